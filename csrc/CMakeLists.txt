@@ -1,0 +1,32 @@
+# One object library for each layer, which takes every source file in its folder.
+function(headrace_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/devices/cpu/simd/")
+  add_library(headrace_${name} OBJECT ${sources})
+  target_include_directories(headrace_${name} PRIVATE . ../include)
+endfunction()
+
+add_library(headrace_engine INTERFACE)
+target_include_directories(headrace_engine INTERFACE . ../include)
+target_link_libraries(headrace_engine INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+foreach(layer base graph ops devices compiler runtime)
+  headrace_layer(${layer})
+  target_link_libraries(headrace_engine INTERFACE $<TARGET_OBJECTS:headrace_${layer}>)
+endforeach()
+target_link_libraries(headrace_devices PRIVATE Eigen3::Eigen)
+# Op definitions run while graphs are built, never inside a step: build time matters more there.
+target_compile_options(headrace_ops PRIVATE $<$<CONFIG:Release>:-O1>)
+
+headrace_layer(c_api)
+target_compile_definitions(headrace_c_api PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")
+add_library(headrace SHARED $<TARGET_OBJECTS:headrace_c_api>)
+target_link_libraries(headrace PRIVATE headrace_engine)
+target_include_directories(headrace INTERFACE ../include)
+target_link_options(headrace PRIVATE LINKER:--no-undefined
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c_api/exports.map)
+install(TARGETS headrace LIBRARY DESTINATION ${HEADRACE_LIBRARY_DIR})
+
+add_subdirectory(devices/cpu/simd)
+if(HEADRACE_PYTHON)
+  add_subdirectory(bindings)
+endif()

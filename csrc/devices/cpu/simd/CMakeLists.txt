@@ -1,0 +1,22 @@
+# The same sources, once for each instruction set: see module.h.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+
+function(headrace_simd_module isa)
+  set(module headrace_cpu_${isa})
+  add_library(${module} MODULE ${sources})
+  target_include_directories(${module} PRIVATE ${PROJECT_SOURCE_DIR}/csrc)
+  target_compile_definitions(${module} PRIVATE HEADRACE_ISA_NAME="${isa}")
+  target_compile_options(${module} PRIVATE ${ARGN})
+  target_link_libraries(${module} PRIVATE Eigen3::Eigen)
+  target_link_options(${module} PRIVATE
+                      LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  install(TARGETS ${module} LIBRARY DESTINATION ${HEADRACE_LIBRARY_DIR})
+  add_dependencies(headrace_engine ${module})
+endfunction()
+
+headrace_simd_module(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(avx2 -mavx2 -mfma -mf16c)
+  headrace_simd_module(avx2 ${avx2})
+  headrace_simd_module(avx512 ${avx2} -mavx512f -mavx512dq -mavx512vl -mavx512bw)
+endif()

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "base/thread_pool.h"
+#include "devices/device_name.h"
+#include "devices/resource_store.h"
+
+namespace headrace {
+
+// A place where kernels run. Its type selects them. The pool and the store are the session's.
+class Device {
+ public:
+  Device(DeviceName name, ThreadPool& pool, ResourceStore& resources)
+      : parsed_name_(std::move(name)),
+        name_(parsed_name_.ToString()),
+        type_(parsed_name_.type.value_or("")),
+        pool_(&pool),
+        resources_(&resources) {}
+
+  const std::string& name() const { return name_; }
+  const DeviceName& parsed_name() const { return parsed_name_; }
+  const std::string& type() const { return type_; }
+  ThreadPool& pool() const { return *pool_; }
+  ResourceStore& resources() const { return *resources_; }
+
+ private:
+  DeviceName parsed_name_;
+  std::string name_;
+  std::string type_;
+  ThreadPool* pool_;
+  ResourceStore* resources_;
+};
+
+}  // namespace headrace

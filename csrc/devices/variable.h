@@ -1,0 +1,71 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "base/tensor.h"
+#include "devices/derived_cache.h"
+
+namespace headrace {
+
+// The state behind a ref or a resource variable. Plans read its memory directly and take no lock,
+// so a run may see part of an update that another run is making, as in TensorFlow.
+class Variable : public Resource {
+ public:
+  Variable(std::string name, DType dtype) : name_(std::move(name)), dtype_(dtype) {}
+
+  const std::string& name() const { return name_; }
+  DType dtype() const { return dtype_; }
+
+  // Absent until it is initialized. It shares the variable's memory.
+  Tensor value() const;
+  // Changes whenever the value moves to other memory, which outdates the plans that read it.
+  uint64_t generation() const { return generation_.load(std::memory_order_acquire); }
+  DerivedCache& derived() { return derived_; }
+
+  // Copies a new value in. Its memory stays if the shape does and the elements are plain.
+  void Assign(const TensorType& type, const void* data, bool keep_shape);
+
+  // Access to change the value in place. Throws unless it is initialized and has `dtype`. With
+  // `exclusive`, other exclusive updates and assignments wait. An op that updates several
+  // variables takes only the first exclusively, so that no two ops can wait for each other.
+  class Update {
+   public:
+    Update(Variable& variable, DType dtype, bool exclusive);
+    Update(const Update&) = delete;
+    Update& operator=(const Update&) = delete;
+    ~Update();
+
+    const Shape& shape() const { return value_.shape(); }
+    // Throws InvalidArgument unless the variable has the shape of the op's `operand`.
+    void ExpectShape(const Shape& shape, const char* operand) const;
+    template <typename T = void>
+    T* data() const {
+      return value_.data<T>();
+    }
+
+   private:
+    Variable& variable_;
+    std::unique_lock<std::mutex> lock_;
+    Tensor value_;
+  };
+
+ private:
+  void Replace(Tensor value);
+
+  std::string name_;
+  DType dtype_;
+  std::mutex update_mutex_;
+  mutable std::mutex value_mutex_;
+  Tensor value_;
+  std::atomic<uint64_t> generation_ = 0;
+  DerivedCache derived_;
+};
+
+// The FailedPrecondition error for using the variable before it has a value.
+[[noreturn]] void ThrowUninitialized(const Variable& variable);
+
+}  // namespace headrace

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "devices/device.h"
+#include "graph/signature.h"
+#include "runtime/options.h"
+
+namespace headrace {
+
+class PartialRun;
+class PreparedRun;
+
+// Runs parts of a graph, and holds its variables and queues. Any number of threads may call any
+// method at once, and the graph may grow meanwhile. A run that throws leaves the session usable.
+class Session {
+ public:
+  Session(std::shared_ptr<Graph> graph, const SessionOptions& options);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  const std::vector<Device>& devices() const;
+
+  // Compiles a signature, or finds it in a bounded cache. Keeping the result saves the look-up. It
+  // may outlive the session, but only this session can run it.
+  std::shared_ptr<PreparedRun> Prepare(const Signature& signature);
+
+  // `feeds` and `fetches` are in the signature's order. Feeds are only borrowed, and never written.
+  // Each fetched tensor is the caller's alone.
+  void Run(PreparedRun& prepared, std::span<const Tensor> feeds, std::span<Tensor> fetches,
+           const RunOptions& options = {}, RunReport* report = nullptr);
+
+  // A run whose feeds are given, and whose fetches and targets are asked for, over several calls.
+  // Each node still runs once. A call that could not finish with the feeds so far is refused.
+  std::shared_ptr<PartialRun> StartPartialRun(const Signature& signature);
+  void ContinuePartialRun(PartialRun& run, const Signature& part, std::span<const Tensor> feeds,
+                          std::span<Tensor> fetches, const RunOptions& options = {});
+
+  // Cancels the runs in progress, refuses later ones, and frees the session's state.
+  void Close();
+
+ private:
+  struct State;
+
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace headrace
