@@ -98,7 +98,9 @@ class Job {
       : body_(body),
         threads_(threads),
         claim_(std::max<int64_t>(1, static_cast<int64_t>(kNanosPerClaim / item_nanos))) {
-    const auto start = [&](int64_t i) { return count / threads * i + std::min(i, count % threads); };
+    const auto start = [&](int64_t i) {
+      return count / threads * i + std::min(i, count % threads);
+    };
     for (int i = 0; i < threads; ++i) shares_[i] = {start(i), start(i + 1), this, i};
   }
 
