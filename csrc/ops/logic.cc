@@ -1,0 +1,101 @@
+// Comparisons, boolean logic, selection and casts.
+#include <string_view>
+#include <utility>
+
+#include "graph/op_registry.h"
+#include "graph/shape_context.h"
+
+namespace headrace {
+namespace {
+
+// A condition is a scalar, has the shape of the branches, or picks whole rows of them.
+void SelectShape(ShapeContext& c) {
+  const Shape& condition = c.input(0);
+  Shape result = c.input(1).Merge(c.input(2));
+  if (condition.rank() == 1 && result.rank() > 1) {
+    MergeDims(condition.dim(0), result.dim(0));
+  } else if (condition.rank() > 0 && result.has_rank()) {
+    result = result.Merge(condition);
+  }
+  c.set_output(0, std::move(result));
+}
+
+Shape AlignRowCondition(const NodeInfo& /*node*/, int index, const Shape& input,
+                        const Shape& output) {
+  if (index != 0 || input.rank() != 1) return input;
+  return Shape(Dims(output.dims().size(), 1)).WithDim(0, input.dim(0));
+}
+
+OpDef& Comparison(OpRegistry& ops, std::string_view name, DTypeSet types) {
+  return ops.Add(name)
+      .Input("x: T")
+      .Input("y: T")
+      .Output("z: bool")
+      .TypeAttr("T", types)
+      .Is(Trait::kElementwise)
+      .Infer(BroadcastShape)
+      .NotDifferentiable();
+}
+
+OpDef& Selection(OpRegistry& ops, std::string_view name) {
+  return ops.Add(name)
+      .Input("condition: bool")
+      .Input("t: T")
+      .Input("e: T")
+      .Output("output: T")
+      .Attr("T: type")
+      .Is(Trait::kElementwise);
+}
+
+void DefineOps(OpRegistry& ops) {
+  for (const char* name : {"Less", "LessEqual", "Greater", "GreaterEqual"}) {
+    Comparison(ops, name, kRealTypes);
+  }
+  for (const char* name : {"Equal", "NotEqual"}) {
+    Comparison(ops, name, kPlainTypes | DTypeSet{DType::kString})
+        .Attr("incompatible_shape_error: bool = true")
+        .Is(Trait::kStaticValue);
+  }
+  for (const char* name : {"IsNan", "IsInf", "IsFinite"}) {
+    ops.Add(name)
+        .Input("x: T")
+        .Output("y: bool")
+        .TypeAttr("T", kFloatTypes)
+        .Is(Trait::kElementwise)
+        .Infer(UnchangedShape)
+        .NotDifferentiable();
+  }
+  for (const char* name : {"LogicalAnd", "LogicalOr"}) {
+    ops.Add(name)
+        .Input("x: bool")
+        .Input("y: bool")
+        .Output("z: bool")
+        .Is(Trait::kElementwise)
+        .Infer(BroadcastShape)
+        .NotDifferentiable();
+  }
+  ops.Add("LogicalNot")
+      .Input("x: bool")
+      .Output("y: bool")
+      .Is(Trait::kElementwise)
+      .Infer(UnchangedShape)
+      .NotDifferentiable();
+
+  Selection(ops, "Select").Infer(SelectShape).AlignOperands(AlignRowCondition);
+  Selection(ops, "SelectV2").Infer(BroadcastShape);
+
+  ops.Add("Cast")
+      .Input("x: SrcT")
+      .Output("y: DstT")
+      .Attr("SrcT: type")
+      .Attr("DstT: type")
+      .Attr("Truncate: bool = false")
+      .Is(Trait::kElementwise)
+      .Is(Trait::kStaticValue)
+      .Infer(UnchangedShape);
+}
+
+const OpFamily kFamily(DefineOps);
+
+}  // namespace
+}  // namespace headrace
