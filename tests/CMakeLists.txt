@@ -1,0 +1,36 @@
+# Each C example checks its own result, so running it tests the public header and the library.
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c)
+foreach(source ${examples})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  set_target_properties(${name} PROPERTIES C_STANDARD 99 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF)
+  target_compile_options(${name} PRIVATE -pedantic)
+  target_link_libraries(${name} PRIVATE headrace m)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+find_package(GTest CONFIG QUIET)
+
+# One program from the .cc files of `folder`. Without GoogleTest, ctest lists it as skipped.
+function(headrace_test_program name folder library)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  if(NOT sources)
+    return()
+  endif()
+  if(NOT GTest_FOUND)
+    message(NOTICE "GoogleTest was not found: skipping ${name} (tests/${folder})")
+    add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E false)
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 1)
+    return()
+  endif()
+  add_executable(${name} ${sources})
+  # Optimizing GoogleTest's macros takes far longer than running them.
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE ${library} Threads::Threads)
+  headrace_link_prebuilt(${name} GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endfunction()
+
+headrace_test_program(engine_tests cpp headrace_engine)
+headrace_test_program(c_api_tests cpp/c_api headrace)
