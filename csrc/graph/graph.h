@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "graph/shape_context.h"
@@ -125,6 +126,8 @@ class Graph {
   // draw on the same names.
   std::string UniqueName(std::string_view name, bool mark_as_used = true);
   ControlContext* AddContext(std::unique_ptr<ControlContext> context);
+  // Whether this is the first call with `key`. Some gradients add nodes once for each graph.
+  bool IsFirstUse(std::string key) { return used_keys_.insert(std::move(key)).second; }
 
   int num_nodes() const { return static_cast<int>(nodes_.size()); }
   Node* node(int id) { return &nodes_.at(id); }
@@ -152,6 +155,7 @@ class Graph {
   std::deque<Node> nodes_;
   std::unordered_map<std::string, Node*> nodes_by_name_;
   std::unordered_map<std::string, int> name_counts_;
+  std::unordered_set<std::string> used_keys_;
   std::vector<std::unique_ptr<ControlContext>> contexts_;
 };
 
