@@ -1,0 +1,68 @@
+#include "graph/control_flow.h"
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <utility>
+
+namespace headrace {
+
+bool NestedContext::Contains(const Node* node) const {
+  const auto* context = dynamic_cast<const NestedContext*>(node->context());
+  while (context != nullptr && context != this) context = context->outer();
+  return context != nullptr;
+}
+
+CondContext* CondContext::Add(NestedContext* outer, Output predicate, Node* pivot, bool branch) {
+  Graph& graph = pivot->graph();
+  auto owned = std::make_unique<CondContext>(outer, predicate, pivot, branch);
+  CondContext* context = owned.get();
+  graph.AddContext(std::move(owned));
+  graph.SetContext(pivot, context);
+  return context;
+}
+
+const CondContext* CondContext::Of(const Node* node) {
+  return dynamic_cast<const CondContext*>(node->context());
+}
+
+void CondContext::Capture(Graph& graph, NodeSpec& spec) {
+  const std::string prefix = spec.name + "/";
+  for (Output& input : spec.inputs) input = Admit(graph, input, prefix);
+  const auto inside = [this](const Node* node) { return Contains(node); };
+  if (spec.inputs.empty() && std::ranges::none_of(spec.control_inputs, inside)) {
+    spec.control_inputs.push_back(pivot_);
+  }
+}
+
+Output CondContext::Admit(Graph& graph, Output value, std::string_view prefix) {
+  if (value == predicate_ || Contains(value.node)) return value;
+  if (const auto found = admitted_.find(value); found != admitted_.end()) return found->second;
+
+  const Output carried = outer() != nullptr ? outer()->Admit(graph, value, prefix) : value;
+  NodeScope scope;
+  scope.prefix = prefix;
+  scope.origin = pivot_->info()->origin;
+  // The Switch is added outside every context, so that nothing captures its own inputs.
+  const Output admitted = AddSwitch(Builder(graph, scope), carried, predicate_)[branch_ ? 1 : 0];
+  graph.SetContext(admitted.node, this);
+  admitted_.emplace(value, admitted);
+  return admitted;
+}
+
+Builder Beside(const Builder& b, const Node* node) {
+  NodeScope scope = b.scope();
+  scope.colocated_with.clear();
+  scope.device.clear();
+  return Builder(b.graph(), std::move(scope)).ColocatedWith(node);
+}
+
+std::array<Output, 2> AddSwitch(const Builder& b, Output data, Output predicate,
+                                std::string_view name) {
+  Node* node =
+      Beside(b, data.node)
+          .AddNode(IsRef(data.dtype()) ? "RefSwitch" : "Switch", {data, predicate}, {}, name);
+  return {node->output(0), node->output(1)};
+}
+
+}  // namespace headrace

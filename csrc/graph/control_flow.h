@@ -1,0 +1,60 @@
+// Branches in dataflow form: Switch sends a value down one of two edges, and Merge joins them.
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <unordered_map>
+
+#include "graph/builder.h"
+
+namespace headrace {
+
+// A context that may lie inside another. Every context of a graph is one of these.
+class NestedContext : public ControlContext {
+ public:
+  explicit NestedContext(NestedContext* outer) : outer_(outer) {}
+
+  NestedContext* outer() const { return outer_; }
+  // Whether the node belongs to this context or to one inside it.
+  bool Contains(const Node* node) const;
+  // The tensor that stands for `value` in here. New nodes are named under `prefix`.
+  virtual Output Admit(Graph& graph, Output value, std::string_view prefix) = 0;
+
+ private:
+  NestedContext* outer_;
+};
+
+// One branch of a conditional. Its nodes run only if it is taken, because each depends on a
+// Switch of the predicate: through an input or, lacking any, through the pivot.
+class CondContext final : public NestedContext {
+ public:
+  // Adds a branch to the graph. `pivot` is an Identity of the predicate's own Switch, on the output
+  // that is live when the predicate equals `branch`. It becomes the branch's first node.
+  static CondContext* Add(NestedContext* outer, Output predicate, Node* pivot, bool branch);
+  // The branch that the node was added to, or null.
+  static const CondContext* Of(const Node* node);
+
+  CondContext(NestedContext* outer, Output predicate, Node* pivot, bool branch)
+      : NestedContext(outer), predicate_(predicate), pivot_(pivot), branch_(branch) {}
+
+  Output predicate() const { return predicate_; }
+  bool branch() const { return branch_; }
+
+  void Capture(Graph& graph, NodeSpec& spec) override;
+  Output Admit(Graph& graph, Output value, std::string_view prefix) override;
+
+ private:
+  Output predicate_;
+  Node* pivot_;
+  bool branch_;
+  std::unordered_map<Output, Output, OutputHash> admitted_;
+};
+
+// `b`, but for nodes that share a device with `node`, whatever `b` was colocated with.
+Builder Beside(const Builder& b, const Node* node);
+
+// Adds a Switch, or a RefSwitch for a ref, beside `data`. Returns its outputs for false and true.
+std::array<Output, 2> AddSwitch(const Builder& b, Output data, Output predicate,
+                                std::string_view name = "Switch");
+
+}  // namespace headrace
