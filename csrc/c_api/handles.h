@@ -1,0 +1,112 @@
+// What the C API's opaque types are inside, and the conversions between them and the engine's.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "base/status.h"
+#include "graph/graph.h"
+#include "headrace/c_api.h"
+
+// A TF_Operation is never defined: a pointer to one is a pointer to a Node.
+
+struct TF_Status {
+  TF_Code code = TF_OK;
+  std::string message;  // with `node`, meaningless while the code is TF_OK
+  std::string node;
+};
+
+struct TF_Tensor {
+  // String elements are TF_TStrings here, which the engine cannot read: go through ToTensor.
+  headrace::Tensor storage;
+};
+
+struct TF_Graph {
+  std::shared_ptr<headrace::Graph> graph = std::make_shared<headrace::Graph>();
+};
+
+struct TF_OperationDescription {
+  std::shared_ptr<headrace::Graph> graph;
+  headrace::NodeSpec spec;
+  std::optional<headrace::Error> error;  // the first mistake, which TF_FinishOperation reports
+};
+
+namespace headrace {
+
+// Stores the exception being handled in `status`, unless that is null.
+void StoreCurrentError(TF_Status* status) noexcept;
+
+// The body of a C function: sets `status`, which may be null, and lets no exception out. After a
+// failure it returns `fallback`, or else zero.
+template <typename Result, typename Body>
+Result Guard(TF_Status* status, Result fallback, const Body& body) noexcept {
+  try {
+    if (status != nullptr) status->code = TF_OK;
+    return body();
+  } catch (...) {
+    StoreCurrentError(status);
+    return fallback;
+  }
+}
+
+template <typename Body>
+std::invoke_result_t<Body> Guard(TF_Status* status, const Body& body) noexcept {
+  try {
+    if (status != nullptr) status->code = TF_OK;
+    return body();
+  } catch (...) {
+    StoreCurrentError(status);
+    return std::invoke_result_t<Body>();
+  }
+}
+
+// For a status that a caller's callback has set.
+void ThrowIfError(const TF_Status& status);
+
+// A caller's array. Throws if the count is negative.
+template <typename T>
+std::span<T> ToSpan(T* items, int count) {
+  if (count < 0) throw InvalidArgument("A count cannot be negative, but got ", count);
+  return {items, static_cast<size_t>(count)};
+}
+
+inline TF_Operation* ToHandle(Node* node) { return reinterpret_cast<TF_Operation*>(node); }
+inline TF_Output ToHandle(Output output) { return {ToHandle(output.node), output.index}; }
+inline TF_Input ToHandle(Use use) { return {ToHandle(use.node), use.index}; }
+inline TF_DataType ToHandle(DType dtype) { return static_cast<TF_DataType>(dtype); }
+
+// These throw for a null operation, an index out of range or a number that is not a type. A node's
+// number of outputs never changes, so they need no lock.
+Node* ToNode(const TF_Operation* oper);
+Output ToOutput(TF_Output output);
+std::vector<Output> ToOutputs(const TF_Output* outputs, int count);
+inline DType ToDType(TF_DataType dtype) { return DTypeFromEnum(dtype); }
+Shape ToShape(const int64_t* dims, int num_dims);
+
+// The engine's view of a caller's tensor. It may borrow the elements: Clone it to keep it.
+Tensor ToTensor(const TF_Tensor* tensor);
+Tensor ToTensor(const HR_TensorView& view);
+
+struct TensorDeleter {
+  void operator()(TF_Tensor* tensor) const { TF_DeleteTensor(tensor); }
+};
+using TensorHandle = std::unique_ptr<TF_Tensor, TensorDeleter>;
+
+// A tensor that the caller may write, so the elements are copied unless `tensor` alone owns them.
+TensorHandle ToHandle(Tensor tensor);
+
+// Gives an empty buffer a copy of `bytes`.
+void FillBuffer(TF_Buffer* buffer, std::string_view bytes);
+
+inline std::string_view ToBytes(const void* data, size_t length) {
+  return {static_cast<const char*>(data), length};
+}
+
+}  // namespace headrace
