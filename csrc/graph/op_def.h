@@ -28,6 +28,8 @@ enum class Trait : uint8_t {
   kView,
   // Is a view whenever its one output has as many elements as input 0, as Sum and Tile are.
   kViewWhenSameSize,
+  // Its output is its attribute `value`. It needs no kernel.
+  kConstant,
   // Names a variable: VariableV2 and VarHandleOp. It needs no kernel.
   kVariable,
   // Has no value unless it is fed. It needs no kernel.

@@ -1,0 +1,71 @@
+#include "devices/variable.h"
+
+#include "base/status.h"
+
+namespace headrace {
+namespace {
+
+void CheckDType(const Variable& variable, DType dtype) {
+  if (variable.dtype() != dtype) {
+    throw InvalidArgument("Variable ", variable.name(), " has dtype ", variable.dtype(), ", not ",
+                          dtype);
+  }
+}
+
+}  // namespace
+
+Tensor Variable::value() const {
+  const std::scoped_lock lock(value_mutex_);
+  return value_;
+}
+
+void Variable::Replace(Tensor value) {
+  const std::scoped_lock lock(value_mutex_);
+  value_ = std::move(value);
+  generation_.fetch_add(1, std::memory_order_release);
+}
+
+void Variable::Assign(const TensorType& type, const void* data, bool keep_shape) {
+  CheckDType(*this, type.dtype);
+  const std::scoped_lock lock(update_mutex_);
+  const Tensor current = value();
+  const bool same_shape = current.type() == type;
+  if (keep_shape && current.present() && !same_shape) {
+    throw InvalidArgument("Assign requires shapes of both tensors to match. lhs shape= ",
+                          current.shape(), " rhs shape= ", type.shape);
+  }
+  if (same_shape && IsPlain(dtype_)) {
+    CopyElements(dtype_, data, current.data(), current.num_elements());
+  } else {
+    Replace(Tensor::CopyOf(type, data));
+  }
+  derived_.Invalidate();
+}
+
+Variable::Update::Update(Variable& variable, DType dtype, bool exclusive)
+    : variable_(variable), lock_(variable.update_mutex_, std::defer_lock) {
+  CheckDType(variable, dtype);
+  if (exclusive) lock_.lock();
+  value_ = variable.value();
+  if (!value_.present()) ThrowUninitialized(variable);
+  // Another run may be reading these objects, and would not survive their changing under it.
+  if (!IsPlain(dtype)) value_ = value_.Clone();
+}
+
+Variable::Update::~Update() {
+  if (!IsPlain(value_.dtype())) variable_.Replace(std::move(value_));
+  variable_.derived_.Invalidate();
+}
+
+void Variable::Update::ExpectShape(const Shape& shape, const char* operand) const {
+  if (shape != value_.shape()) {
+    throw InvalidArgument("Variable ", variable_.name(), " and ", operand,
+                          " do not have the same shape: ", value_.shape(), " vs. ", shape);
+  }
+}
+
+void ThrowUninitialized(const Variable& variable) {
+  throw FailedPrecondition("Attempting to use uninitialized value ", variable.name());
+}
+
+}  // namespace headrace
