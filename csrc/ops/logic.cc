@@ -2,8 +2,10 @@
 #include <string_view>
 #include <utility>
 
+#include "graph/idioms.h"
 #include "graph/op_registry.h"
-#include "graph/shape_context.h"
+#include "ops/math_types.h"
+#include "ops/terms.h"
 
 namespace headrace {
 namespace {
@@ -24,6 +26,30 @@ Shape AlignRowCondition(const NodeInfo& /*node*/, int index, const Shape& input,
                         const Shape& output) {
   if (index != 0 || input.rank() != 1) return input;
   return Shape(Dims(output.dims().size(), 1)).WithDim(0, input.dim(0));
+}
+
+void SelectGradient(GradientContext& c) {
+  const Output zeros = ZerosLike(c, c.input(1));
+  c.set(1, c.Op("Select", {c.input(0), c.grad(), zeros}));
+  c.set(2, c.Op("Select", {c.input(0), zeros, c.grad()}));
+}
+
+void SelectV2Gradient(GradientContext& c) {
+  const Output zero = GradTerm(c).Constant(0);
+  const Output result_shape = ShapeOf(c, c.output());
+  const auto set_branch = [&](int branch, Output if_true, Output if_false) {
+    const Output shape = ShapeOf(c, c.input(branch));
+    const Output axes = c.Op("BroadcastGradientArgs", {shape, result_shape});
+    c.set(branch, SumToShape({c, c.Op("SelectV2", {c.input(0), if_true, if_false})}, axes, shape));
+  };
+  set_branch(1, c.grad(), zero);
+  set_branch(2, zero, c.grad());
+}
+
+void CastGradient(GradientContext& c) {
+  const DType source = c.attr("SrcT").AsType();
+  if (!kInexactTypes.contains(source) || !kInexactTypes.contains(c.attr("DstT").AsType())) return;
+  c.set(0, GradTerm(c).WithValues(CastTo(c, c.raw_grad().values, source)).value());
 }
 
 OpDef& Comparison(OpRegistry& ops, std::string_view name, DTypeSet types) {
@@ -81,8 +107,11 @@ void DefineOps(OpRegistry& ops) {
       .Infer(UnchangedShape)
       .NotDifferentiable();
 
-  Selection(ops, "Select").Infer(SelectShape).AlignOperands(AlignRowCondition);
-  Selection(ops, "SelectV2").Infer(BroadcastShape);
+  Selection(ops, "Select")
+      .Infer(SelectShape)
+      .AlignOperands(AlignRowCondition)
+      .Gradient(SelectGradient);
+  Selection(ops, "SelectV2").Infer(BroadcastShape).Gradient(SelectV2Gradient);
 
   ops.Add("Cast")
       .Input("x: SrcT")
@@ -92,7 +121,8 @@ void DefineOps(OpRegistry& ops) {
       .Attr("Truncate: bool = false")
       .Is(Trait::kElementwise)
       .Is(Trait::kStaticValue)
-      .Infer(UnchangedShape);
+      .Infer(UnchangedShape)
+      .Gradient(CastGradient);
 }
 
 const OpFamily kFamily(DefineOps);
