@@ -149,8 +149,8 @@ Output ZeroGradient(const Builder& b, Output of) {
   return Filled(when_taken, DynamicShape(b, unused), GradientType(of), 0);
 }
 
-std::vector<GradientValue> SwitchGradient(const Builder& b, const GradientValue& gradient,
-                                          Output predicate, std::string_view name) {
+std::vector<GradientValue> SwitchGradients(const Builder& b, const GradientValue& gradient,
+                                           Output predicate, std::string_view name) {
   std::vector<GradientValue> sides(2);
   for (const Part part :
        {&GradientValue::values, &GradientValue::indices, &GradientValue::dense_shape}) {

@@ -28,8 +28,8 @@ void GateGradients(const Builder& b, std::span<GradientValue> gradients);
 Output ZeroGradient(const Builder& b, Output of);
 
 // Switch and Merge for gradients. The first returns the parts for false and for true.
-std::vector<GradientValue> SwitchGradient(const Builder& b, const GradientValue& gradient,
-                                          Output predicate, std::string_view name = "Switch");
+std::vector<GradientValue> SwitchGradients(const Builder& b, const GradientValue& gradient,
+                                           Output predicate, std::string_view name = "Switch");
 GradientValue MergeGradients(const Builder& b, std::vector<GradientValue> alternatives);
 
 }  // namespace headrace
