@@ -1,0 +1,30 @@
+"""A dataflow engine that runs TensorFlow 1 programs: `import headrace as tf`."""
+
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from headrace import _lazy, _namespace
+from headrace import dtypes as dtypes
+from headrace import errors as errors
+from headrace import nest as nest
+from headrace import raw_ops as raw_ops
+from headrace._framework.api import *
+from headrace.dtypes import *
+from headrace.errors import OpError as OpError
+
+if _TYPE_CHECKING:
+    # At run time, every public submodule loads on first use.
+    from headrace import compat as compat
+
+# Programs branch on these, so they give the version of the API and not that of the package.
+__version__ = VERSION = "1.15.5"
+
+__getattr__ = _lazy.attributes(
+    __name__,
+    {"headrace._protos": _namespace.MESSAGES},
+    submodules=_namespace.SUBMODULES,
+    unsupported=_namespace.UNSUPPORTED,
+)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_namespace.SUBMODULES, *_namespace.MESSAGES})

@@ -1,0 +1,412 @@
+"""The graph that a program builds. Its nodes live in the engine."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import threading
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from headrace import _core, _protos, errors
+from headrace._framework.attrs import Attr, from_protos
+from headrace._framework.device_spec import DeviceSpec
+from headrace._framework.operand import Symbolic
+from headrace._framework.operation import Operation
+from headrace._framework.scope_state import ControlBlock, DeviceRequest, NodeScope, ScopeState
+from headrace._framework.stacks import Default
+from headrace._framework.tensor import Tensor
+
+__all__ = ["Graph"]
+
+_is_valid_at_root = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_.\-/]*").fullmatch
+_is_valid_in_scope = re.compile(r"[A-Za-z0-9_.\-/]+").fullmatch
+
+
+class Graph:
+    """Operations and the tensors between them, with collections and scopes for building more.
+
+    Any thread may add operations, and each has its own scopes.
+    """
+
+    def __init__(self) -> None:
+        self._handle = _core.Graph()
+        self._state = ScopeState()
+        # Held while nodes are added or wrapped, so that each gets one wrapper.
+        self._lock = threading.RLock()
+        # By index. A node that the engine added is wrapped when it is first asked for.
+        self._operations: dict[int, Operation] = {}
+        self._collections: dict[Any, list[Any]] = {}
+        self._unfeedable: set[Tensor] = set()
+        self._unfetchable: set[Operation] = set()
+        self._finalized = False
+        self.seed: int | None = None
+
+    @property
+    def version(self) -> int:
+        """A number that grows as operations are added: how many there are."""
+        return self._handle.num_nodes()
+
+    @property
+    def finalized(self) -> bool:
+        """Whether `finalize` has been called."""
+        return self._finalized
+
+    @property
+    def building_function(self) -> bool:
+        """Whether this graph is the body of a function."""
+        return False
+
+    @property
+    def graph_def_versions(self) -> Any:
+        """The VersionDef that `as_graph_def` writes."""
+        return Graph().as_graph_def().versions
+
+    def finalize(self) -> None:
+        """Make the graph read-only, so that a stray new operation raises RuntimeError."""
+        self._finalized = True
+
+    def as_default(self) -> AbstractContextManager[Graph, None]:
+        """Return a context in which this is the current thread's default graph."""
+        return Default("graphs", self)
+
+    def as_graph_def(self, from_version: int | None = None, add_shapes: bool = False) -> Any:
+        """Return the graph as a GraphDef.
+
+        `from_version` leaves out the operations that the graph had at that `version`, and
+        `add_shapes` gives each node an `_output_shapes` attribute.
+        """
+        graph_def = _protos.GraphDef.FromString(self._handle.graph_def())
+        del graph_def.node[: from_version or 0]
+        if add_shapes:
+            for node in graph_def.node:
+                if outputs := self.get_operation_by_name(node.name).outputs:
+                    shapes = node.attr["_output_shapes"].list.shape
+                    del shapes[:]
+                    shapes.extend(output.shape.as_proto() for output in outputs)
+        return graph_def
+
+    # Adding operations.
+
+    def create_op(
+        self,
+        op_type: str,
+        inputs: Sequence[Tensor],
+        dtypes: Any = None,
+        input_types: Any = None,
+        name: str | None = None,
+        attrs: Mapping[str, Any] | None = None,
+        op_def: Any = None,
+        compute_shapes: bool = True,
+        compute_device: bool = True,
+    ) -> Operation:
+        """Add an operation under the open scopes. `attrs` holds AttrValue messages.
+
+        The registry already knows what the types and `op_def` would tell, and shapes are always
+        inferred.
+        """
+        outputs, values = self._as_outputs(inputs), from_protos(attrs or {})
+        node_name = self._new_node_name(op_type if name is None else name)
+        with contextlib.nullcontext() if compute_device else self.device(None):
+            return self._add_op(op_type, node_name, outputs, values)
+
+    def _add_op(
+        self, op_type: str, name: str, inputs: list[tuple[int, int]], attrs: list[Attr]
+    ) -> Operation:
+        """Add an operation under the open scopes. `name` comes from `_new_node_name`."""
+        state = self._state
+        scope = state.node_scope(inputs)
+        with self._lock:
+            index, output_types = self._add_node(op_type, name, inputs, attrs, scope)
+            op = object.__new__(Operation)._attach(self, index, name, op_type, output_types)
+        for block in state.control_blocks:
+            block.members.add(index)
+        if state.device_functions:
+            state.apply_device_functions(op)
+        return op
+
+    def _add_node(
+        self,
+        op_type: str,
+        name: str,
+        inputs: list[tuple[int, int]],
+        attrs: list[Attr],
+        scope: NodeScope,
+    ) -> tuple[int, list[int]]:
+        self._check_not_finalized()
+        try:
+            return self._handle.add_node(op_type, name, inputs, attrs, scope)
+        except (errors.InvalidArgumentError, errors.OutOfRangeError) as error:
+            raise ValueError(error.message) from None
+
+    @contextlib.contextmanager
+    def _node_scope(self) -> Iterator[NodeScope]:
+        """Yield the open scopes, for a call into the engine that adds nodes under them."""
+        self._check_not_finalized()
+        state = self._state
+        with self._lock:
+            first = self.version
+            try:
+                yield state.node_scope()
+            except errors.InvalidArgumentError as error:
+                raise ValueError(error.message) from None
+            added = range(first, self.version)
+        for block in state.control_blocks:
+            block.members.update(added)
+        if state.device_functions:
+            for op in self._operations_at(added):
+                if state.colocated_with or not op._colocated_with():
+                    state.apply_device_functions(op)
+
+    def _check_not_finalized(self) -> None:
+        if self._finalized:
+            raise RuntimeError("The graph is finalized and cannot be modified")
+
+    def _as_outputs(self, tensors: Iterable[Tensor]) -> list[tuple[int, int]]:
+        """Return tensors as the bindings name them, having checked that they are in this graph."""
+        outputs = []
+        for tensor in tensors:
+            if not isinstance(tensor, Tensor):
+                raise TypeError(f"Expected a Tensor, got {tensor!r}")
+            if tensor._graph is not self:
+                raise ValueError(f"{tensor!r} is not an element of this graph")
+            outputs.append(tensor._output)
+        return outputs
+
+    # Finding operations and tensors.
+
+    def get_operations(self) -> list[Operation]:
+        """Return all the operations, in the order in which they were added."""
+        return self._operations_at(range(self.version))
+
+    def get_operation_by_name(self, name: str) -> Operation:
+        """Return the operation that has this name, or raise KeyError."""
+        if not isinstance(name, str):
+            raise TypeError(f"The name of an operation is a string, not {name!r}")
+        if ":" in name:
+            raise ValueError(f"{name!r} is the name of a tensor, not of an operation")
+        index = self._handle.find(name)
+        if index is None:
+            raise KeyError(f"The graph has no operation named {name!r}")
+        return self._operation(index)
+
+    def get_tensor_by_name(self, name: str) -> Tensor:
+        """Return the tensor that has a name such as "logits:0", or raise KeyError."""
+        if not isinstance(name, str):
+            raise TypeError(f"The name of a tensor is a string, not {name!r}")
+        op_name, colon, index = name.partition(":")
+        if not colon or not index.isdecimal():
+            raise ValueError(f"{name!r} is not the name of a tensor, which is 'operation:index'")
+        outputs = self.get_operation_by_name(op_name)._outputs
+        if int(index) >= len(outputs):
+            raise KeyError(f"There is no tensor {name!r}: {op_name!r} has {len(outputs)} outputs")
+        return outputs[int(index)]
+
+    def as_graph_element(
+        self, obj: Any, allow_tensor: bool = True, allow_operation: bool = True
+    ) -> Tensor | Operation:
+        """Return the tensor or operation of this graph that `obj` is, names or stands for."""
+        if not (allow_tensor or allow_operation):
+            raise ValueError("allow_tensor and allow_operation cannot both be False")
+        if hasattr(obj, "_as_graph_element"):
+            obj = obj._as_graph_element()
+        if isinstance(obj, (str, bytes)):
+            name = obj.decode() if isinstance(obj, bytes) else obj
+            if allow_tensor and (":" in name or not allow_operation):
+                return self.get_tensor_by_name(name)
+            return self.get_operation_by_name(name)
+        if (allow_tensor and isinstance(obj, Tensor)) or (
+            allow_operation and isinstance(obj, Operation)
+        ):
+            if obj._graph is not self:
+                raise ValueError(f"{obj!r} is not an element of this graph")
+            return obj
+        wanted = ["a Tensor"] * allow_tensor + ["an Operation"] * allow_operation
+        raise TypeError(f"Cannot convert {type(obj).__name__} to {' or '.join(wanted)}")
+
+    def _as_operation(self, obj: Any) -> Operation:
+        """Return the operation that `obj` is, or that computes it."""
+        if isinstance(obj, Symbolic) and not hasattr(obj, "_as_graph_element"):
+            obj = obj.op  # type: ignore[attr-defined]
+        element = self.as_graph_element(obj)
+        return element.op if isinstance(element, Tensor) else element
+
+    def _operation(self, index: int) -> Operation:
+        op = self._operations.get(index)
+        if op is not None:
+            return op
+        with self._lock:
+            return self._operations.get(index) or object.__new__(Operation)._attach(
+                self, index, *self._handle.describe(index)
+            )
+
+    def _operations_at(self, indices: Iterable[int]) -> list[Operation]:
+        return [self._operation(index) for index in indices]
+
+    def _tensor(self, output: tuple[int, int]) -> Tensor:
+        return self._operation(output[0])._outputs[output[1]]
+
+    # Feeding and fetching.
+
+    def prevent_feeding(self, tensor: Tensor) -> None:
+        """Make feeding `tensor` an error."""
+        self._unfeedable.add(tensor)
+
+    def is_feedable(self, tensor: Tensor) -> bool:
+        """Whether `tensor` may be fed."""
+        return tensor not in self._unfeedable
+
+    def prevent_fetching(self, op: Operation) -> None:
+        """Make fetching `op`, or one of its outputs, an error."""
+        self._unfetchable.add(op)
+
+    def is_fetchable(self, tensor_or_op: Tensor | Operation) -> bool:
+        """Whether a tensor or an operation may be fetched."""
+        op = tensor_or_op.op if isinstance(tensor_or_op, Tensor) else tensor_or_op
+        return op not in self._unfetchable
+
+    # Collections.
+
+    @property
+    def collections(self) -> list[Any]:
+        """The names of the collections."""
+        return list(self._collections)
+
+    def get_all_collection_keys(self) -> list[str]:
+        """Return the names of the collections, but only those that are strings."""
+        return [key for key in self.collections if isinstance(key, str)]
+
+    def add_to_collection(self, name: Hashable, value: Any) -> None:
+        """Append `value` to a collection."""
+        self._check_not_finalized()
+        self.get_collection_ref(name).append(value)
+
+    def add_to_collections(self, names: str | Iterable[Hashable], value: Any) -> None:
+        """Append `value` once to each of several collections."""
+        for name in [names] if isinstance(names, str) else dict.fromkeys(names):
+            self.add_to_collection(name, value)
+
+    def get_collection_ref(self, name: Hashable) -> list[Any]:
+        """Return a collection's own list, so that changing it changes the collection."""
+        return self._collections.setdefault(name, [])
+
+    def get_collection(self, name: Hashable, scope: str | None = None) -> list[Any]:
+        """Return a copy of a collection, or the items whose names start with the pattern `scope`."""
+        items = list(self._collections.get(name, ()))
+        if scope is None:
+            return items
+        return [item for item in items if hasattr(item, "name") and re.match(scope, item.name)]
+
+    def clear_collection(self, name: Hashable) -> None:
+        """Remove a collection."""
+        self._check_not_finalized()
+        self._collections.pop(name, None)
+
+    # Names.
+
+    def unique_name(self, name: str, mark_as_used: bool = True) -> str:
+        """Return `name` inside the current name scope, with a suffix if it has been used."""
+        return self._handle.unique_name(self._state.prefix + name, mark_as_used)
+
+    def get_name_scope(self) -> str:
+        """Return the current name scope, without its last slash."""
+        return self._state.prefix[:-1]
+
+    @contextlib.contextmanager
+    def name_scope(self, name: str | None) -> Iterator[str]:
+        """Prefix the names of new operations, and yield the prefix.
+
+        A name that ends in a slash is the whole prefix, and None or "" returns to the root.
+        """
+        prefix = self._new_prefix(name)
+        with self._state.override(prefix=prefix):
+            yield prefix
+
+    def _new_prefix(self, name: str | bytes | None) -> str:
+        return self._new_node_name(name) + "/" if name else ""
+
+    def _new_node_name(self, name: str | bytes) -> str:
+        """Claim a full name. One that ends in a slash is that of a scope, claimed already."""
+        if isinstance(name, bytes):
+            name = name.decode()
+        prefix = self._state.prefix
+        if not (_is_valid_in_scope if prefix else _is_valid_at_root)(name):
+            raise ValueError(f"{name!r} is not a valid name for an operation or a scope")
+        return name[:-1] if name[-1] == "/" else self._handle.unique_name(prefix + name, True)
+
+    # Other scopes.
+
+    @contextlib.contextmanager
+    def device(self, device_name_or_function: DeviceRequest | None) -> Iterator[None]:
+        """Ask for a device for new operations.
+
+        A name or a DeviceSpec gives the parts that inner scopes leave open. A function takes each
+        operation and returns its device. None cancels the scopes outside.
+        """
+        state, request = self._state, device_name_or_function
+        device, functions = "", state.device_functions
+        outer = DeviceSpec.from_string(state.device)
+        if request is None:
+            functions = ()
+        elif isinstance(request, DeviceSpec):
+            device = outer.make_merged_spec(request).to_string()
+        elif isinstance(request, str):
+            device = outer.make_merged_spec(DeviceSpec.from_string(request)).to_string()
+        elif callable(request):
+            functions = (request, outer, *functions) if state.device else (request, *functions)
+        else:
+            raise TypeError(f"A device is a string, a DeviceSpec or a function, not {request!r}")
+        with state.override(device=device, device_functions=functions):
+            yield
+
+    @contextlib.contextmanager
+    def colocate_with(self, op: Any, ignore_existing: bool = False) -> Iterator[None]:
+        """Put new operations on the device of `op`, whatever the device scopes outside ask for.
+
+        `ignore_existing` cancels the colocation scopes outside, and then `op` may be None.
+        """
+        if op is None and not ignore_existing:
+            raise ValueError("colocate_with(None) needs ignore_existing=True")
+        state = self._state
+        names, device = (
+            ((), "") if ignore_existing else (state.colocated_with, state.colocated_device)
+        )
+        if op is not None:
+            op = self._as_operation(op)
+            names = tuple(sorted({*names, *(op._colocated_with() or [op.name])}))
+            device = device or op.device
+        with state.override(
+            colocated_with=names, colocated_device=device, device="", device_functions=()
+        ):
+            yield
+
+    def control_dependencies(
+        self, control_inputs: Iterable[Any] | None
+    ) -> AbstractContextManager[None, None]:
+        """Return a context whose new operations run after `control_inputs`.
+
+        None cancels the control dependencies outside, and leaves any control flow.
+        """
+        state = self._state
+        if control_inputs is None:
+            return state.override(control_blocks=(), control_context=None)
+        current = {index for block in state.control_blocks for index in block.inputs}
+        indices = dict.fromkeys(self._as_operation(each)._index for each in control_inputs)
+        block = ControlBlock([index for index in indices if index not in current], set())
+        return state.override(control_blocks=(*state.control_blocks, block))
+
+    @contextlib.contextmanager
+    def container(self, container_name: str) -> Iterator[str]:
+        """Have new stateful operations keep their state in the named container."""
+        with self._state.override(container=container_name):
+            yield container_name
+
+    @property
+    def _control_context(self) -> Any:
+        """The branch that this thread adds operations to: None, or an object with a `handle`."""
+        return self._state.control_context
+
+    @_control_context.setter
+    def _control_context(self, context: Any) -> None:
+        self._state.control_context = context

@@ -1,0 +1,227 @@
+"""Calling an op by its signature in the registry."""
+
+from __future__ import annotations
+
+import collections
+import keyword
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from headrace import dtypes
+from headrace._framework import attrs
+from headrace._framework.conversion import convert_to_tensor
+from headrace._framework.defaults import graph_of
+from headrace._framework.graph import Graph
+from headrace._framework.operand import Symbolic
+from headrace._framework.operation import Operation
+from headrace._framework.scope_state import user_line
+from headrace._framework.stacks import stacks
+from headrace._framework.tensor import Tensor
+from headrace.dtypes import DType
+
+# Where TensorFlow's Python spells a parameter differently from the op's signature.
+_AXIS_SPELLINGS = ("reduction_indices", "split_dim", "squeeze_dims")
+_OTHER_SPELLINGS = {
+    ("ExpandDims", "dim"): "axis",
+    ("Select", "t"): "x",
+    ("Select", "e"): "y",
+    ("Where", "input"): "condition",
+}
+
+
+def _keyword(op_type: str, name: str) -> str:
+    if name in _AXIS_SPELLINGS:
+        return "axis"
+    return _OTHER_SPELLINGS.get((op_type, name), name + "_" if keyword.iskeyword(name) else name)
+
+
+class _Arg(NamedTuple):
+    """An input or an output: an HR_ArgDef."""
+
+    name: str
+    dtype: int  # zero if an attribute gives it
+    type_attr: str
+    number_attr: str
+    type_list_attr: str
+    is_ref: bool
+
+
+class _Attr(NamedTuple):
+    """An attribute: an HR_AttrDef."""
+
+    name: str
+    kind: int
+    is_list: bool
+    has_default: bool
+    default_type: int  # zero if there is none
+    allowed_types: int  # one bit for each dtype; zero allows any
+
+
+class OpFunction:
+    """Adds one op to a graph, after converting its arguments and checking their dtypes."""
+
+    def __init__(
+        self,
+        op_type: str,
+        inputs: Sequence[tuple[Any, ...]],
+        outputs: Sequence[tuple[Any, ...]],
+        attr_defs: Sequence[tuple[Any, ...]],
+    ) -> None:
+        self.__name__ = self._type = op_type
+        self._inputs = [(_keyword(op_type, arg[0]), _Arg(*arg)) for arg in inputs]
+        self._outputs = [_Arg(*arg) for arg in outputs]
+        self._attrs = {attr[0]: _Attr(*attr) for attr in attr_defs}
+        implied = {
+            name
+            for _, arg in self._inputs
+            for name in (arg.type_attr, arg.number_attr, arg.type_list_attr)
+        }
+        self._free_attrs = [
+            (_keyword(op_type, name), attr)
+            for name, attr in self._attrs.items()
+            if name not in implied
+        ]
+        self._required = [key for key, _ in self._inputs]
+        self._required += [key for key, attr in self._free_attrs if not attr.has_default]
+        self._keywords = {key for key, _ in (*self._inputs, *self._free_attrs)}
+        self._result_type: Any = None
+        if len(outputs) > 1:
+            fields = [arg.name for arg in self._outputs]
+            self._result_type = collections.namedtuple(op_type, fields, rename=True)
+
+    def __call__(self, *, name: str | None = None, **given: Any) -> Any:
+        if not given.keys() <= self._keywords:
+            raise TypeError(
+                f"{self._type} takes no argument {min(given.keys() - self._keywords)!r}"
+            )
+        values: list[Any] = []
+        for key in self._required:
+            if key not in given:
+                raise TypeError(f"{self._type} needs the argument {key!r}")
+        for key, arg in self._inputs:
+            if not (arg.number_attr or arg.type_list_attr):
+                values.append(given[key])
+            elif isinstance(given[key], (list, tuple)):
+                values += given[key]
+            else:
+                raise self._type_error(f"input {key!r} must be a list, not {given[key]!r}")
+        graph = graph_of(values)
+        node_name = graph._new_node_name(self._type if name is None else name)
+        inputs = self._convert_inputs(graph, node_name, given)
+        op = graph._add_op(self._type, node_name, inputs, self._convert_attrs(graph, given))
+        return self._result(op)
+
+    def _convert_inputs(
+        self, graph: Graph, node_name: str, given: dict[str, Any]
+    ) -> list[tuple[int, int]]:
+        bound: dict[str, DType] = {}  # the type attributes that earlier inputs have settled
+        inputs = []
+        for key, arg in self._inputs:
+            if arg.number_attr or arg.type_list_attr:
+                items = [(f"{arg.name}_{i}", item) for i, item in enumerate(given[key])]
+                hint = next((item.dtype for item in given[key] if isinstance(item, Tensor)), None)
+            else:
+                items = [(arg.name, given[key])]
+                hint = None
+            for item_name, item in items:
+                dtype = DType(arg.dtype) if arg.dtype else bound.get(arg.type_attr)
+                if not isinstance(item, Tensor):
+                    wanted = dtype or (hint if arg.number_attr else None)
+                    item = self._to_tensor(graph, node_name, item_name, arg, item, wanted)
+                self._check(graph, arg, item, dtype)
+                if arg.type_attr:
+                    bound[arg.type_attr] = item._dtype._base
+                inputs.append(item._output)
+        return inputs
+
+    def _to_tensor(
+        self, graph: Graph, node_name: str, name: str, arg: _Arg, value: Any, dtype: DType | None
+    ) -> Tensor:
+        """Convert a value inside the name scope of the node that will take it."""
+        preferred = self._attrs[arg.type_attr].default_type if arg.type_attr else 0
+        if isinstance(value, Symbolic):
+            dtype, preferred = None, 0  # a mismatch is reported as it is for a tensor
+        state = graph._state
+        outer_prefix, state.prefix = state.prefix, node_name + "/"
+        stacks.graphs.append(graph)
+        try:
+            return convert_to_tensor(
+                value, dtype and dtype.base_dtype, name, preferred or None, as_ref=arg.is_ref
+            )
+        except TypeError as error:
+            raise self._type_error(f"input {arg.name!r}: {error}") from None
+        except ValueError as error:
+            raise ValueError(self._message(f"input {arg.name!r}: {error}")) from None
+        finally:
+            stacks.graphs.pop()
+            state.prefix = outer_prefix
+
+    def _check(self, graph: Graph, arg: _Arg, tensor: Tensor, expected: DType | None) -> None:
+        dtype = tensor._dtype._base
+        if tensor._graph is not graph:
+            raise ValueError(self._message(f"input {arg.name!r} is from another graph: {tensor!r}"))
+        if arg.is_ref and tensor._dtype is dtype:
+            raise self._type_error(f"input {arg.name!r} must be a variable, not {tensor!r}")
+        if expected is None:
+            self._check_allowed(
+                self._attrs[arg.type_attr or arg.type_list_attr], arg.name, dtype._number
+            )
+        elif dtype is not expected:
+            why = " to match the inputs before it" if arg.type_attr else ""
+            raise self._type_error(
+                f"input {arg.name!r} must be {expected.name}{why}, but is {tensor!r}"
+            )
+
+    def _check_allowed(self, attr: _Attr, parameter: str, number: int) -> None:
+        if attr.allowed_types and not attr.allowed_types >> number & 1:
+            allowed = [DType(n).name for n in dtypes._TABLE if attr.allowed_types >> n & 1]
+            raise self._type_error(
+                f"{parameter!r} is {DType(number).name}, but must be one of {', '.join(allowed)}"
+            )
+
+    def _convert_attrs(self, graph: Graph, given: dict[str, Any]) -> list[attrs.Attr]:
+        converted = []
+        for key, attr in self._free_attrs:
+            value = given.get(key)
+            if attr.name == "container" and not value:
+                value = graph._state.container
+            if value is None and attr.has_default:
+                continue
+            try:
+                value = attrs.from_python(attr.kind, attr.is_list, value)
+            except TypeError as error:
+                raise self._type_error(f"attribute {key!r}: {error}") from None
+            except ValueError as error:
+                raise ValueError(self._message(f"attribute {key!r}: {error}")) from None
+            if attr.kind == attrs.TYPE:
+                for number in value if attr.is_list else [value]:
+                    self._check_allowed(attr, key, number)
+            converted.append((attr.name, attr.kind, value))
+        return converted
+
+    def _result(self, op: Operation) -> Any:
+        if not self._outputs:
+            return op
+        if self._result_type is None:
+            arg = self._outputs[0]
+            return op.outputs if arg.number_attr or arg.type_list_attr else op._outputs[0]
+        remaining = iter(op._outputs)
+        fields: list[Any] = []
+        for arg in self._outputs:
+            if arg.number_attr:
+                fields.append([next(remaining) for _ in range(op.get_attr(arg.number_attr))])
+            elif arg.type_list_attr:
+                fields.append([next(remaining) for _ in op.get_attr(arg.type_list_attr)])
+            else:
+                fields.append(next(remaining))
+        return self._result_type(*fields)
+
+    def _message(self, problem: str) -> str:
+        return f"{self._type}: {problem} (at {user_line()})"
+
+    def _type_error(self, problem: str) -> TypeError:
+        return TypeError(self._message(problem))
+
+    def __repr__(self) -> str:
+        keywords = [key for key, _ in (*self._inputs, *self._free_attrs)]
+        return f"<op {self._type}({', '.join([*keywords, 'name'])})>"

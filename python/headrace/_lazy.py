@@ -1,0 +1,44 @@
+"""Names that load on first use, which keeps `import headrace` quick."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+
+class NotSupportedError(AttributeError):
+    """A part of TensorFlow that headrace leaves out. `hasattr` reports it as absent."""
+
+
+def attributes(
+    module_name: str,
+    sources: Mapping[str, Iterable[str]] | None = None,
+    *,
+    submodules: Iterable[str] = (),
+    unsupported: Mapping[str, Iterable[str]] | None = None,
+) -> Callable[[str], Any]:
+    """Return a `__getattr__` for a module.
+
+    `sources` lists names under the module that defines them, and `unsupported` under the feature
+    that they belong to.
+    """
+    source_of = {name: source for source, names in (sources or {}).items() for name in names}
+    feature_of = {name: feature for feature, names in (unsupported or {}).items() for name in names}
+    children = frozenset(submodules)
+
+    def load(name: str) -> Any:
+        if name in children:
+            return importlib.import_module(f"{module_name}.{name}")
+        if name in source_of:
+            value = getattr(importlib.import_module(source_of[name]), name)
+            setattr(sys.modules[module_name], name, value)
+            return value
+        if name in feature_of:
+            raise NotSupportedError(
+                f"{module_name}.{name} is not supported: headrace leaves out {feature_of[name]}"
+            )
+        raise AttributeError(f"module {module_name!r} has no attribute {name!r}")
+
+    return load
