@@ -1,0 +1,256 @@
+#include "devices/cpu/gemm.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "base/tensor.h"
+#include "devices/cpu/simd/module.h"
+
+namespace headrace {
+namespace {
+
+using simd::kPanelPackets;
+using simd::kStripRows;
+using simd::Product;
+
+constexpr double kNanosPerCycle = 0.3;
+// Below this, a product is not worth a second thread.
+constexpr double kMinParallelNanos = 5000;
+// A block of b stays in the second-level cache while the strips of a pass over it.
+constexpr int64_t kBlockBytes = 128 << 10;
+// A b this small stays in the first-level cache however it is laid out.
+constexpr int64_t kUnpackedBytes = 16 << 10;
+// A large b that is read in place is streamed this many rows at a time, for the prefetcher's sake.
+constexpr int64_t kStreamedDepth = 16;
+// Blocks are no taller, so that threads can even out their loads. Packing needs more to pay.
+constexpr int64_t kMaxBlockStrips = 22;
+constexpr int64_t kMaxPackingBlockStrips = 88;
+
+int64_t DivideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
+int64_t RoundUp(int64_t a, int64_t b) { return DivideUp(a, b) * b; }
+
+Product Swapped(const Product& p) {
+  return {p.columns, p.rows, p.depth, p.b.Transposed(), p.a.Transposed(), p.c.Transposed()};
+}
+
+// Rough costs in cycles, on a core that starts two multiply-adds in each and finishes them in four.
+
+double TransposeCycles(int64_t rows, int64_t columns, int lanes) {
+  return 4.0 * lanes * static_cast<double>(DivideUp(rows, lanes) * DivideUp(columns, lanes));
+}
+
+double TileCycles(const Product& p, int lanes) {
+  const int64_t packets = DivideUp(p.columns, lanes);
+  const auto sums = static_cast<double>(p.rows * packets);
+  const auto tiles = static_cast<double>(DivideUp(p.rows, kStripRows) *
+                                         DivideUp(packets, p.rows == 1 ? 8 : kPanelPackets));
+  return static_cast<double>(p.depth) * std::max(sums / 2, 4 * tiles) + 2 * sums + 20 * tiles +
+         (p.b.column == 1 ? 0 : TransposeCycles(p.depth, p.columns, lanes)) +
+         (p.c.column == 1 ? 0 : TransposeCycles(p.rows, p.columns, lanes));
+}
+
+double DotCycles(const Product& p, int lanes) {
+  const double step = p.rows < 4 ? 4 / std::min(3.0, 1.0 * p.columns) : p.columns == 1 ? 1 : 0.55;
+  const double dot = p.depth < 4 ? 2 : step * static_cast<double>(DivideUp(p.depth, lanes)) + 6;
+  return static_cast<double>(p.rows * p.columns) * dot + 20 +
+         (p.b.row == 1 ? 0 : TransposeCycles(p.depth, p.columns, lanes));
+}
+
+}  // namespace
+
+Product GemmShape::ToProduct() const {
+  const auto strides = [](int64_t height, int64_t width, bool transposed) {
+    if (height == 1 || width == 1) return simd::Strides{1, 1};
+    return transposed ? simd::Strides{1, height} : simd::Strides{width, 1};
+  };
+  return {rows,
+          columns,
+          depth,
+          strides(rows, depth, transpose_a),
+          strides(depth, columns, transpose_b),
+          strides(rows, columns, false)};
+}
+
+template <typename T>
+int64_t Gemm<T>::Cuts::start(int64_t block) const {
+  return std::min(size, (units() / blocks * block + std::min(block, units() % blocks)) * unit);
+}
+
+template <typename T>
+Gemm<T>::Gemm(const GemmShape& shape, int64_t count, int threads, const Caches& caches)
+    : kernels_(&simd::ActiveModule().dense->of<T>().gemm), count_(count) {
+  ChooseMethod(shape);
+  if (packs_b_) cache_ = swapped_ ? caches.a : caches.b;
+  const bool is_small = nanos_ < kMinParallelNanos;
+  if (count == 1 && is_small && !packs_b_ && !transposes_c_) {
+    direct_ = by_dots_ ? kernels_->multiply_by_dots : kernels_->specialize(product_);
+  }
+  ChooseBlocks(is_small ? 1 : static_cast<int>(DivideUp(threads, count)));
+
+  constexpr int64_t kLine = kAlignment / sizeof(T);
+  if (packs_b_ && cache_ == nullptr) {
+    packed_scratch_ = RoundUp(PackedSize(block_depth_, columns_.longest()), kLine);
+  }
+  const int64_t c_block = transposes_c_ ? rows_.longest() * columns_.longest() : 0;
+  thread_scratch_ = packed_scratch_ + RoundUp(c_block, kLine);
+  scratch_threads_ =
+      static_cast<int>(std::min<int64_t>(threads, count * rows_.blocks * columns_.blocks));
+}
+
+// Tiles waste lanes on a narrow result. Swapping the operands or taking dot products may not.
+template <typename T>
+void Gemm<T>::ChooseMethod(const GemmShape& shape) {
+  const int lanes = kernels_->lanes;
+  const int64_t panel = kPanelPackets * lanes;
+  double best = std::numeric_limits<double>::infinity();
+  const auto consider = [&](const Product& product, bool swapped, bool by_dots) {
+    const double cycles = by_dots ? DotCycles(product, lanes) : TileCycles(product, lanes);
+    if (cycles >= best) return;
+    best = cycles;
+    product_ = product;
+    swapped_ = swapped;
+    by_dots_ = by_dots;
+  };
+  const Product plain = shape.ToProduct();
+  const Product swapped = Swapped(plain);
+  consider(plain, false, false);
+  if (plain.columns <= 2 * panel) consider(swapped, true, false);
+  if (plain.columns <= panel && plain.a.column == 1) consider(plain, false, true);
+  if (swapped.columns <= panel && swapped.a.column == 1) consider(swapped, true, true);
+  nanos_ = best * kNanosPerCycle;
+
+  const Product& p = product_;
+  const bool repays_packing = p.rows > 2 * kStripRows && p.columns > 2 * panel &&
+                              p.depth * p.columns > kUnpackedBytes / int64_t{sizeof(T)};
+  packs_b_ = by_dots_ ? p.b.row != 1 : p.b.column != 1 || repays_packing;
+  transposes_c_ = !by_dots_ && p.c.column != 1;
+}
+
+template <typename T>
+void Gemm<T>::ChooseBlocks(int threads) {
+  const Product& p = product_;
+  const int64_t panel = kPanelPackets * kernels_->lanes;
+  if (by_dots_) {
+    rows_ = {p.rows, 4};
+    rows_.blocks =
+        std::min<int64_t>(rows_.units(), threads == 1 || packs_b_ ? threads : 4 * threads);
+    columns_ = {p.columns, p.columns};
+    block_depth_ = p.depth;
+    return;
+  }
+
+  rows_ = {p.rows, kStripRows};
+  columns_ = {p.columns, panel};
+  const bool streams_b = !packs_b_ && p.columns > 2 * panel &&
+                         p.depth * p.b.row > 2 * kBlockBytes / int64_t{sizeof(T)};
+  const int64_t max_depth = streams_b ? kStreamedDepth : simd::kMaxBlockDepth;
+  block_depth_ = DivideUp(p.depth, DivideUp(p.depth, max_depth));
+
+  // Arrange the threads in the grid that gives the busiest one least to do. Beside its tiles, it
+  // pays for bringing in each of its panels and strips.
+  const bool packs_blocks = packs_b_ && cache_ == nullptr;
+  double least = std::numeric_limits<double>::infinity();
+  int64_t down = 1;
+  int64_t across = 1;
+  for (int split = 1; split <= threads; ++split) {
+    const auto strips = static_cast<double>(DivideUp(rows_.units(), threads / split));
+    const auto panels = static_cast<double>(DivideUp(columns_.units(), split));
+    const double load = strips * panels + (packs_blocks ? 1 : 0.3) * panels + 0.3 * strips;
+    if (load >= least) continue;
+    least = load;
+    down = threads / split;
+    across = split;
+  }
+  threads_share_rows_ = across > down;
+
+  const auto cut = [](Cuts& cuts, int64_t parts, int64_t max_units) {
+    cuts.blocks = std::min(cuts.units(), RoundUp(DivideUp(cuts.units(), max_units), parts));
+  };
+  cut(rows_, down, packs_blocks ? kMaxPackingBlockStrips : kMaxBlockStrips);
+  cut(columns_, across, kBlockBytes / (block_depth_ * panel * int64_t{sizeof(T)}));
+}
+
+template <typename T>
+int64_t Gemm<T>::PackedSize(int64_t depth, int64_t columns) const {
+  return depth * RoundUp(columns, columns_.unit);
+}
+
+template <typename T>
+void Gemm<T>::Pack(const T* b, int64_t depth, int64_t columns, T* packed) const {
+  if (by_dots_) {
+    kernels_->transpose(b, product_.b.row, depth, columns, packed, depth);
+  } else {
+    kernels_->pack(b, product_.b, depth, columns, packed);
+  }
+}
+
+// All of b, packed one layer of `block_depth_` rows after another.
+template <typename T>
+std::shared_ptr<const void> Gemm<T>::CachedCopy(const T* b, ThreadPool& pool) const {
+  const Product& p = product_;
+  // The depth fixes the other size, and the layers too.
+  const uint64_t layout =
+      static_cast<uint64_t>(p.depth) << 2 | (by_dots_ ? 2 : 0) | (p.b.column == 1 ? 1 : 0);
+  return cache_->Get(layout, PackedSize(p.depth, p.columns) * sizeof(T), [&](void* copy) {
+    const double layer_nanos = 0.2 * static_cast<double>(block_depth_ * p.columns);
+    pool.ParallelFor(DivideUp(p.depth, block_depth_), layer_nanos, [&](int64_t layer, int) {
+      const int64_t k = layer * block_depth_;
+      Pack(b + k * p.b.row, std::min(block_depth_, p.depth - k), p.columns,
+           static_cast<T*>(copy) + PackedSize(k, p.columns));
+    });
+  });
+}
+
+template <typename T>
+void Gemm<T>::Run(FunctionRef<Operands(int64_t)> operands, T* scratch, ThreadPool& pool) const {
+  const auto oriented = [&](int64_t index) {
+    Operands result = operands(index);
+    if (swapped_) std::swap(result.a, result.b);
+    return result;
+  };
+  const std::shared_ptr<const void> cached = cache_ ? CachedCopy(oriented(0).b, pool) : nullptr;
+  const int64_t blocks = rows_.blocks * columns_.blocks;
+  pool.ParallelFor(count_ * blocks, nanos_ / static_cast<double>(blocks),
+                   [&](int64_t item, int thread) {
+                     RunBlock(oriented(item / blocks), static_cast<const T*>(cached.get()),
+                              item % blocks, scratch + thread * thread_scratch_);
+                   });
+}
+
+template <typename T>
+void Gemm<T>::RunBlock(Operands operands, const T* cached, int64_t block, T* scratch) const {
+  const Product& p = product_;
+  // A thread gets consecutive blocks.
+  const int64_t down = threads_share_rows_ ? block % rows_.blocks : block / columns_.blocks;
+  const int64_t across = threads_share_rows_ ? block / rows_.blocks : block % columns_.blocks;
+  const int64_t i = rows_.start(down);
+  const int64_t j = columns_.start(across);
+  T* const c = operands.c + i * p.c.row + j * p.c.column;
+
+  Product part = p;
+  part.rows = rows_.start(down + 1) - i;
+  part.columns = columns_.start(across + 1) - j;
+  T* const sums = transposes_c_ ? scratch + packed_scratch_ : c;
+  if (transposes_c_) part.c = {part.columns, 1};
+
+  for (int64_t k = 0; k < p.depth; k += block_depth_) {
+    part.depth = std::min(block_depth_, p.depth - k);
+    part.accumulate = k > 0;
+    const T* b = operands.b + k * p.b.row + j * p.b.column;
+    if (packs_b_) {
+      if (cached == nullptr) Pack(b, part.depth, part.columns, scratch);
+      b = cached == nullptr ? scratch : cached + PackedSize(k, p.columns) + j * part.depth;
+      part.b = {by_dots_ ? 1 : columns_.unit, part.depth};
+    }
+    const auto multiply = by_dots_ ? kernels_->multiply_by_dots : kernels_->multiply;
+    multiply(part, operands.a + i * p.a.row + k * p.a.column, b, sums);
+  }
+  if (transposes_c_)
+    kernels_->transpose(sums, part.columns, part.rows, part.columns, c, p.c.column);
+}
+
+template class Gemm<float>;
+template class Gemm<double>;
+
+}  // namespace headrace

@@ -1,0 +1,111 @@
+#include "devices/cpu/short_floats.h"
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace headrace {
+namespace {
+
+template <typename Short>
+void Widen(const uint16_t* from, int64_t count, float* to) {
+  std::transform(from, from + count, to, [](uint16_t bits) {
+    return static_cast<float>(Eigen::numext::bit_cast<Short>(bits));
+  });
+}
+
+template <typename Short>
+void Narrow(const float* from, int64_t count, uint16_t* to) {
+  std::transform(from, from + count, to,
+                 [](float value) { return Eigen::numext::bit_cast<uint16_t>(Short(value)); });
+}
+
+// Presents `slots`, which are the inputs, the outputs and the scratch, in place of a step's own.
+class SubstituteContext final : public KernelContext {
+ public:
+  SubstituteContext(KernelContext& step, const std::vector<void*>& slots, int num_inputs)
+      : step_(step), indices_(slots.size()) {
+    std::iota(indices_.begin(), indices_.end(), 0);
+    slots_ = slots.data();
+    inputs_ = indices_.data();
+    outputs_ = indices_.data() + num_inputs;
+    scratch_ = indices_.back();
+    pool_ = &step.pool();
+  }
+
+  void SetOutput(int i, Tensor value) override { step_.SetOutput(i, std::move(value)); }
+  void Await(Poll poll) override { step_.Await(std::move(poll)); }
+  Waker waker() override { return step_.waker(); }
+  Rendezvous& rendezvous() override { return step_.rendezvous(); }
+
+ private:
+  KernelContext& step_;
+  std::vector<int32_t> indices_;
+};
+
+// An input or output. If it has short floats, its float32 copy lies at `offset` in the scratch.
+struct Operand {
+  DType dtype;
+  int64_t count;
+  size_t offset;
+
+  bool is_short() const { return kShortFloatTypes.contains(dtype); }
+};
+
+}  // namespace
+
+void WidenToFloat32(DType dtype, const uint16_t* from, int64_t count, float* to) {
+  (dtype == DType::kFloat16 ? Widen<Eigen::half> : Widen<Eigen::bfloat16>)(from, count, to);
+}
+
+void NarrowFromFloat32(DType dtype, const float* from, int64_t count, uint16_t* to) {
+  (dtype == DType::kFloat16 ? Narrow<Eigen::half> : Narrow<Eigen::bfloat16>)(from, count, to);
+}
+
+Kernel BindInFloat32(BindContext& b, Binder bind_float32) {
+  std::vector<Operand> operands;
+  size_t copy_bytes = 0;
+  const auto widened = [&](TensorType type) {
+    operands.push_back({type.dtype, type.shape.num_elements(), copy_bytes});
+    if (!operands.back().is_short()) return type;
+    type.dtype = DType::kFloat32;
+    copy_bytes += (type.bytes() + kAlignment - 1) / kAlignment * kAlignment;
+    return type;
+  };
+  const int num_inputs = b.num_inputs();
+  std::vector<BindContext::Input> inputs(num_inputs);
+  std::vector<TensorType> outputs(b.num_outputs());
+  for (int i = 0; i < num_inputs; ++i) inputs[i].type = widened(b.input(i));
+  for (int i = 0; i < b.num_outputs(); ++i) outputs[i] = widened(b.output(i));
+
+  BindContext wide(b.shared_node(), b.device(), std::move(inputs), std::move(outputs));
+  Kernel kernel = bind_float32(wide);
+  b.ReserveScratch(copy_bytes + wide.scratch_bytes());
+
+  return [=, kernel = std::move(kernel)](KernelContext& k) {
+    const auto copy = [&](int i) {
+      return reinterpret_cast<float*>(k.scratch<char>() + operands[i].offset);
+    };
+    const auto count = static_cast<int>(operands.size());
+    std::vector<void*> slots(count + 1, k.scratch<char>() + copy_bytes);
+    for (int i = 0; i < count; ++i) {
+      const Operand& operand = operands[i];
+      void* own = i < num_inputs ? const_cast<void*>(k.input(i)) : k.output(i - num_inputs);
+      slots[i] = operand.is_short() ? copy(i) : own;
+      if (i < num_inputs && operand.is_short()) {
+        WidenToFloat32(operand.dtype, k.input<uint16_t>(i), operand.count, copy(i));
+      }
+    }
+    SubstituteContext context(k, slots, num_inputs);
+    kernel(context);
+    for (int i = num_inputs; i < count; ++i) {
+      const Operand& operand = operands[i];
+      if (!operand.is_short()) continue;
+      NarrowFromFloat32(operand.dtype, copy(i), operand.count, k.output<uint16_t>(i - num_inputs));
+    }
+  };
+}
+
+}  // namespace headrace

@@ -1,0 +1,88 @@
+// Each optimizer's update rule, as one pass over its variables.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "devices/cpu/simd/dense.h"
+#include "devices/cpu/simd/packet_math.h"
+
+namespace headrace::simd {
+
+// Calls rule(gradient, variable, slots...) on packets, and stores what it leaves in them.
+template <int... kIndex, typename T, typename Rule>
+[[gnu::always_inline]] inline void Sweep(const OptimizerStep<T>& step, int64_t begin, int64_t end,
+                                         const Rule& rule) {
+  T* const variables[] = {step.variables[kIndex]...};
+  const T* const gradient = step.gradient;
+  const auto update = [&](int64_t at, int64_t count) __attribute__((always_inline)) {
+    Packet<T> values[] = {LoadPartial(variables[kIndex] + at, count)...};
+    rule(LoadPartial(gradient + at, count), values[kIndex]...);
+    (StorePartial(variables[kIndex] + at, values[kIndex], count), ...);
+  };
+  for (; begin + kLanes<T> <= end; begin += kLanes<T>) update(begin, kLanes<T>);
+  if (begin < end) update(begin, end - begin);
+}
+
+template <typename T>
+[[gnu::flatten]] void Optimize(const OptimizerStep<T>& step, int64_t begin, int64_t end) {
+  using P = Packet<T>;
+  const auto& scalars = step.scalars;
+  switch (step.optimizer) {
+    case Optimizer::kGradientDescent: {
+      const T rate = scalars[0];
+      return Sweep<0>(step, begin, end, [&](P g, P& var) { var -= g * rate; });
+    }
+    case Optimizer::kMomentum: {
+      const T rate = scalars[0];
+      const T momentum = scalars[1];
+      const bool nesterov = step.option;
+      return Sweep<0, 1>(step, begin, end, [&](P g, P& var, P& accum) {
+        accum = accum * momentum + g;
+        var -= nesterov ? g * rate + accum * momentum * rate : accum * rate;
+      });
+    }
+    case Optimizer::kAdagrad: {
+      const T rate = scalars[0];
+      const bool update_slots = step.option;
+      return Sweep<0, 1>(step, begin, end, [&](P g, P& var, P& accum) {
+        if (update_slots) accum += g * g;
+        var -= g * rate / Sqrt(accum);
+      });
+    }
+    case Optimizer::kRmsProp:
+    case Optimizer::kCenteredRmsProp: {
+      const T rate = scalars[0];
+      const T blend = 1 - scalars[1];
+      const T momentum = scalars[2];
+      const T epsilon = scalars[3];
+      const auto rule = [&](P g, P mean, P& var, P& square, P& velocity) {
+        square += (g * g - square) * blend;
+        velocity = velocity * momentum + g * rate / Sqrt(square - mean * mean + epsilon);
+        var -= velocity;
+      };
+      if (step.optimizer == Optimizer::kRmsProp) {
+        return Sweep<0, 1, 2>(step, begin, end, [&](P g, P& var, P& square, P& velocity) {
+          rule(g, P{}, var, square, velocity);
+        });
+      }
+      return Sweep<0, 1, 2, 3>(step, begin, end, [&](P g, P& var, P& mean, P& square, P& velocity) {
+        mean += (g - mean) * blend;
+        rule(g, mean, var, square, velocity);
+      });
+    }
+    case Optimizer::kAdam: {
+      const auto [beta1_power, beta2_power, base_rate, beta1, beta2, epsilon] = scalars;
+      const T rate = base_rate * std::sqrt(1 - beta2_power) / (1 - beta1_power);
+      const bool nesterov = step.option;
+      return Sweep<0, 1, 2>(step, begin, end, [&](P g, P& var, P& m, P& v) {
+        m += (g - m) * (1 - beta1);
+        v += (g * g - v) * (1 - beta2);
+        const P direction = nesterov ? g * (1 - beta1) + m * beta1 : m;
+        var -= direction * rate / (Sqrt(v) + epsilon);
+      });
+    }
+  }
+}
+
+}  // namespace headrace::simd
