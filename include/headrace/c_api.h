@@ -380,8 +380,8 @@ void TF_DeleteSessionOptions(TF_SessionOptions* options);
 /* Sessions run in this process: TF_NewSession refuses any target but the empty one. */
 void TF_SetTarget(TF_SessionOptions* options, const char* target);
 /* From a ConfigProto. Its device_count, thread counts, allow_soft_placement, log_device_placement
- * and operation_timeout_in_ms apply, and a cluster_def or device_filters is refused. The other
- * fields tune TensorFlow's own machinery, and have no effect. */
+ * and operation_timeout_in_ms apply, and a cluster_def is refused. The other fields
+ * tune TensorFlow's own machinery, and have no effect. */
 void TF_SetConfig(TF_SessionOptions* options, const void* proto, size_t length, TF_Status* status);
 
 /* Runs a graph, and holds the values of its variables and the contents of its queues. */

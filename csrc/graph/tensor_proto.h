@@ -1,0 +1,18 @@
+// Shapes and tensors as serialized TensorShapeProtos and TensorProtos. Decoding throws
+// InvalidArgument for damaged input.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/tensor.h"
+
+namespace headrace {
+
+std::string EncodeShape(const Shape& shape);
+Shape DecodeShape(std::string_view bytes);
+
+std::string EncodeTensor(const Tensor& tensor);
+Tensor DecodeTensor(std::string_view bytes);
+
+}  // namespace headrace

@@ -1,0 +1,133 @@
+#include "runtime/options_proto.h"
+
+#include <map>
+#include <vector>
+
+#include "base/wire.h"
+#include "graph/graph_def.h"
+
+namespace headrace {
+namespace {
+
+// clang-format off
+namespace config {
+enum Field {
+  kDeviceCount = 1, kIntraOpThreads = 2, kInterOpThreads = 5, kAllowSoftPlacement = 7,
+  kLogDevicePlacement = 8, kOperationTimeout = 11, kClusterDef = 14,
+};
+}
+namespace map_entry { enum Field { kKey = 1, kValue = 2 }; }
+namespace run_options {
+enum Field { kTraceLevel = 1, kTimeout = 2, kOutputPartitionGraphs = 5, kDebugOptions = 6 };
+}
+namespace debug_options { enum Field { kTensorWatch = 4 }; }
+namespace run_metadata { enum Field { kStepStats = 1, kPartitionGraphs = 3 }; }
+namespace step_stats { enum Field { kDevStats = 1 }; }
+namespace device_stats { enum Field { kDevice = 1, kNodeStats = 2 }; }
+namespace node_stats {
+enum Field {
+  kNodeName = 1, kStartMicros = 2, kOpEndMicros = 4, kAllEndMicros = 5, kTimelineLabel = 8,
+  kStartNanos = 13, kOpEndNanos = 15, kAllEndNanos = 16,
+};
+}
+// clang-format on
+
+void DecodeDeviceCount(std::string_view bytes, SessionOptions& options) {
+  std::string type;
+  int count = 0;
+  for (WireReader reader(bytes); reader.Next();) {
+    if (reader.field() == map_entry::kKey) type = reader.Bytes();
+    if (reader.field() == map_entry::kValue) count = static_cast<int>(reader.Int());
+  }
+  options.device_count[type] = count;
+}
+
+void RefuseTensorWatches(std::string_view bytes) {
+  for (WireReader reader(bytes); reader.Next();) {
+    if (reader.field() == debug_options::kTensorWatch) {
+      throw Unimplemented("The debugger's tensor watches are not supported");
+    }
+  }
+}
+
+std::string EncodeNodeStats(const RunReport::NodeTiming& timing) {
+  return WireWriter()
+      .Bytes(node_stats::kNodeName, timing.node)
+      .Int(node_stats::kStartMicros, timing.start_nanos / 1000)
+      .Int(node_stats::kOpEndMicros, timing.duration_nanos / 1000)
+      .Int(node_stats::kAllEndMicros, timing.duration_nanos / 1000)
+      .Bytes(node_stats::kTimelineLabel, StrCat(timing.node, " = ", timing.op, "()"))
+      .Int(node_stats::kStartNanos, timing.start_nanos)
+      .Int(node_stats::kOpEndNanos, timing.duration_nanos)
+      .Int(node_stats::kAllEndNanos, timing.duration_nanos)
+      .Finish();
+}
+
+std::string EncodeStepStats(const std::vector<RunReport::NodeTiming>& timings) {
+  std::map<std::string, WireWriter> devices;
+  for (const RunReport::NodeTiming& timing : timings) {
+    devices[timing.device].Bytes(device_stats::kNodeStats, EncodeNodeStats(timing));
+  }
+  WireWriter writer;
+  for (auto& [name, device] : devices) {
+    writer.Bytes(step_stats::kDevStats, device.Bytes(device_stats::kDevice, name).Finish());
+  }
+  return writer.Finish();
+}
+
+std::string EncodePartition(const RunReport::Partition& partition) {
+  std::vector<std::string> nodes;
+  nodes.reserve(partition.nodes.size());
+  for (const RunReport::PartitionNode& node : partition.nodes) {
+    nodes.push_back(EncodeNodeDef(*node.info, node.inputs, partition.device));
+  }
+  return EncodeGraphDef(nodes);
+}
+
+}  // namespace
+
+SessionOptions DecodeConfigProto(std::string_view bytes) {
+  SessionOptions options;
+  for (WireReader reader(bytes); reader.Next();) {
+    switch (reader.field()) {
+      case config::kDeviceCount: DecodeDeviceCount(reader.Bytes(), options); break;
+      case config::kIntraOpThreads: options.intra_op_threads = static_cast<int>(reader.Int()); break;
+      case config::kInterOpThreads: options.inter_op_threads = static_cast<int>(reader.Int()); break;
+      case config::kAllowSoftPlacement: options.allow_soft_placement = reader.Int() != 0; break;
+      case config::kLogDevicePlacement: options.log_device_placement = reader.Int() != 0; break;
+      case config::kOperationTimeout: options.timeout_ms = reader.Int(); break;
+      case config::kClusterDef:
+        if (reader.Bytes().empty()) break;
+        throw Unimplemented("Sessions run in this process, so cluster_def is not supported");
+      default: break;
+    }
+  }
+  return options;
+}
+
+RunOptions DecodeRunOptions(std::string_view bytes) {
+  RunOptions options;
+  for (WireReader reader(bytes); reader.Next();) {
+    switch (reader.field()) {
+      case run_options::kTraceLevel: options.trace = reader.Int() != 0; break;
+      case run_options::kTimeout: options.timeout_ms = reader.Int(); break;
+      case run_options::kOutputPartitionGraphs: options.report_partitions = reader.Int() != 0; break;
+      case run_options::kDebugOptions: RefuseTensorWatches(reader.Bytes()); break;
+      default: break;
+    }
+  }
+  return options;
+}
+
+std::string EncodeRunMetadata(const RunReport& report) {
+  WireWriter writer;
+  if (!report.timings.empty()) {
+    writer.Bytes(run_metadata::kStepStats, EncodeStepStats(report.timings));
+  }
+  for (const RunReport::Partition& partition : report.partitions) {
+    writer.Bytes(run_metadata::kPartitionGraphs, EncodePartition(partition));
+  }
+  return writer.Finish();
+}
+
+}  // namespace headrace
