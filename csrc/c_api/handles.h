@@ -35,6 +35,7 @@ struct TF_Graph {
 struct TF_OperationDescription {
   std::shared_ptr<headrace::Graph> graph;
   headrace::NodeSpec spec;
+  size_t num_arguments = 0;  // given so far; a list is one
   std::optional<headrace::Error> error;  // the first mistake, which TF_FinishOperation reports
 };
 
@@ -90,6 +91,24 @@ std::vector<Output> ToOutputs(const TF_Output* outputs, int count);
 inline DType ToDType(TF_DataType dtype) { return DTypeFromEnum(dtype); }
 Shape ToShape(const int64_t* dims, int num_dims);
 
+// Guard, for a body that reads the operation's node, which it is given under the graph's lock.
+template <typename Body>
+auto WithNode(const TF_Operation* oper, TF_Status* status, const Body& body) noexcept {
+  return Guard(status, [&] {
+    Node& node = *ToNode(oper);
+    const auto lock = node.graph().Lock();
+    return body(node);
+  });
+}
+
+// Fills a caller's array with as many converted items as it has room for. Returns the full count.
+template <typename Items, typename T, typename Convert>
+int CopyOut(const Items& items, T* array, int room, const Convert& convert) {
+  const auto count = static_cast<int>(items.size());
+  for (int i = 0; i < count && i < room; ++i) array[i] = convert(items[i]);
+  return count;
+}
+
 // The engine's view of a caller's tensor. It may borrow the elements: Clone it to keep it.
 Tensor ToTensor(const TF_Tensor* tensor);
 Tensor ToTensor(const HR_TensorView& view);
@@ -101,6 +120,9 @@ using TensorHandle = std::unique_ptr<TF_Tensor, TensorDeleter>;
 
 // A tensor that the caller may write, so the elements are copied unless `tensor` alone owns them.
 TensorHandle ToHandle(Tensor tensor);
+
+// Hands over all of the tensors or, if it throws, none.
+void ToHandles(std::span<Tensor> tensors, TF_Tensor** handles);
 
 // Gives an empty buffer a copy of `bytes`.
 void FillBuffer(TF_Buffer* buffer, std::string_view bytes);

@@ -1,6 +1,5 @@
 // TF_Tensor, and its conversions to and from the engine's Tensor.
-#include <algorithm>
-#include <cstring>
+#include <utility>
 
 #include "c_api/handles.h"
 
@@ -87,6 +86,16 @@ TensorHandle ToHandle(Tensor tensor) {
   CheckCrossesApi(tensor.dtype());
   if (tensor.dtype() == DType::kString) return TensorHandle(new TF_Tensor{WriteStrings(tensor)});
   return TensorHandle(new TF_Tensor{tensor.is_exclusive() ? std::move(tensor) : tensor.Clone()});
+}
+
+void ToHandles(std::span<Tensor> tensors, TF_Tensor** handles) {
+  size_t done = 0;
+  try {
+    for (; done < tensors.size(); ++done) handles[done] = ToHandle(std::move(tensors[done])).release();
+  } catch (...) {
+    for (TF_Tensor*& handle : std::span(handles, done)) delete std::exchange(handle, nullptr);
+    throw;
+  }
 }
 
 }  // namespace headrace
