@@ -35,7 +35,7 @@ struct TF_Graph {
 struct TF_OperationDescription {
   std::shared_ptr<headrace::Graph> graph;
   headrace::NodeSpec spec;
-  size_t num_arguments = 0;  // given so far; a list is one
+  size_t num_arguments = 0;              // given so far; a list is one
   std::optional<headrace::Error> error;  // the first mistake, which TF_FinishOperation reports
 };
 

@@ -13,7 +13,8 @@ void Call(HR_HostFunction function, void* arg, std::span<const Tensor> inputs,
   for (const Tensor& input : inputs) {
     const void* data = input.data();
     if (!IsPlain(input.dtype())) data = converted.emplace_back(ToHandle(input))->storage.data();
-    views.push_back({ToHandle(input.dtype()), input.shape().rank(), input.shape().dims().data(), data});
+    views.push_back(
+        {ToHandle(input.dtype()), input.shape().rank(), input.shape().dims().data(), data});
   }
 
   std::vector<TF_Tensor*> results(outputs.size());
@@ -35,9 +36,10 @@ void HR_RegisterHostFunction(const char* token, HR_HostFunction function, void* 
     const std::shared_ptr<void> owner(arg, [release](void* held) {
       if (release != nullptr) release(held);
     });
-    RegisterHostFunction(token, [function, owner](std::span<const Tensor> inputs, std::span<Tensor> outputs) {
-      Call(function, owner.get(), inputs, outputs);
-    });
+    RegisterHostFunction(
+        token, [function, owner](std::span<const Tensor> inputs, std::span<Tensor> outputs) {
+          Call(function, owner.get(), inputs, outputs);
+        });
   });
 }
 

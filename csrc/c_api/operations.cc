@@ -43,7 +43,8 @@ TF_Output TF_OperationInput(TF_Input input) {
 }
 
 void TF_OperationAllInputs(TF_Operation* oper, TF_Output* inputs, int max_inputs) {
-  WithNode(oper, nullptr, [&](Node& node) { CopyOut(node.inputs(), inputs, max_inputs, kToHandle); });
+  WithNode(oper, nullptr,
+           [&](Node& node) { CopyOut(node.inputs(), inputs, max_inputs, kToHandle); });
 }
 
 TF_DataType TF_OperationInputType(TF_Input input) {
@@ -60,7 +61,8 @@ TF_DataType TF_OperationInputType(TF_Input input) {
 
 int TF_OperationInputListLength(TF_Operation* oper, const char* arg_name, TF_Status* status) {
   int length = -1;
-  WithNode(oper, status, [&](Node& node) { length = ListLength(node, node.op().inputs(), arg_name); });
+  WithNode(oper, status,
+           [&](Node& node) { length = ListLength(node, node.op().inputs(), arg_name); });
   return length;
 }
 
@@ -75,7 +77,8 @@ TF_DataType TF_OperationOutputType(TF_Output output) {
 
 int TF_OperationOutputListLength(TF_Operation* oper, const char* arg_name, TF_Status* status) {
   int length = -1;
-  WithNode(oper, status, [&](Node& node) { length = ListLength(node, node.op().outputs(), arg_name); });
+  WithNode(oper, status,
+           [&](Node& node) { length = ListLength(node, node.op().outputs(), arg_name); });
   return length;
 }
 

@@ -57,7 +57,9 @@ RunOptions ToRunOptions(const HR_RunControl& control) {
   }
   if (control.cancellation != nullptr) options.cancellation = &control.cancellation->cancellation;
   if (control.interrupted != nullptr) {
-    options.interrupted = [ask = control.interrupted, arg = control.interrupted_arg] { return ask(arg); };
+    options.interrupted = [ask = control.interrupted, arg = control.interrupted_arg] {
+      return ask(arg);
+    };
   }
   return options;
 }
@@ -86,7 +88,8 @@ void Continue(Session& session, const char* handle, const HR_RunControl& control
               const Signature& part, std::span<const Tensor> feeds, std::span<TF_Tensor*> outputs) {
   if (handle == nullptr) throw InvalidArgument("Expected a partial run, but got NULL");
   std::vector<Tensor> fetches(outputs.size());
-  session.ContinuePartialRun(*ToPartialRun(handle)->run, part, feeds, fetches, ToRunOptions(control));
+  session.ContinuePartialRun(*ToPartialRun(handle)->run, part, feeds, fetches,
+                             ToRunOptions(control));
   ToHandles(fetches, outputs.data());
 }
 
@@ -110,7 +113,8 @@ void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options, const TF_O
     const std::span results = Cleared(output_values, num_outputs);
     const std::shared_ptr<PreparedRun> prepared = session->session.Prepare(
         ToSignature(inputs, num_inputs, outputs, num_outputs, targets, num_targets));
-    Run(session->session, *prepared, {run_options, run_metadata}, ToFeeds(input_values, num_inputs), results);
+    Run(session->session, *prepared, {run_options, run_metadata}, ToFeeds(input_values, num_inputs),
+        results);
   });
 }
 
@@ -119,7 +123,8 @@ HR_PreparedRun* HR_SessionPrepare(TF_Session* session, const TF_Output* inputs, 
                                   const TF_Operation* const* targets, int num_targets,
                                   TF_Status* status) {
   return Guard(status, [&] {
-    const Signature signature = ToSignature(inputs, num_inputs, outputs, num_outputs, targets, num_targets);
+    const Signature signature =
+        ToSignature(inputs, num_inputs, outputs, num_outputs, targets, num_targets);
     return new HR_PreparedRun{session->session.Prepare(signature), num_inputs, num_outputs};
   });
 }
@@ -141,7 +146,8 @@ void TF_SessionPRunSetup(TF_Session* session, const TF_Output* inputs, int num_i
                          const TF_Operation* const* targets, int num_targets, const char** handle,
                          TF_Status* status) {
   *handle = Guard(status, [&] {
-    const Signature signature = ToSignature(inputs, num_inputs, outputs, num_outputs, targets, num_targets);
+    const Signature signature =
+        ToSignature(inputs, num_inputs, outputs, num_outputs, targets, num_targets);
     return reinterpret_cast<const char*>(
         new PartialRunHandle{.run = session->session.StartPartialRun(signature)});
   });

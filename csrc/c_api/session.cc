@@ -22,7 +22,8 @@ struct TF_DeviceList {
   };
 
   const Entry& at(int index) const {
-    if (index < 0 || index >= std::ssize(entries)) throw InvalidArgument("No device has the index ", index);
+    if (index < 0 || index >= std::ssize(entries))
+      throw InvalidArgument("No device has the index ", index);
     return entries[index];
   }
 

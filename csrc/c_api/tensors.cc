@@ -91,7 +91,8 @@ TensorHandle ToHandle(Tensor tensor) {
 void ToHandles(std::span<Tensor> tensors, TF_Tensor** handles) {
   size_t done = 0;
   try {
-    for (; done < tensors.size(); ++done) handles[done] = ToHandle(std::move(tensors[done])).release();
+    for (; done < tensors.size(); ++done)
+      handles[done] = ToHandle(std::move(tensors[done])).release();
   } catch (...) {
     for (TF_Tensor*& handle : std::span(handles, done)) delete std::exchange(handle, nullptr);
     throw;

@@ -26,7 +26,9 @@ enum Field {
   kListFunc = 9,
 };
 
-Error NoFunctions() { return Unimplemented("Attributes that refer to functions are not supported"); }
+Error NoFunctions() {
+  return Unimplemented("Attributes that refer to functions are not supported");
+}
 
 std::string EncodeList(const AttrValue& list) {
   WireWriter writer;

@@ -91,8 +91,12 @@ SessionOptions DecodeConfigProto(std::string_view bytes) {
   for (WireReader reader(bytes); reader.Next();) {
     switch (reader.field()) {
       case config::kDeviceCount: DecodeDeviceCount(reader.Bytes(), options); break;
-      case config::kIntraOpThreads: options.intra_op_threads = static_cast<int>(reader.Int()); break;
-      case config::kInterOpThreads: options.inter_op_threads = static_cast<int>(reader.Int()); break;
+      case config::kIntraOpThreads:
+        options.intra_op_threads = static_cast<int>(reader.Int());
+        break;
+      case config::kInterOpThreads:
+        options.inter_op_threads = static_cast<int>(reader.Int());
+        break;
       case config::kAllowSoftPlacement: options.allow_soft_placement = reader.Int() != 0; break;
       case config::kLogDevicePlacement: options.log_device_placement = reader.Int() != 0; break;
       case config::kOperationTimeout: options.timeout_ms = reader.Int(); break;
@@ -111,7 +115,9 @@ RunOptions DecodeRunOptions(std::string_view bytes) {
     switch (reader.field()) {
       case run_options::kTraceLevel: options.trace = reader.Int() != 0; break;
       case run_options::kTimeout: options.timeout_ms = reader.Int(); break;
-      case run_options::kOutputPartitionGraphs: options.report_partitions = reader.Int() != 0; break;
+      case run_options::kOutputPartitionGraphs:
+        options.report_partitions = reader.Int() != 0;
+        break;
       case run_options::kDebugOptions: RefuseTensorWatches(reader.Bytes()); break;
       default: break;
     }
