@@ -1,0 +1,7 @@
+"""Conditionals, assertions and the ordering of operations."""
+
+from headrace._control_flow.assertions import Assert, assert_equal
+from headrace._control_flow.conditionals import cond
+from headrace._control_flow.ordering import group, no_op, tuple, with_dependencies
+
+__all__ = ["Assert", "assert_equal", "cond", "group", "no_op", "tuple", "with_dependencies"]

@@ -1,0 +1,170 @@
+"""Resource variables, whose node yields a handle that reads and writes take."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+from headrace import raw_ops
+from headrace._framework import (
+    DType,
+    IndexedSlices,
+    Operation,
+    Tensor,
+    TensorLike,
+    TensorShape,
+    as_shape,
+    colocate_with,
+    control_dependencies,
+    convert_to_tensor,
+    device,
+    name_scope,
+)
+from headrace._variables.initial_values import built_for, guarded
+from headrace._variables.variable import Variable
+
+
+class ResourceVariable(Variable):
+    """Each use adds a read, which sees the writes that are ordered before it and no others."""
+
+    @property
+    def handle(self) -> Tensor:
+        """The tensor through which operations reach the variable."""
+        return self._variable
+
+    @property
+    def dtype(self) -> DType:
+        return self._initial_value.dtype.base_dtype
+
+    @property
+    def shape(self) -> TensorShape:
+        return self._shape
+
+    def value(self) -> Tensor:
+        if self._cached is not None:
+            return self._cached
+        with self._on_own_device():
+            return self._read()
+
+    def read_value(self) -> Tensor:
+        with self.graph.as_default():
+            with name_scope("Read"), device(self.device):
+                value = self._read()
+            here: Tensor = raw_ops.Identity(input=value)
+            return here
+
+    def sparse_read(self, indices: TensorLike, name: str | None = None) -> Tensor:
+        with name_scope(name, "Gather", [self]) as scope:
+            rows = raw_ops.ResourceGather(
+                resource=self.handle, indices=indices, dtype=self.dtype, name=scope
+            )
+        here: Tensor = raw_ops.Identity(input=rows)
+        return here
+
+    def _read(self) -> Tensor:
+        value: Tensor = raw_ops.ReadVariableOp(resource=self.handle, dtype=self.dtype)
+        return value
+
+    @contextlib.contextmanager
+    def _on_own_device(self) -> Iterator[None]:
+        with self.graph.colocate_with(None, ignore_existing=True), self.graph.device(self.device):
+            yield
+
+    def _convert_initial_value(self, value: TensorLike, dtype: Any, scope: str) -> Tensor:
+        return built_for(scope, value if callable(value) else lambda: value, dtype)
+
+    def _build(self, scope: str, shape: Any, validate_shape: bool, caching_device: Any) -> None:
+        self._shape: TensorShape = self._initial_value.shape if shape is None else as_shape(shape)
+        self._variable = raw_ops.VarHandleOp(
+            dtype=self.dtype, shape=self._shape, shared_name=scope[:-1], name=scope
+        )
+        with name_scope("IsInitialized"):
+            self._is_initialized()
+        with name_scope("Assign") as name, self._on_own_device():
+            value = guarded(self._initial_value, scope)
+            self._initializer = raw_ops.AssignVariableOp(
+                resource=self.handle, value=value, name=name
+            )
+        self._cached: Tensor | None = None
+        with name_scope("Read"):
+            with device(self.device):
+                self._fetched = self._read()
+            if caching_device is not None:
+                with colocate_with(None, ignore_existing=True), device(caching_device):
+                    self._cached = raw_ops.Identity(input=self._fetched)
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        """A scope for a write, which must not overtake the cached read."""
+        cached = [] if self._cached is None else [self._cached]
+        with self.graph.as_default(), control_dependencies(cached):
+            yield
+
+    def _write(
+        self, op_type: str, value: TensorLike, use_locking: bool, name: str | None, read: bool
+    ) -> Any:
+        with self._writing():
+            value = convert_to_tensor(value, self.dtype)
+            write = getattr(raw_ops, f"{op_type}VariableOp")
+            written = write(resource=self.handle, value=value, name=name)
+            return _WrittenVariable(self, written) if read else written
+
+    def _write_rows(
+        self, op_type: str, rows: IndexedSlices, use_locking: bool, name: str | None
+    ) -> Any:
+        with self._writing():
+            updates = convert_to_tensor(rows.values, self.dtype)
+            write = getattr(raw_ops, f"Resource{op_type}")
+            written = write(resource=self.handle, indices=rows.indices, updates=updates, name=name)
+            return _WrittenVariable(self, written)
+
+    def _is_initialized(self) -> Tensor:
+        initialized: Tensor = raw_ops.VarIsInitializedOp(resource=self.handle)
+        return initialized
+
+    def _as_graph_element(self) -> Tensor:
+        return self._fetched
+
+    def _as_tensor(self, as_ref: bool) -> Tensor:
+        return self.value()
+
+    def __bool__(self) -> bool:
+        return bool(self._fetched)
+
+    def _refuse_in_place(self, other: TensorLike) -> NoReturn:
+        raise RuntimeError(
+            "An in-place operator would not change the variable: use assign, assign_add or "
+            "assign_sub, or write `x = variable + y` for a new tensor"
+        )
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ipow__ = _refuse_in_place
+
+
+class _WrittenVariable(ResourceVariable):
+    """The result of a write: the same variable, but every use of it comes after that write."""
+
+    def __init__(self, variable: ResourceVariable, write: Operation) -> None:
+        vars(self).update(vars(variable))
+        self._after = write
+        self._cached = None
+        self._fetched = self._read()
+
+    @property
+    def name(self) -> str:
+        return self._after.name
+
+    @property
+    def op(self) -> Operation:
+        return self._after
+
+    def sparse_read(self, indices: TensorLike, name: str | None = None) -> Tensor:
+        with self.graph.control_dependencies([self._after]):
+            return super().sparse_read(indices, name)
+
+    def _read(self) -> Tensor:
+        with self.graph.control_dependencies([self._after]):
+            return super()._read()
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        with super()._writing(), control_dependencies([self._after]):
+            yield

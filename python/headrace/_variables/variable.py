@@ -1,0 +1,319 @@
+"""tf.Variable: what the two kinds of variable share."""
+
+import enum
+from collections.abc import Callable, Collection, Iterator
+from typing import Any, NoReturn
+
+from headrace._control_flow import cond
+from headrace._framework import (
+    DType,
+    Graph,
+    GraphKeys,
+    IndexedSlices,
+    Operand,
+    Operation,
+    Tensor,
+    TensorLike,
+    TensorShape,
+    add_to_collections,
+    get_default_session,
+    init_scope,
+    name_scope,
+    register_tensor_conversion_function,
+)
+
+
+class VariableSynchronization(enum.Enum):
+    """When the replicas of a distributed variable are brought together."""
+
+    AUTO = 0
+    NONE = 1
+    ON_WRITE = 2
+    ON_READ = 3
+
+
+class VariableAggregation(enum.Enum):
+    """How the replicas of a distributed variable are brought together."""
+
+    NONE = 0
+    SUM = 1
+    MEAN = 2
+    ONLY_FIRST_REPLICA = 3
+
+
+class Variable(Operand):
+    """A tensor that a session keeps from one run to the next.
+
+    `initial_value` is a value, or a function that makes one, which `initializer` assigns. The
+    variable joins `collections`, by default the global variables. An optimizer passes each new
+    value through `constraint`.
+
+    A ref variable, the default, is read when its consumer runs. With `use_resource=True` each use
+    adds a read of its own, which control dependencies can order.
+    """
+
+    # The variable's own node has this one output: a ref or a handle.
+    _variable: Tensor
+    _initializer: Operation
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> "Variable":
+        return super().__new__(_kind(*args, **kwargs) if cls is Variable else cls)
+
+    def __init__(
+        self,
+        initial_value: TensorLike = None,
+        trainable: bool | None = None,
+        collections: Collection[str] | None = None,
+        validate_shape: bool = True,
+        caching_device: Any = None,
+        name: str | None = None,
+        variable_def: Any = None,
+        dtype: Any = None,
+        expected_shape: Any = None,
+        import_scope: str | None = None,
+        constraint: Callable[[Any], TensorLike] | None = None,
+        use_resource: bool | None = None,
+        synchronization: VariableSynchronization = VariableSynchronization.AUTO,
+        aggregation: VariableAggregation = VariableAggregation.NONE,
+        shape: Any = None,
+    ) -> None:
+        if variable_def is not None or import_scope is not None:
+            raise NotImplementedError("Making a variable from a VariableDef is not supported")
+        if initial_value is None:
+            raise ValueError("initial_value must be specified.")
+        if not isinstance(collections, list | tuple | set | None):
+            raise ValueError(f"collections must be a list, tuple or set, not {collections!r}")
+        if constraint is not None and not callable(constraint):
+            raise ValueError(f"constraint must be callable, but is {constraint!r}")
+        self._constraint = constraint
+        self._synchronization = VariableSynchronization(synchronization or 0)
+        self._aggregation = VariableAggregation(aggregation or 0)
+        read_on_sync = self._synchronization is VariableSynchronization.ON_READ
+        self._trainable = not read_on_sync if trainable is None else trainable
+        keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
+        if self._trainable:
+            keys.append(GraphKeys.TRAINABLE_VARIABLES)
+
+        inputs = [] if callable(initial_value) else [initial_value]
+        with init_scope(), name_scope(name, "Variable", inputs) as scope:
+            self._initial_value = self._convert_initial_value(initial_value, dtype, scope)
+            if self._initial_value.op._is_in_control_flow():
+                raise ValueError(
+                    f"The initial value of the variable {scope.rstrip('/')} comes from inside a "
+                    "conditional. Pass a function that makes it instead."
+                )
+            self._build(scope, shape, validate_shape, caching_device)
+            add_to_collections(keys, self)
+
+    @property
+    def name(self) -> str:
+        """The name of the variable's tensor, such as "weights:0"."""
+        return self._variable.name
+
+    @property
+    def op(self) -> Operation:
+        """The operation that stands for the variable."""
+        return self._variable.op
+
+    @property
+    def graph(self) -> Graph:
+        """The graph that the variable belongs to."""
+        return self._variable.graph
+
+    @property
+    def device(self) -> str:
+        """The device that was asked for."""
+        return self._variable.device
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the elements: for a ref variable, a ref type."""
+        raise NotImplementedError
+
+    @property
+    def shape(self) -> TensorShape:
+        """What is known of the shape."""
+        raise NotImplementedError
+
+    @property
+    def initial_value(self) -> Tensor:
+        """The tensor that `initializer` assigns."""
+        return self._initial_value
+
+    @property
+    def initializer(self) -> Operation:
+        """The operation that gives the variable its first value."""
+        return self._initializer
+
+    @property
+    def trainable(self) -> bool:
+        """Whether optimizers update it by default."""
+        return self._trainable
+
+    @property
+    def constraint(self) -> Callable[[Any], TensorLike] | None:
+        """The function that an optimizer applies after each update."""
+        return self._constraint
+
+    @property
+    def synchronization(self) -> VariableSynchronization:
+        """As given. It matters only to replicated variables."""
+        return self._synchronization
+
+    @property
+    def aggregation(self) -> VariableAggregation:
+        """As given. It matters only to replicated variables."""
+        return self._aggregation
+
+    def get_shape(self) -> TensorShape:
+        """The same as `shape`."""
+        return self.shape
+
+    def set_shape(self, shape: Any) -> None:
+        """Adds to what is known of a ref variable's shape."""
+        raise NotImplementedError("The shape of a resource variable cannot be refined")
+
+    def value(self) -> Tensor:
+        """The tensor that operations use in place of the variable."""
+        raise NotImplementedError
+
+    def read_value(self) -> Tensor:
+        """A new read, on the current device and after the current control dependencies."""
+        raise NotImplementedError
+
+    def sparse_read(self, indices: TensorLike, name: str | None = None) -> Tensor:
+        """Some rows of a resource variable, without reading the rest."""
+        raise AttributeError("Only a resource variable has sparse_read: use gather")
+
+    def initialized_value(self) -> Tensor:
+        """The current value or, before there is one, the initial value."""
+        with init_scope():
+            value: Tensor = cond(
+                self._is_initialized(), self.read_value, lambda: self._initial_value
+            )
+            return value
+
+    def eval(self, session: Any = None) -> Any:
+        """The value in `session`, or else in the default session."""
+        return self._as_graph_element().eval(session=session)
+
+    def load(self, value: Any, session: Any = None) -> None:
+        """Sets the value in `session`, or else in the default session, adding no operation."""
+        session = session or get_default_session()
+        if session is None:
+            raise ValueError("Variable.load needs a session, and there is no default one")
+        session.run(self.initializer, {self.initializer.inputs[1]: value})
+
+    def assign(
+        self,
+        value: TensorLike,
+        use_locking: bool = False,
+        name: str | None = None,
+        read_value: bool = True,
+    ) -> Any:
+        """Sets the value. Yields the new one or, without `read_value`, is just an operation."""
+        return self._write("Assign", value, use_locking, name, read_value)
+
+    def assign_add(
+        self,
+        delta: TensorLike,
+        use_locking: bool = False,
+        name: str | None = None,
+        read_value: bool = True,
+    ) -> Any:
+        """Adds `delta` to the value. Otherwise like `assign`."""
+        return self._write("AssignAdd", delta, use_locking, name, read_value)
+
+    def assign_sub(
+        self,
+        delta: TensorLike,
+        use_locking: bool = False,
+        name: str | None = None,
+        read_value: bool = True,
+    ) -> Any:
+        """Subtracts `delta` from the value. Otherwise like `assign`."""
+        return self._write("AssignSub", delta, use_locking, name, read_value)
+
+    def scatter_update(
+        self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None
+    ) -> Any:
+        """Replaces some rows, and yields the new value."""
+        return self._write_rows("ScatterUpdate", _checked(sparse_delta), use_locking, name)
+
+    def scatter_add(
+        self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None
+    ) -> Any:
+        """Adds to some rows, and yields the new value."""
+        return self._write_rows("ScatterAdd", _checked(sparse_delta), use_locking, name)
+
+    def scatter_sub(
+        self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None
+    ) -> Any:
+        """Subtracts from some rows, and yields the new value."""
+        return self._write_rows("ScatterSub", _checked(sparse_delta), use_locking, name)
+
+    def __iter__(self) -> Iterator[NoReturn]:
+        # Python would otherwise iterate through __getitem__, without end.
+        raise TypeError("'Variable' object is not iterable.")
+
+    def __repr__(self) -> str:
+        return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}>"
+
+    # What each kind defines.
+
+    def _convert_initial_value(self, value: TensorLike, dtype: Any, scope: str) -> Tensor:
+        raise NotImplementedError
+
+    def _build(self, scope: str, shape: Any, validate_shape: bool, caching_device: Any) -> None:
+        """Adds the variable's node, its initializer and its first read."""
+        raise NotImplementedError
+
+    def _write(
+        self, op_type: str, value: TensorLike, use_locking: bool, name: str | None, read: bool
+    ) -> Any:
+        raise NotImplementedError
+
+    def _write_rows(
+        self, op_type: str, rows: IndexedSlices, use_locking: bool, name: str | None
+    ) -> Any:
+        raise NotImplementedError
+
+    def _is_initialized(self) -> Tensor:
+        raise NotImplementedError
+
+    def _as_graph_element(self) -> Tensor:
+        """What a session fetches or feeds for the variable."""
+        raise NotImplementedError
+
+    def _as_tensor(self, as_ref: bool) -> Tensor:
+        raise NotImplementedError
+
+
+def _kind(*args: Any, use_resource: bool | None = None, **kwargs: Any) -> type[Variable]:
+    """The class that Variable(...) stands for."""
+    from headrace._variables.ref import RefVariable
+    from headrace._variables.resource import ResourceVariable
+
+    position = 11  # of use_resource among the arguments
+    wants_resource = args[position] if len(args) > position else use_resource
+    return ResourceVariable if wants_resource else RefVariable
+
+
+def _checked(sparse_delta: IndexedSlices) -> IndexedSlices:
+    if not isinstance(sparse_delta, IndexedSlices):
+        raise TypeError(f"sparse_delta must be an IndexedSlices, not {sparse_delta!r}")
+    return sparse_delta
+
+
+def _variable_to_tensor(
+    variable: Variable, dtype: DType | None = None, name: str | None = None, as_ref: bool = False
+) -> Tensor:
+    if dtype is not None and not dtype.is_compatible_with(variable.dtype):
+        raise ValueError(
+            f"Cannot convert the variable {variable.name}, of type {variable.dtype.name}, "
+            f"to {dtype.name}"
+        )
+    return variable._as_tensor(as_ref)
+
+
+register_tensor_conversion_function(Variable, _variable_to_tensor)

@@ -1,0 +1,40 @@
+"""The base of optimizers whose dense update is a single op."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from headrace import raw_ops
+from headrace._framework import Operation, Tensor, TensorLike, convert_to_tensor
+from headrace._variables import ResourceVariable, Variable
+from headrace.math import cast
+from headrace.train._optimizer import Optimizer
+
+
+class FusedOptimizer(Optimizer):
+    """Its `_apply_dense` calls `_apply_rule`, and so serves both kinds of variable."""
+
+    def _resource_apply_dense(self, grad: Tensor, handle: Variable) -> Any:
+        return self._apply_dense(grad, handle)
+
+    def _setting(self, value: TensorLike, name: str) -> Tensor:
+        return convert_to_tensor(self._call_if_callable(value), name=name)
+
+    def _slot(self, var: Variable, name: str) -> Variable:
+        return self._slots[name][var.op]
+
+    def _apply_rule(
+        self,
+        rule: str,
+        var: Variable,
+        state: Mapping[str, Variable],
+        settings: Mapping[str, TensorLike],
+        **others: Any,
+    ) -> Operation:
+        """Adds Apply<rule> or ResourceApply<rule>, with `settings` in the variable's dtype."""
+        written = {key: variable._variable for key, variable in {"var": var, **state}.items()}
+        scalars = {key: cast(value, var.dtype.base_dtype) for key, value in settings.items()}
+        on_resource = isinstance(var, ResourceVariable)
+        add = getattr(raw_ops, f"ResourceApply{rule}" if on_resource else f"Apply{rule}")
+        update = add(**written, **scalars, **others, use_locking=self._use_locking)
+        operation: Operation = update if on_resource else update.op
+        return operation
