@@ -7,13 +7,16 @@ from headrace import dtypes as dtypes
 from headrace import errors as errors
 from headrace import nest as nest
 from headrace import raw_ops as raw_ops
+from headrace._control_flow import *
 from headrace._framework.api import *
+from headrace._variables import *
 from headrace.dtypes import *
 from headrace.errors import OpError as OpError
 
 if _TYPE_CHECKING:
     # At run time, every public submodule loads on first use.
     from headrace import compat as compat
+    from headrace import train as train
 
 # Programs branch on these, so they give the version of the API and not that of the package.
 __version__ = VERSION = "1.15.5"

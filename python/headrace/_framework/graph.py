@@ -227,7 +227,7 @@ class Graph:
 
     def _as_operation(self, obj: Any) -> Operation:
         """Return the operation that `obj` is, or that computes it."""
-        if isinstance(obj, Symbolic) and not hasattr(obj, "_as_graph_element"):
+        if isinstance(obj, Symbolic):
             obj = obj.op  # type: ignore[attr-defined]
         element = self.as_graph_element(obj)
         return element.op if isinstance(element, Tensor) else element
@@ -264,7 +264,7 @@ class Graph:
     def is_fetchable(self, tensor_or_op: Tensor | Operation) -> bool:
         """Whether a tensor or an operation may be fetched."""
         op = tensor_or_op.op if isinstance(tensor_or_op, Tensor) else tensor_or_op
-        return op not in self._unfetchable
+        return op not in self._unfetchable and not op._is_in_control_flow()
 
     # Collections.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from headrace import _protos, dtypes, errors
+from headrace import _core, _protos, dtypes, errors
 from headrace._framework import attrs
 from headrace._framework.device_spec import DeviceSpec
 from headrace._framework.scope_state import NodeScope, user_line
@@ -144,6 +144,9 @@ class Operation:
         except ValueError:
             return []
         return [group[5:].decode() for group in groups if group.startswith(b"loc:@")]
+
+    def _is_in_control_flow(self) -> bool:
+        return _core.is_in_control_flow(self._graph._handle, self._index)
 
     def _set_device(self, device: str | DeviceSpec | None) -> None:
         name = device.to_string() if isinstance(device, DeviceSpec) else device or ""

@@ -14,14 +14,12 @@ from headrace._variables.collections import (
     trainable_variables,
     variables_initializer,
 )
-from headrace._variables.ref import RefVariable
-from headrace._variables.resource import ResourceVariable
+from headrace._variables.ref import RefVariable as RefVariable
+from headrace._variables.resource import ResourceVariable as ResourceVariable
 from headrace._variables.updates import assign, assign_add, assign_sub, is_variable_initialized
 from headrace._variables.variable import Variable, VariableAggregation, VariableSynchronization
 
 __all__ = [
-    "RefVariable",
-    "ResourceVariable",
     "Variable",
     "VariableAggregation",
     "VariableSynchronization",
