@@ -111,4 +111,4 @@ def test_an_average_is_read_after_its_update(resource):
         update = average.apply([v])
     with tf.control_dependencies([update]):
         read = tf.identity(average.average(v))
-    assert trained(None, read, 0) == 4
+    assert trained(tf.no_op(), read, 0) == 4
