@@ -1,0 +1,107 @@
+// Queues, which pass tensors from one run to another. An element is a tuple of components.
+#include <utility>
+#include <vector>
+
+#include "graph/op_registry.h"
+#include "graph/shape_context.h"
+
+namespace headrace {
+namespace {
+
+void QueueShape(ShapeContext& c) {
+  const std::vector<DType>& dtypes = c.attr("component_types").AsTypes();
+  const std::vector<Shape>& shapes = c.attr("shapes").AsShapes();
+  if (!shapes.empty() && shapes.size() != dtypes.size()) {
+    throw InvalidArgument("The queue has ", dtypes.size(), " dtypes but ", shapes.size(),
+                          " shapes");
+  }
+  std::vector<TensorType> components;
+  for (size_t i = 0; i < dtypes.size(); ++i) {
+    if (!shapes.empty() && !shapes[i].is_known()) {
+      throw InvalidArgument("The shapes of a queue must be fully known, got ", shapes[i]);
+    }
+    components.push_back({dtypes[i], shapes.empty() ? Shape::Unknown() : shapes[i]});
+  }
+  c.set_output(0, {});
+  c.set_output_contents(0, std::move(components));
+}
+
+// The kernels check the components against the queue that the handle turns out to name.
+void HandleShape(ShapeContext& c) {
+  c.input(0).WithRank(0);
+  ScalarShapes(c);
+}
+
+void EnqueueManyShape(ShapeContext& c) {
+  HandleShape(c);
+  int64_t count = kUnknownDim;
+  for (int i = 1; i < c.num_inputs(); ++i) {
+    count = MergeDims(count, c.input(i).WithRankAtLeast(1).dim(0));
+  }
+}
+
+void SetDequeuedShapes(ShapeContext& c, const Shape& batch) {
+  c.input(0).WithRank(0);
+  const std::vector<TensorType>& components = c.input_facts(0).contents;
+  if (std::cmp_not_equal(components.size(), c.num_outputs())) return;
+  for (int i = 0; i < c.num_outputs(); ++i) c.set_output(i, batch.Concat(components[i].shape));
+}
+
+void DequeueShape(ShapeContext& c) { SetDequeuedShapes(c, {}); }
+
+void DequeueManyShape(ShapeContext& c) {
+  c.input(1).WithRank(0);
+  const std::optional<int64_t> count = c.input_int(1);
+  if (count && *count < 0) throw InvalidArgument("Cannot dequeue ", *count, " elements");
+  SetDequeuedShapes(c, {count.value_or(kUnknownDim)});
+}
+
+void DequeueUpToShape(ShapeContext& c) {
+  c.input(1).WithRank(0);
+  SetDequeuedShapes(c, {kUnknownDim});
+}
+
+OpDef& AddQueueOp(OpRegistry& ops, std::string_view name, Trait trait, ShapeFn shape) {
+  return ops.Add(name).Input("handle: resource").Is(trait).Infer(shape).NotDifferentiable();
+}
+
+void AddEnqueue(OpRegistry& ops, std::string_view name, ShapeFn shape) {
+  AddQueueOp(ops, name, Trait::kBlocking, shape)
+      .Input("components: Tcomponents")
+      .Attr("Tcomponents: list(type) >= 1")
+      .Attr("timeout_ms: int = -1");
+}
+
+OpDef& AddDequeue(OpRegistry& ops, std::string_view name, ShapeFn shape) {
+  return AddQueueOp(ops, name, Trait::kBlocking, shape)
+      .Output("components: component_types")
+      .Attr("component_types: list(type) >= 1")
+      .Attr("timeout_ms: int = -1");
+}
+
+void DefineOps(OpRegistry& ops) {
+  ops.Add("FIFOQueueV2")
+      .Output("handle: resource")
+      .Attr("component_types: list(type) >= 1")
+      .Attr("shapes: list(shape) >= 0 = []")
+      .Attr("capacity: int = -1")
+      .Attr("container: string = ''")
+      .Attr("shared_name: string = ''")
+      .Is(Trait::kStateful)
+      .Infer(QueueShape)
+      .NotDifferentiable();
+  AddEnqueue(ops, "QueueEnqueueV2", HandleShape);
+  AddEnqueue(ops, "QueueEnqueueManyV2", EnqueueManyShape);
+  AddDequeue(ops, "QueueDequeueV2", DequeueShape);
+  AddDequeue(ops, "QueueDequeueManyV2", DequeueManyShape).Input("n: int32");
+  AddDequeue(ops, "QueueDequeueUpToV2", DequeueUpToShape).Input("n: int32");
+  AddQueueOp(ops, "QueueCloseV2", Trait::kBlocking, HandleShape)
+      .Attr("cancel_pending_enqueues: bool = false");
+  AddQueueOp(ops, "QueueSizeV2", Trait::kStateful, HandleShape).Output("size: int32");
+  AddQueueOp(ops, "QueueIsClosedV2", Trait::kStateful, HandleShape).Output("is_closed: bool");
+}
+
+const OpFamily kFamily(DefineOps);
+
+}  // namespace
+}  // namespace headrace
