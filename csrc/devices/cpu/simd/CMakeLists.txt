@@ -6,7 +6,8 @@ function(headrace_simd_module isa)
   add_library(${module} MODULE ${sources})
   target_include_directories(${module} PRIVATE ${PROJECT_SOURCE_DIR}/csrc)
   target_compile_definitions(${module} PRIVATE HEADRACE_ISA_NAME="${isa}")
-  target_compile_options(${module} PRIVATE ${ARGN})
+  # These let the compiler vectorize the loops that ask for it, and change no result.
+  target_compile_options(${module} PRIVATE -fopenmp-simd -fno-trapping-math ${ARGN})
   target_link_libraries(${module} PRIVATE Eigen3::Eigen)
   target_link_options(${module} PRIVATE
                       LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

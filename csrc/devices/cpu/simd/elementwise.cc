@@ -1,11 +1,148 @@
+// The elementwise ops that are vectorized. A line here registers the op for its dtype, and for the
+// narrower ones that are computed in it. The other ops and dtypes are in ../scalar_loops.cc.
 #include "devices/cpu/simd/elementwise.h"
 
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "devices/cpu/simd/casts.h"
+#include "devices/cpu/simd/element_loop.h"
 #include "devices/cpu/simd/module.h"
+#include "devices/cpu/simd/packet_loop.h"
+#include "devices/cpu/simd/reducers.h"
 
 namespace headrace::simd {
+namespace {
+
+constexpr auto kAdd = [](auto x, auto y) { return x + y; };
+constexpr auto kSub = [](auto x, auto y) { return x - y; };
+constexpr auto kMul = [](auto x, auto y) { return x * y; };
+constexpr auto kRelu = []<typename P>(P x) { return Max(x, P{}); };
+constexpr auto kTanh = [](auto x) { return Tanh(x); };
+constexpr auto kSigmoid = [](auto x) { return 1 / (1 + Exp(-x)); };
+
+// As in TensorFlow, a gradient is masked by multiplying, so that a NaN in it is not hidden.
+template <typename P>
+P Masked(P gradient, auto keep) {
+  return gradient * (keep ? Constant<P>(1) : P{});
+}
+
+template <typename T>
+constexpr auto Arithmetic() {
+  using P = Packet<T>;
+  return std::array{
+      Packets<T, 1>("Add", kAdd),
+      Packets<T, 1>("Sub", kSub),
+      Packets<T, 1>("Mul", kMul),
+      Packets<T, 4>("Div", [](P x, P y) { return x / y; }),
+      Packets<T, 4>("DivNoNan", [](P x, P y) { return y == 0 ? P{} : x / y; }),
+      Packets<T, 4>("FloorDiv", [](P x, P y) { return Floor(x / y); }),
+      Packets<T, 1>("Maximum", [](P x, P y) { return Max(x, y); }),
+      Packets<T, 1>("Minimum", [](P x, P y) { return Min(x, y); }),
+      Packets<T, 1>("SquaredDifference", [](P x, P y) { return (x - y) * (x - y); }),
+      Packets<T, 1>("Neg", [](P x) { return -x; }),
+      Packets<T, 1>("Abs", [](P x) { return Abs(x); }),
+      Packets<T, 3>("Sign", [](P x) { return x > 0 ? Splat<T>(1) : (x < 0 ? Splat<T>(-1) : P{}); }),
+      Packets<T, 1>("Square", [](P x) { return x * x; }),
+      Packets<T, 4>("Reciprocal", [](P x) { return 1 / x; }),
+      Packets<T, 3>("Floor", [](P x) { return Floor(x); }),
+      Packets<T, 3>("Ceil", [](P x) { return -Floor(-x); }),
+      Packets<T, 3>("Round", [](P x) { return Round(x); }),
+      Packets<T, 5>("Sqrt", [](P x) { return Sqrt(x); }),
+      Packets<T, 9>("Rsqrt", [](P x) { return 1 / Sqrt(x); }),
+      Packets<T, 10>("Exp", [](P x) { return Exp(x); }),
+      Packets<T, 30>("Expm1", [](P x) { return Expm1(x); }),
+      Packets<T, 15>("Log", [](P x) { return Log(x); }),
+      Packets<T, 20>("Log1p", [](P x) { return Log1p(x); }),
+      Packets<T, 4>("ReciprocalGrad", [](P y, P dy) { return dy == 0 ? P{} : -dy * (y * y); }),
+      Packets<T, 4>("SqrtGrad", [](P y, P dy) { return dy == 0 ? P{} : dy / 2 / y; }),
+      Packets<T, 4>("RsqrtGrad", [](P y, P dy) { return dy == 0 ? P{} : dy * y / -2 * (y * y); }),
+  };
+}
+
+template <typename T>
+constexpr auto Activations() {
+  using P = Packet<T>;
+  constexpr T kScale = 1.0507009873554804934193349852946;
+  constexpr T kDepth = 1.7580993408473768599402175208123;
+  return std::array{
+      Packets<T, 7>("Tanh", kTanh),
+      Packets<T, 2>("TanhGrad", [](P y, P dy) { return dy * (1 - y * y); }),
+      Packets<T, 14>("Sigmoid", kSigmoid),
+      Packets<T, 2>("SigmoidGrad", [](P y, P dy) { return dy * y * (1 - y); }),
+      Packets<T, 1>("Relu", kRelu),
+      Packets<T, 2>("ReluGrad", [](P dy, P x) { return Masked(dy, x > 0); }),
+      Packets<T, 3>("Relu6", [](P x) { return Min(Max(x, P{}), Splat<T>(6)); }),
+      Packets<T, 3>("Relu6Grad", [](P dy, P x) { return Masked(dy, (x > 0) & (x < 6)); }),
+      Packets<T, 3>("LeakyRelu", [](P x, P alpha) { return x > 0 ? x : x * alpha; }),
+      Packets<T, 3>("LeakyReluGrad", [](P dy, P x, P alpha) { return x > 0 ? dy : dy * alpha; }),
+      Packets<T, 12>("Elu", [](P x) { return x < 0 ? Exp(x) - 1 : x; }),
+      Packets<T, 3>("EluGrad", [](P dy, P y) { return y < 0 ? dy * (y + 1) : dy; }),
+      Packets<T, 12>("Selu", [](P x) { return x < 0 ? T{kDepth} * (Exp(x) - 1) : T{kScale} * x; }),
+      Packets<T, 3>("SeluGrad",
+                    [](P dy, P y) { return dy * (y < 0 ? y + T{kDepth} : Splat(kScale)); }),
+      Packets<T, 30>("Softplus", [](P x) { return Max(x, P{}) + Log1p(Exp(-Abs(x))); }),
+      Packets<T, 14>("SoftplusGrad", [](P dy, P x) { return dy / (1 + Exp(-x)); }),
+      Packets<T, 4>("Softsign", [](P x) { return x / (1 + Abs(x)); }),
+      Packets<T, 4>("SoftsignGrad", [](P dy, P x) { return dy / ((1 + Abs(x)) * (1 + Abs(x))); }),
+  };
+}
+
+template <typename T>
+constexpr auto FloatLoops() {
+  constexpr T kLargest = std::numeric_limits<T>::max();
+  return Join(Arithmetic<T>(), Activations<T>(), Comparisons<T>(0.1), Moves<T>(0.1),
+              std::array{
+                  Elements("IsNan", 0.1, [](T x) { return std::isnan(x); }),
+                  Elements("IsInf", 0.1, [](T x) { return std::abs(x) > kLargest; }),
+                  Elements("IsFinite", 0.1, [](T x) { return std::abs(x) <= kLargest; }),
+              });
+}
+
+constexpr auto Logic() {
+  return std::array{
+      Elements("LogicalAnd", 0.05, [](bool x, bool y) -> bool { return x & y; }),
+      Elements("LogicalOr", 0.05, [](bool x, bool y) -> bool { return x | y; }),
+      Elements("LogicalNot", 0.05, [](bool x) { return !x; }),
+      Elements("Equal", 0.05, [](bool x, bool y) { return x == y; }),
+      Elements("NotEqual", 0.05, [](bool x, bool y) { return x != y; }),
+  };
+}
+
+constexpr LoopDef Compound(LoopDef outer, const char* inner_op, int inner_position) {
+  outer.inner_op = inner_op;
+  outer.inner_position = inner_position;
+  return outer;
+}
+
+// Cheap ops are bound by their loads and stores, of which a compound saves one each.
+template <typename Inner>
+constexpr auto CompoundsAround(const char* inner_op, Inner /*inner*/) {
+  using P = Packet<float>;
+  const LoopDef add = Packets<float, 2>("Add", [](P a, P b, P c) { return Inner()(a, b) + c; });
+  const LoopDef mul = Packets<float, 2>("Mul", [](P a, P b, P c) { return Inner()(a, b) * c; });
+  const LoopDef sub = Packets<float, 2>("Sub", [](P a, P b, P c) { return Inner()(a, b) - c; });
+  const LoopDef from = Packets<float, 2>("Sub", [](P a, P b, P c) { return c - Inner()(a, b); });
+  const LoopDef relu = Packets<float, 1>("Relu", [](P a, P b) { return kRelu(Inner()(a, b)); });
+  const LoopDef tanh = Packets<float, 8>("Tanh", [](P a, P b) { return kTanh(Inner()(a, b)); });
+  return std::array{
+      Compound(add, inner_op, 0),  Compound(add, inner_op, 1),  Compound(mul, inner_op, 0),
+      Compound(mul, inner_op, 1),  Compound(sub, inner_op, 0),  Compound(from, inner_op, 1),
+      Compound(relu, inner_op, 0), Compound(tanh, inner_op, 0),
+  };
+}
+
+constexpr auto kLoops =
+    Join(FloatLoops<float>(), FloatLoops<double>(), Logic(), Moves<bool>(0.05), Casts(),
+         CompoundsAround("Add", kAdd), CompoundsAround("Sub", kSub), CompoundsAround("Mul", kMul));
+
+}  // namespace
 
 const ElementwiseKernels* GetElementwiseKernels() {
-  static constexpr ElementwiseKernels kKernels = {};
+  static constexpr ElementwiseKernels kKernels = {kLoops, RepeatElements<float>,
+                                                  RepeatElements<double>, MakeReducers<float>(),
+                                                  MakeReducers<double>()};
   return &kKernels;
 }
 

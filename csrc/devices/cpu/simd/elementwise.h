@@ -13,12 +13,15 @@ namespace headrace::simd {
 using Loop = void (*)(void* out, const void* a, const void* b, const void* c, int64_t count);
 
 struct LoopDef {
-  // An op's name. "F>G" is a compound, G(F(...), ...), with the bits of F and G run in turn.
   const char* op;
   DType operand;  // of the last operand
   DType result;
   Loop loop;
   float nanos;  // for each element, roughly
+  // For a compound: the op that computes operand `inner_position` on the way, with the bits that
+  // it has alone. The loop takes that op's operands, and then the rest.
+  const char* inner_op = nullptr;
+  int inner_position = 0;
 };
 
 // out[g][t][r] = in[g][r], for `groups` x `times` x `run` elements. It may write up to kOverrun
@@ -36,7 +39,7 @@ struct Reducer {
 
 struct Reducers {
   Reducer sum;
-  Reducer max;  // NaN wins
+  Reducer max;  // these two pass over NaN
   Reducer min;
   Reducer sum_of_squares;  // rows only
 };

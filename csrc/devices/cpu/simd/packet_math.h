@@ -157,6 +157,16 @@ template <typename P>
   return Eigen::internal::pabs(x);
 }
 
+template <typename P>
+[[gnu::always_inline]] inline P Floor(P x) {
+  return Eigen::internal::pfloor(x);
+}
+// Halves go to the even neighbour.
+template <typename P>
+[[gnu::always_inline]] inline P Round(P x) {
+  return Eigen::internal::print(x);
+}
+
 // Correctly rounded. Eigen's estimates it, in 3.4 wrongly for infinity and denormals.
 template <typename P>
 [[gnu::always_inline]] inline P Sqrt(P x) {

@@ -1,0 +1,27 @@
+// The one-dimensional loops that elementwise kernels are made of, by op and dtype.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/dtype.h"
+#include "devices/cpu/simd/elementwise.h"
+
+namespace headrace {
+
+// Loops exist for a few wide dtypes. The others are converted to this one, and back. That keeps
+// the build short, and for one op it gives what arithmetic in the narrow type would.
+DType WideType(DType dtype);
+
+// The ops that have a loop.
+std::vector<std::string_view> OpsWithLoops();
+// All the loops of one, compounds included.
+std::span<const simd::LoopDef> LoopsOf(std::string_view op);
+// Throws Unimplemented if there is none.
+const simd::LoopDef& FindLoop(std::string_view op, DType operand, DType result);
+
+// The loops that are not built for each instruction set.
+std::span<const simd::LoopDef> ScalarLoops();
+
+}  // namespace headrace

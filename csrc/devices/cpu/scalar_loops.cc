@@ -1,0 +1,192 @@
+// The elementwise ops that run one element at a time. A line here registers the op for its dtype,
+// and for the narrower ones that are computed in it. The others are in simd/elementwise.cc.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <complex>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+
+#include "base/status.h"
+#include "devices/cpu/loops.h"
+#include "devices/cpu/simd/element_loop.h"
+
+namespace headrace {
+
+template <>
+inline constexpr DType kDTypeOf<std::complex<float>> = DType::kComplex64;
+template <>
+inline constexpr DType kDTypeOf<std::complex<double>> = DType::kComplex128;
+
+namespace {
+
+using simd::Comparisons;
+using simd::Elements;
+using simd::Join;
+using simd::Moves;
+
+// Integers wrap around, which C++ promises only of unsigned ones.
+template <typename T>
+constexpr std::make_unsigned_t<T> Bits(T x) {
+  return x;
+}
+
+[[noreturn, gnu::noinline]] void Refuse(const char* message) { throw InvalidArgument(message); }
+
+// Rounds toward zero.
+template <typename T>
+T Quotient(T x, T y) {
+  if (y == 0) Refuse("Integer division by zero");
+  if (std::is_signed_v<T> && y == T(-1)) return -Bits(x);  // the lowest x would trap
+  return x / y;
+}
+
+template <typename T>
+T FloorQuotient(T x, T y) {
+  const T quotient = Quotient(x, y);
+  if constexpr (std::is_signed_v<T>) {
+    if ((x < 0) != (y < 0) && Bits(quotient) * y != Bits(x)) return quotient - 1;
+  }
+  return quotient;
+}
+
+template <typename T>
+T IntegerPower(T base, T exponent) {
+  if (exponent < 0) Refuse("Integers to negative integer powers are not allowed");
+  auto power = Bits(T{1});
+  for (auto factor = Bits(base); exponent != 0; exponent >>= 1, factor *= factor) {
+    if ((exponent & 1) != 0) power *= factor;
+  }
+  return power;
+}
+
+template <typename T>
+constexpr auto IntegerLoops() {
+  return Join(
+      Comparisons<T>(0.5), Moves<T>(0.5),
+      std::array{
+          Elements("Add", 0.5, [](T x, T y) -> T { return Bits(x) + y; }),
+          Elements("Sub", 0.5, [](T x, T y) -> T { return Bits(x) - y; }),
+          Elements("Mul", 0.5, [](T x, T y) -> T { return Bits(x) * y; }),
+          Elements("Div", 3, [](T x, T y) { return Quotient(x, y); }),
+          Elements("FloorDiv", 3, [](T x, T y) { return FloorQuotient(x, y); }),
+          Elements("FloorMod", 3, [](T x, T y) -> T { return x - Bits(FloorQuotient(x, y)) * y; }),
+          Elements("Maximum", 0.5, [](T x, T y) { return std::max(x, y); }),
+          Elements("Minimum", 0.5, [](T x, T y) { return std::min(x, y); }),
+          Elements("Relu", 0.5, [](T x) { return std::max<T>(x, 0); }),
+          Elements("ReluGrad", 0.5, [](T dy, T x) { return x > 0 ? dy : 0; }),
+          Elements("Relu6", 0.5, [](T x) { return std::clamp<T>(x, 0, 6); }),
+          Elements("Relu6Grad", 0.5, [](T dy, T x) { return x > 0 && x < 6 ? dy : 0; }),
+      });
+}
+
+template <typename T>
+constexpr auto SignedLoops() {
+  return std::array{
+      Elements("Neg", 0.5, [](T x) -> T { return -Bits(x); }),
+      Elements("Abs", 0.5, [](T x) -> T { return x < 0 ? -Bits(x) : x; }),
+      Elements("Sign", 0.5, [](T x) { return std::clamp<T>(x, -1, 1); }),
+      Elements("Square", 0.5, [](T x) -> T { return Bits(x) * x; }),
+      Elements("SquaredDifference", 0.5,
+               [](T x, T y) -> T { return (Bits(x) - y) * (Bits(x) - y); }),
+      Elements("Pow", 5, [](T x, T y) { return IntegerPower(x, y); }),
+      Elements("Round", 0.5, [](T x) { return x; }),
+  };
+}
+
+template <typename T>
+constexpr auto Trigonometry() {
+  return std::array{
+      Elements("Sin", 10, [](T x) { return std::sin(x); }),
+      Elements("Cos", 10, [](T x) { return std::cos(x); }),
+      Elements("Tan", 20, [](T x) { return std::tan(x); }),
+      Elements("Asin", 10, [](T x) { return std::asin(x); }),
+      Elements("Acos", 10, [](T x) { return std::acos(x); }),
+      Elements("Atan", 10, [](T x) { return std::atan(x); }),
+      Elements("Sinh", 20, [](T x) { return std::sinh(x); }),
+      Elements("Cosh", 10, [](T x) { return std::cosh(x); }),
+  };
+}
+
+// The remainder has the sign of the divisor.
+template <typename T>
+T FloorRemainder(T x, T y) {
+  const T remainder = std::fmod(x, y);
+  return remainder != 0 && (remainder < 0) != (y < 0) ? remainder + y : remainder;
+}
+
+// Clears the last `count` bits of the mantissa, for a Cast that truncates.
+template <typename T>
+T ClearLastBits(T x, T count) {
+  using Word = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+  const Word kept = ~Word{0} << static_cast<int>(count);
+  return std::isnan(x) ? x : std::bit_cast<T>(std::bit_cast<Word>(x) & kept);
+}
+
+template <typename T>
+constexpr auto FloatLoops() {
+  return std::array{
+      Elements("Pow", 5, [](T x, T y) { return y == 2 ? x * x : std::pow(x, y); }),
+      Elements("FloorMod", 20, [](T x, T y) { return FloorRemainder(x, y); }),
+      Elements("Erf", 10, [](T x) { return std::erf(x); }),
+      Elements("ClearLastBits", 1, [](T x, T count) { return ClearLastBits(x, count); }),
+  };
+}
+
+constexpr auto ComplexLoops() {
+  using C = std::complex<double>;
+  using std::conj;
+  return std::array{
+      Elements("Cast", 1, [](double x) { return C(x); }),
+      Elements("Cast", 1, [](C x) { return x.real(); }),
+      Elements("Cast", 1, [](std::complex<float> x) { return C(x); }),
+      Elements("Cast", 1, [](C x) { return std::complex<float>(x); }),
+      Elements("Equal", 1, [](C x, C y) { return x == y; }),
+      Elements("NotEqual", 1, [](C x, C y) { return x != y; }),
+      Elements("Add", 1, [](C x, C y) { return x + y; }),
+      Elements("Sub", 1, [](C x, C y) { return x - y; }),
+      Elements("Mul", 2, [](C x, C y) { return x * y; }),
+      Elements("Div", 10, [](C x, C y) { return x / y; }),
+      Elements("DivNoNan", 10, [](C x, C y) { return y == 0.0 ? C() : x / y; }),
+      Elements("SquaredDifference", 2, [](C x, C y) { return C(std::norm(x - y)); }),
+      Elements("Pow", 50, [](C x, C y) { return y == 0.0 ? C(1) : std::pow(x, y); }),
+      Elements("Neg", 1, [](C x) { return -x; }),
+      Elements("Sign", 10, [](C x) { return x == 0.0 ? x : x / std::abs(x); }),
+      Elements("Square", 2, [](C x) { return x * x; }),
+      Elements("Reciprocal", 10, [](C x) { return 1.0 / x; }),
+      Elements("Sqrt", 30, [](C x) { return std::sqrt(x); }),
+      Elements("Rsqrt", 30, [](C x) { return 1.0 / std::sqrt(x); }),
+      Elements("Exp", 30, [](C x) { return std::exp(x); }),
+      Elements("Log", 30, [](C x) { return std::log(x); }),
+      Elements("Tanh", 50, [](C x) { return std::tanh(x); }),
+      Elements("Sigmoid", 50, [](C x) { return 1.0 / (1.0 + std::exp(-x)); }),
+      Elements("ReciprocalGrad", 5, [](C y, C dy) { return -dy * conj(y * y); }),
+      Elements("SqrtGrad", 10, [](C y, C dy) { return 0.5 * dy / conj(y); }),
+      Elements("RsqrtGrad", 5, [](C y, C dy) { return -0.5 * dy * conj(y * y * y); }),
+      Elements("TanhGrad", 5, [](C y, C dy) { return dy * conj(1.0 - y * y); }),
+      Elements("SigmoidGrad", 5, [](C y, C dy) { return dy * conj(y * (1.0 - y)); }),
+  };
+}
+
+constexpr auto StringLoops() {
+  using S = const std::string&;
+  return std::array{
+      Elements("Add", 30, [](S x, S y) { return x + y; }),
+      Elements("Equal", 5, [](S x, S y) { return x == y; }),
+      Elements("NotEqual", 5, [](S x, S y) { return x != y; }),
+  };
+}
+
+constexpr auto kLoops = Join(
+    IntegerLoops<int32_t>(), IntegerLoops<int64_t>(), IntegerLoops<uint64_t>(),
+    SignedLoops<int32_t>(), SignedLoops<int64_t>(), FloatLoops<float>(), FloatLoops<double>(),
+    Trigonometry<float>(), Trigonometry<double>(), Trigonometry<std::complex<double>>(),
+    ComplexLoops(), Moves<std::complex<double>>(1), StringLoops(), Moves<const std::string&>(20));
+
+}  // namespace
+
+std::span<const simd::LoopDef> ScalarLoops() { return kLoops; }
+
+}  // namespace headrace
