@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from headrace import _core, dtypes
+from headrace import _core, dtypes, errors
 from headrace._framework.dimension import Dimension
 from headrace._framework.operand import Symbolic
 from headrace._framework.tensor_shape import TensorShape
 from headrace.dtypes import DType
 
 Array = NDArray[Any]
+# A tensor as the bindings take and give it: its elements, and the number of its dtype.
+EngineTensor = tuple[Array, int]
 
 # By a dtype's kind, the kinds of Python value that it takes. Nothing is truncated on the way.
 _ACCEPTED_KINDS = {"b": "b", "i": "bi", "u": "bi", "q": "bi", "f": "bif", "c": "bifc", "O": "O"}
@@ -125,7 +127,7 @@ def to_array(value: Any, dtype: DType | None = None) -> tuple[Array, DType]:
     if value is None:
         raise ValueError("None cannot be converted to a tensor")
     if hasattr(value, "tensor_content"):  # a TensorProto
-        value = _core.tensor_from_proto(value.SerializeToString())
+        value = from_proto(value)
     if isinstance(value, Symbolic) or not (
         hasattr(value, "__array__") or isinstance(value, (bytearray, memoryview))
     ):
@@ -133,6 +135,25 @@ def to_array(value: Any, dtype: DType | None = None) -> tuple[Array, DType]:
     array = np.asarray(value)
     dtype = dtype or dtypes.as_dtype(array.dtype)
     return _cast(array, dtype), dtype
+
+
+def to_engine(array: Array, dtype: DType) -> EngineTensor:
+    """Return an array as the bindings take it: quantized elements are plain integers there."""
+    return array[dtype.name] if dtype.is_quantized else array, dtype._number
+
+
+def from_engine(array: Array, number: int) -> Array:
+    """Undo `to_engine`."""
+    dtype = DType(number)
+    return array.view(dtype.as_numpy_dtype) if dtype.is_quantized else array
+
+
+def from_proto(proto: Any) -> Array:
+    """Return the value of a TensorProto."""
+    try:
+        return from_engine(*_core.tensor_from_proto(proto.SerializeToString()))
+    except errors.InvalidArgumentError as error:
+        raise ValueError(error.message) from None
 
 
 def with_shape(array: Array, shape: Sequence[int], verify_shape: bool = False) -> Array:

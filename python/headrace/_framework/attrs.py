@@ -15,7 +15,8 @@ from headrace._framework.tensor_shape import as_shape
 STRING, INT, FLOAT, BOOL, TYPE, SHAPE, TENSOR = range(7)
 PROTO = -1
 
-# A name, a kind and a value. A list holds several values; a shape is a tuple or None.
+# A name, a kind and a value. A list holds several values; a shape is a tuple or None; and a tensor
+# is an `arrays.EngineTensor`.
 Attr = tuple[str, int, Any]
 
 
@@ -53,7 +54,7 @@ _CONVERTERS: dict[int, Callable[[Any], Any]] = {
     BOOL: _bool,
     TYPE: lambda value: dtypes.as_dtype(value).base_dtype.as_datatype_enum,
     SHAPE: lambda value: as_shape(value)._sizes,
-    TENSOR: lambda value: arrays.to_array(value)[0],
+    TENSOR: lambda value: arrays.to_engine(*arrays.to_array(value)),
 }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from headrace import _core, _protos, dtypes, errors
+from headrace import _core, _protos, dtypes
 from headrace._framework import arrays, attrs
 from headrace._framework.defaults import get_default_graph
 from headrace._framework.operand import Symbolic, TensorLike
@@ -31,7 +31,7 @@ def constant(
     if shape is not None:
         array = arrays.with_shape(array, shape, verify_shape)
     graph = get_default_graph()
-    values = [("dtype", attrs.TYPE, dtype._number), ("value", attrs.TENSOR, array)]
+    values = [("dtype", attrs.TYPE, dtype._number), ("value", attrs.TENSOR, arrays.to_engine(array, dtype))]
     node_name = graph._new_node_name("Const" if name is None else name)
     return graph._add_op("Const", node_name, [], values)._outputs[0]
 
@@ -51,19 +51,16 @@ def make_tensor_proto(
         raise ValueError("allow_broadcast and verify_shape cannot both be set")
     if isinstance(values, _protos.TensorProto):
         return values
-    array, _ = arrays.to_array(values, None if dtype is None else dtypes.as_dtype(dtype))
+    array, dtype = arrays.to_array(values, None if dtype is None else dtypes.as_dtype(dtype))
     if shape is not None:
         must_match = allow_broadcast and array.size not in (1, TensorShape(shape).num_elements())
         array = arrays.with_shape(array, shape, verify_shape or must_match)
-    return _protos.TensorProto.FromString(_core.tensor_to_proto(array))
+    return _protos.TensorProto.FromString(_core.tensor_to_proto(arrays.to_engine(array, dtype)))
 
 
 def make_ndarray(tensor: Any) -> arrays.Array:
     """Return the value of a TensorProto as an array."""
-    try:
-        return _core.tensor_from_proto(tensor.SerializeToString())
-    except errors.InvalidArgumentError as error:
-        raise ValueError(error.message) from None
+    return arrays.from_proto(tensor)
 
 
 def get_static_value(tensor: TensorLike, partial: bool = False) -> Any:
@@ -75,13 +72,14 @@ def get_static_value(tensor: TensorLike, partial: bool = False) -> Any:
     """
     if not isinstance(tensor, Tensor):
         return None if isinstance(tensor, Symbolic) else tensor
-    value = tensor._graph._handle.static_value(tensor._output)
-    if value is not None:
+    handle = tensor._graph._handle
+    if value := handle.static_value(tensor._output):
         tensor._graph.prevent_feeding(tensor)
-    elif partial and (elements := tensor._graph._handle.known_elements(tensor._output)):
-        if any(element is not None for element in elements):
-            value = np.array(elements, object)
-    return value
+        return arrays.from_engine(*value)
+    elements = handle.known_elements(tensor._output) if partial else None
+    if elements and any(element is not None for element in elements):
+        return np.array(elements, object)
+    return None
 
 
 constant_value = get_static_value

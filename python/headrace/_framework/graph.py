@@ -61,7 +61,7 @@ class Graph:
     @property
     def graph_def_versions(self) -> Any:
         """The VersionDef that `as_graph_def` writes."""
-        return Graph().as_graph_def().versions
+        return _protos.VersionDef.FromString(self._handle.versions())
 
     def finalize(self) -> None:
         """Make the graph read-only, so that a stray new operation raises RuntimeError."""

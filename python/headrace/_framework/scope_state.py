@@ -29,7 +29,7 @@ class NodeScope(NamedTuple):
     device: str
     origin: str
     control_inputs: Sequence[int]
-    colocated_with: Sequence[str]
+    colocated_with: tuple[str, ...]
     context: Any
 
 

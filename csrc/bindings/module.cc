@@ -1,0 +1,49 @@
+// The extension headrace._core, and its functions that need no graph. _core.pyi has the types.
+#include <string_view>
+
+#include "attrs.h"
+#include "graph.h"
+
+namespace headrace::bindings {
+namespace {
+
+py::list Args(const HR_OpDef* op, bool (*get)(const HR_OpDef*, int, HR_ArgDef*)) {
+  py::list args;
+  HR_ArgDef arg;
+  for (int i = 0; get(op, i, &arg); ++i) {
+    args.append(py::make_tuple(arg.name, arg.dtype, arg.type_attr, arg.number_attr,
+                               arg.type_list_attr, arg.is_ref));
+  }
+  return args;
+}
+
+py::object OpSchema(py::handle op_type) {
+  const HR_OpDef* op = HR_FindOpDef(Text(op_type));
+  if (op == nullptr) return py::none();
+  py::list attrs;
+  HR_AttrDef attr;
+  for (int i = 0; HR_OpDefAttr(op, i, &attr); ++i) {
+    attrs.append(py::make_tuple(attr.name, int{attr.type}, attr.is_list, attr.has_default,
+                                attr.default_type, attr.allowed_types));
+  }
+  return py::make_tuple(Args(op, HR_OpDefInput), Args(op, HR_OpDefOutput), attrs);
+}
+
+py::object OpNames() {
+  std::vector<const char*> names(HR_ListOps(nullptr, 0));
+  HR_ListOps(names.data(), std::ssize(names));
+  py::list result;
+  for (const char* name : names) result.append(name);
+  return result;
+}
+
+}  // namespace
+}  // namespace headrace::bindings
+
+PYBIND11_MODULE(_core, module) {
+  using namespace headrace::bindings;
+  ImportNumPy();
+  module.def("op_schema", OpSchema);
+  module.def("op_names", OpNames);
+  BindGraph(module);
+}
