@@ -16,6 +16,9 @@ from headrace.errors import OpError as OpError
 if _TYPE_CHECKING:
     # At run time, every public submodule loads on first use.
     from headrace import compat as compat
+    from headrace import linalg as linalg
+    from headrace import math as math
+    from headrace import nn as nn
     from headrace import train as train
 
 # Programs branch on these, so they give the version of the API and not that of the package.
