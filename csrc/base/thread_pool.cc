@@ -169,7 +169,7 @@ class Crew {
 
   ~Crew() {
     {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       stopping_ = true;
     }
     for (Worker& worker : workers_) worker.signal.Notify();
@@ -194,7 +194,7 @@ class Crew {
 
   void Offer(std::function<void()> task) {
     {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       if (tasks_.size() == kMaxQueuedTasks) return;
       tasks_.push_back(std::move(task));
       has_tasks_ = true;
@@ -225,7 +225,7 @@ class Crew {
   }
 
   void Start(Worker& worker) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (stopping_ || worker.started.exchange(true)) return;
     try {
       worker.thread = std::thread([this, &worker] { Serve(worker); });

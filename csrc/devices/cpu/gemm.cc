@@ -18,7 +18,8 @@ constexpr double kNanosPerCycle = 0.3;
 // Below this, a product is not worth a second thread.
 constexpr double kMinParallelNanos = 5000;
 // A block of b stays in the second-level cache while the strips of a pass over it.
-constexpr int64_t kBlockBytes = 128 << 10;
+constexpr int64_t kBlockBytes = 256 << 10;
+constexpr int64_t kMaxBlockDepth = 512;
 // A b this small stays in the first-level cache however it is laid out.
 constexpr int64_t kUnpackedBytes = 16 << 10;
 // A large b that is read in place is streamed this many rows at a time, for the prefetcher's sake.
@@ -142,9 +143,11 @@ void Gemm<T>::ChooseBlocks(int threads) {
 
   rows_ = {p.rows, kStripRows};
   columns_ = {p.columns, panel};
-  const bool streams_b = !packs_b_ && p.columns > 2 * panel &&
-                         p.depth * p.b.row > 2 * kBlockBytes / int64_t{sizeof(T)};
-  const int64_t max_depth = streams_b ? kStreamedDepth : simd::kMaxBlockDepth;
+  const bool streams_b =
+      !packs_b_ && p.columns > 2 * panel && p.depth * p.b.row > kBlockBytes / int64_t{sizeof(T)};
+  const int64_t max_depth = streams_b         ? kStreamedDepth
+                            : p.a.column == 1 ? kMaxBlockDepth
+                                              : simd::kMaxGatheredDepth;
   block_depth_ = DivideUp(p.depth, DivideUp(p.depth, max_depth));
 
   // Arrange the threads in the grid that gives the busiest one least to do. Beside its tiles, it
@@ -189,9 +192,9 @@ void Gemm<T>::Pack(const T* b, int64_t depth, int64_t columns, T* packed) const 
 template <typename T>
 std::shared_ptr<const void> Gemm<T>::CachedCopy(const T* b, ThreadPool& pool) const {
   const Product& p = product_;
-  // The depth fixes the other size, and the layers too.
-  const uint64_t layout =
-      static_cast<uint64_t>(p.depth) << 2 | (by_dots_ ? 2 : 0) | (p.b.column == 1 ? 1 : 0);
+  // For one value, the depth fixes the number of columns.
+  uint64_t layout = p.depth * (kMaxBlockDepth + 1) + (by_dots_ ? 0 : block_depth_);
+  layout = 2 * layout + (p.b.column == 1 ? 0 : 1);
   return cache_->Get(layout, PackedSize(p.depth, p.columns) * sizeof(T), [&](void* copy) {
     const double layer_nanos = 0.2 * static_cast<double>(block_depth_ * p.columns);
     pool.ParallelFor(DivideUp(p.depth, block_depth_), layer_nanos, [&](int64_t layer, int) {

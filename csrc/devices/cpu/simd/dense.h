@@ -28,8 +28,8 @@ struct Product {
 // Multiplication works on strips of this many rows of a, and on panels of columns of b.
 inline constexpr int kStripRows = 6;
 inline constexpr int kPanelPackets = 2;
-// The deepest block for which `multiply` can copy a strip of a transposed a to its stack.
-inline constexpr int64_t kMaxBlockDepth = 256;
+// The deepest block for which `multiply` can gather strips of a transposed a to its stack.
+inline constexpr int64_t kMaxGatheredDepth = 256;
 
 template <typename T>
 struct GemmKernels {

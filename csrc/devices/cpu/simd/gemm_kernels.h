@@ -35,8 +35,7 @@ void MultiplyTile(const Product& product, const T* a, const T* b, T* c) {
     }
   }
 
-  int64_t remaining = product.depth;
-  do {
+  const auto add_next = [&]() __attribute__((always_inline)) {
     Packet<T> row[kPackets];
 #pragma GCC unroll 8
     for (int j = 0; j < kPackets; ++j) {
@@ -52,7 +51,16 @@ void MultiplyTile(const Product& product, const T* a, const T* b, T* c) {
     }
     a += a_strides.column;
     b += b_strides.row;
-  } while (--remaining > 0);
+  };
+  int64_t remaining = product.depth;
+  // Unrolling pays when another thread shares the core's decoder. Only full tiles repay the code.
+  if constexpr (kRows == kStripRows && kPackets == kPanelPackets) {
+    for (; remaining >= 4; remaining -= 4) {
+#pragma GCC unroll 4
+      for (int k = 0; k < 4; ++k) add_next();
+    }
+  }
+  for (; remaining > 0; --remaining) add_next();
 
 #pragma GCC unroll 8
   for (int i = 0; i < kRows; ++i) {
@@ -96,27 +104,36 @@ inline int64_t StripRows(int64_t remaining) {
   return remaining < 2 * kStripRows ? (remaining + 1) / 2 : kStripRows;
 }
 
-// In a transposed a, a strip has a few elements in each of many cache lines, which tend to evict
-// each other. So it is gathered once for all the panels.
 template <typename T>
-[[gnu::noinline]] void MultiplyGatheredStrip(Product product, int64_t rows, const T* a, const T* b,
-                                             T* c) {
-  T strip[kMaxBlockDepth * kStripRows];
+inline constexpr int64_t kGatheredStrips = 32 / sizeof(T);  // three cache lines across
+
+// In a transposed a, a strip has a few elements in each of many cache lines, which tend to evict
+// each other. So several strips are gathered at once, and then serve all the panels.
+template <typename T>
+[[gnu::noinline]] void MultiplyGatheredStrips(Product product, int64_t count, const T* a,
+                                              const T* b, T* c) {
+  T strips[kGatheredStrips<T>][kMaxGatheredDepth * kStripRows + kLanes<T>];
   for (int64_t k = 0; k < product.depth; ++k) {
-    std::memcpy(strip + k * kStripRows, a + k * product.a.column, kStripRows * sizeof(T));
+    const T* from = a + k * product.a.column;
+    for (int64_t i = 0; i < count; ++i) {
+      std::memcpy(strips[i] + k * kStripRows, from + i * kStripRows, kStripRows * sizeof(T));
+    }
   }
   product.a = {1, kStripRows};
-  MultiplyStrip(product, rows, strip, b, c);
+  for (int64_t i = 0; i < count; ++i) {
+    MultiplyStrip(product, kStripRows, strips[i], b, c + i * kStripRows * product.c.row);
+  }
 }
 
 template <typename T>
 void Multiply(const Product& product, const T* a, const T* b, T* c) {
   const bool gather = product.a.row == 1 && product.a.column > kPanelWidth<T> &&
-                      product.columns >= 4 * kPanelWidth<T> && product.depth <= kMaxBlockDepth;
+                      product.columns >= 4 * kPanelWidth<T> && product.depth <= kMaxGatheredDepth;
   for (int64_t remaining = product.rows; remaining > 0;) {
-    const int64_t rows = StripRows(remaining);
+    int64_t rows = StripRows(remaining);
     if (gather && remaining >= kStripRows) {
-      MultiplyGatheredStrip(product, rows, a, b, c);
+      rows = std::min(remaining / kStripRows, kGatheredStrips<T>) * kStripRows;
+      MultiplyGatheredStrips(product, rows / kStripRows, a, b, c);
     } else {
       MultiplyStrip(product, rows, a, b, c);
     }
