@@ -2,6 +2,7 @@
 #include <string_view>
 
 #include "attrs.h"
+#include "autodiff.h"
 #include "graph.h"
 
 namespace headrace::bindings {
@@ -46,4 +47,5 @@ PYBIND11_MODULE(_core, module) {
   module.def("op_schema", OpSchema);
   module.def("op_names", OpNames);
   BindGraph(module);
+  BindAutodiff(module);
 }

@@ -1,6 +1,7 @@
 """tf.gradients. The engine differentiates; this converts the arguments and the results."""
 
 import enum
+from collections.abc import Sequence
 from typing import Any
 
 from headrace import _core, dtypes, errors
@@ -20,8 +21,8 @@ from headrace._variables import ResourceVariable, Variable
 __all__ = ["AggregationMethod", "UnconnectedGradients", "gradients"]
 
 Gradient = Tensor | IndexedSlices
-# A gradient as the bindings take it: values, indices and dense shape, each a tensor or None.
-_Parts = list[tuple[int, int] | None]
+# To the bindings, a gradient is three of these: its values, its indices and its dense shape.
+_Part = tuple[int, int] | None
 
 
 class AggregationMethod:
@@ -121,14 +122,14 @@ def _start(y: Tensor, given: TensorLike, name: str) -> Gradient | None:
     return start
 
 
-def _to_parts(graph: Graph, gradient: Gradient | None) -> _Parts:
+def _to_parts(graph: Graph, gradient: Gradient | None) -> list[_Part]:
     parts = [gradient, None, None]
     if isinstance(gradient, IndexedSlices):
         parts = [gradient.values, gradient.indices, gradient.dense_shape]
     return [None if t is None else graph._as_outputs([convert_to_tensor(t)])[0] for t in parts]
 
 
-def _from_parts(graph: Graph, parts: _Parts) -> Gradient | None:
+def _from_parts(graph: Graph, parts: Sequence[_Part]) -> Gradient | None:
     values, indices, dense_shape = (None if p is None else graph._tensor(p) for p in parts)
     if values is None or indices is None:
         return values

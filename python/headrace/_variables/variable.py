@@ -95,7 +95,7 @@ class Variable(Operand):
             keys.append(GraphKeys.TRAINABLE_VARIABLES)
 
         inputs = [] if callable(initial_value) else [initial_value]
-        with init_scope(), name_scope(name, "Variable", inputs) as scope:
+        with name_scope(name, "Variable", inputs) as scope, init_scope():
             self._initial_value = self._convert_initial_value(initial_value, dtype, scope)
             if self._initial_value.op._is_in_control_flow():
                 raise ValueError(
@@ -187,7 +187,7 @@ class Variable(Operand):
 
     def initialized_value(self) -> Tensor:
         """The current value or, before there is one, the initial value."""
-        with init_scope():
+        with self.graph.as_default(), init_scope():
             value: Tensor = cond(
                 self._is_initialized(), self.read_value, lambda: self._initial_value
             )

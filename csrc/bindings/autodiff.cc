@@ -1,0 +1,84 @@
+#include "autodiff.h"
+
+#include <vector>
+
+#include "graph.h"
+#include "headrace/frontend_autodiff.h"
+
+namespace headrace::bindings {
+namespace {
+
+py::object AddCondContext(const Graph& graph, py::handle outer, py::handle predicate,
+                          py::handle pivot, bool branch) {
+  const Status status;
+  HR_ControlContext* context = HR_AddCondContext(ToControlContext(outer), graph.Output(predicate),
+                                                 graph.Operation(pivot), branch, status.get());
+  status.Check();
+  return ToPython(context);
+}
+
+py::object Admit(const Graph& graph, py::handle context, py::handle value, py::handle prefix) {
+  const Status status;
+  const TF_Output admitted = HR_ControlContextAdmit(ToControlContext(context), graph.Output(value),
+                                                    Text(prefix), status.get());
+  status.Check();
+  return ToPython(admitted);
+}
+
+bool IsInControlFlow(const Graph& graph, py::handle index) {
+  return HR_OperationControlContext(graph.Operation(index)) != nullptr;
+}
+
+// From three tensors, any of which may be None.
+HR_Gradient ToGradient(const Graph& graph, py::handle gradient) {
+  const auto part = [&graph, parts = gradient.cast<py::list>()](int i) {
+    return parts[i].is_none() ? TF_Output{} : graph.Output(parts[i]);
+  };
+  return {part(0), part(1), part(2)};
+}
+
+py::list AddGradients(const Graph& graph, const py::tuple& scope, py::handle ys, py::handle xs,
+                      py::handle grad_ys, py::handle stops, bool gate, bool colocate,
+                      int aggregation) {
+  const std::vector<TF_Output> targets = graph.Outputs(ys);
+  const std::vector<TF_Output> sources = graph.Outputs(xs);
+  const std::vector<TF_Operation*> constants = graph.Operations(stops);
+  std::vector<HR_Gradient> starts;
+  for (const py::handle start : grad_ys) starts.push_back(ToGradient(graph, start));
+  if (starts.size() != targets.size()) throw py::value_error("Each of ys needs one of grad_ys");
+
+  const HR_GradientRequest request = {.ys = targets.data(),
+                                      .grad_ys = starts.data(),
+                                      .num_ys = static_cast<int>(targets.size()),
+                                      .xs = sources.data(),
+                                      .num_xs = static_cast<int>(sources.size()),
+                                      .stops = constants.data(),
+                                      .num_stops = static_cast<int>(constants.size()),
+                                      .gate = gate,
+                                      .colocate = colocate,
+                                      .aggregation = aggregation};
+  std::vector<HR_Gradient> gradients(sources.size());
+  const Status status;
+  HR_AddGradients(graph.get(), NodeScope(graph, scope).get(), &request, gradients.data(),
+                  status.get());
+  status.Check();
+
+  py::list result;
+  for (const auto& [values, indices, dense_shape] : gradients) {
+    result.append(py::make_tuple(ToPython(values), ToPython(indices), ToPython(dense_shape)));
+  }
+  return result;
+}
+
+}  // namespace
+
+void BindAutodiff(py::module_& module) {
+  using py::literals::operator""_a;
+  module.def("add_cond_context", AddCondContext);
+  module.def("admit", Admit);
+  module.def("is_in_control_flow", IsInControlFlow);
+  module.def("add_gradients", AddGradients, "graph"_a, "scope"_a, "ys"_a, "xs"_a, "grad_ys"_a,
+             "stops"_a, "gate"_a, "colocate"_a, "aggregation"_a);
+}
+
+}  // namespace headrace::bindings

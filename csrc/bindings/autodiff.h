@@ -1,0 +1,10 @@
+// Conditionals and gradients.
+#pragma once
+
+#include "status.h"
+
+namespace headrace::bindings {
+
+void BindAutodiff(py::module_& module);
+
+}  // namespace headrace::bindings
