@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import keyword
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -69,6 +70,7 @@ class OpFunction:
     ) -> None:
         self.__name__ = self._type = op_type
         self._inputs = [(_keyword(op_type, arg[0]), _Arg(*arg)) for arg in inputs]
+        self._ref_positions = [i for i, (_, arg) in enumerate(self._inputs) if arg.is_ref]
         self._outputs = [_Arg(*arg) for arg in outputs]
         self._attrs = {attr[0]: _Attr(*attr) for attr in attr_defs}
         implied = {
@@ -108,8 +110,13 @@ class OpFunction:
         graph = graph_of(values)
         node_name = graph._new_node_name(self._type if name is None else name)
         inputs = self._convert_inputs(graph, node_name, given)
-        op = graph._add_op(self._type, node_name, inputs, self._convert_attrs(graph, given))
-        return self._result(op)
+        values = self._convert_attrs(graph, given)
+        if not self._ref_positions:
+            return self._result(graph._add_op(self._type, node_name, inputs, values))
+        with contextlib.ExitStack() as scopes:  # a ref cannot leave its variable's device
+            for position in self._ref_positions:
+                scopes.enter_context(graph.colocate_with(graph._tensor(inputs[position])))
+            return self._result(graph._add_op(self._type, node_name, inputs, values))
 
     def _convert_inputs(
         self, graph: Graph, node_name: str, given: dict[str, Any]
