@@ -38,6 +38,21 @@ py::object OpNames() {
   return result;
 }
 
+py::object TensorToProto(py::handle pair) {
+  const Status status;
+  const Buffer proto;
+  HR_TensorToProto(TensorFromPair(pair).get(), proto.get(), status.get());
+  status.Check();
+  return proto.bytes();
+}
+
+py::object TensorFromProto(std::string_view proto) {
+  const Status status;
+  OwnedTensor tensor(HR_TensorFromProto(proto.data(), proto.size(), status.get()));
+  status.Check();
+  return PairFromTensor(std::move(tensor));
+}
+
 }  // namespace
 }  // namespace headrace::bindings
 
@@ -46,6 +61,8 @@ PYBIND11_MODULE(_core, module) {
   ImportNumPy();
   module.def("op_schema", OpSchema);
   module.def("op_names", OpNames);
+  module.def("tensor_to_proto", TensorToProto);
+  module.def("tensor_from_proto", TensorFromProto);
   BindGraph(module);
   BindAutodiff(module);
 }
