@@ -1,6 +1,7 @@
 // Runs one kernel outside any plan, for shape inference and constant folding.
 #include <numeric>
 
+#include "base/denormals.h"
 #include "devices/binding.h"
 #include "graph/graph.h"
 
@@ -68,6 +69,7 @@ std::vector<Tensor> EvaluateNode(const std::shared_ptr<const NodeInfo>& node,
   if (!inputs.empty() && types.size() == 1 && IsView(*node, inputs[0].shape(), types[0].shape)) {
     return {inputs[0].Reshaped(types[0].shape)};
   }
+  const FlushDenormals flush;
   const Device& host = HostDevice();
   const BoundKernel kernel = Bind({node, host, std::move(described), types});
   Evaluation evaluation(inputs, types, kernel.scratch_bytes, host.pool());

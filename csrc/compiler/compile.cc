@@ -1,0 +1,49 @@
+#include "compiler/compile.h"
+
+#include "compiler/passes.h"
+
+namespace headrace {
+namespace {
+
+Program ReadGraph(const Graph& graph, const Signature& signature, const CompileOptions& options) {
+  const auto lock = graph.Lock();
+  const std::vector<Node*> nodes = Prune(signature);
+  const std::vector<const Device*> placement =
+      Place(nodes, options.devices, options.soft_placement);
+  for (size_t i = 0; options.on_placed && i < nodes.size(); ++i)
+    options.on_placed(*nodes[i], *placement[i]);
+  return Lower(signature, nodes, placement, options.devices.front(), options.partial);
+}
+
+}  // namespace
+
+Program Compile(const Graph& graph, const Signature& signature, const CompileOptions& options) {
+  Program program = ReadGraph(graph, signature, options);
+  OrderReads(program);
+  if (options.devices.size() > 1) Partition(program);
+  CutSegments(program);
+  Specialize(program, options.optimize);
+  if (options.optimize) Simplify(program);
+  RemoveDeadCode(program);
+  return program;
+}
+
+std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> feeds,
+                                     bool optimize) {
+  for (size_t i = 0; i < feeds.size(); ++i)
+    program.values[program.feeds[i]].facts.shape = feeds[i].shape();
+  SpecializeOnVariables(program, optimize);
+  if (optimize) Simplify(program);
+  RemoveDeadCode(program);
+  if (optimize) {
+    Fuse(program);
+    RemoveDeadCode(program);  // the values inside groups
+  }
+  auto plan = std::make_shared<Plan>();
+  plan->storage = ResolveStorage(program);
+  plan->program = std::move(program);
+  PlanMemory(*plan, BindPlan(*plan), optimize);
+  return plan;
+}
+
+}  // namespace headrace

@@ -1,0 +1,32 @@
+// The compiler's two stages: once for each signature, and then once for each set of feed shapes.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "compiler/plan.h"
+#include "graph/signature.h"
+
+namespace headrace {
+
+struct CompileOptions {
+  std::span<const Device> devices;  // the first is the default, and the caller's
+  bool soft_placement = false;
+  // Without it nothing is folded, merged, fused or computed in place: a reference for the passes.
+  bool optimize = true;
+  bool partial = false;  // see Lower
+  std::function<void(const Node&, const Device&)> on_placed;
+};
+
+// Reads the graph under its lock. The result does not refer to it.
+Program Compile(const Graph& graph, const Signature& signature, const CompileOptions& options);
+
+// Linear in the size of the program. Only the types of `feeds` matter.
+std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> feeds, bool optimize);
+
+// The feeds that the fetches and targets depend on.
+std::vector<Output> FeedsNeeded(const Signature& signature);
+
+}  // namespace headrace

@@ -1,0 +1,129 @@
+// A read becomes an ordinary value, fixed at its place in the list. Whether that takes a copy is
+// decided much later, by ResolveStorage.
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <unordered_map>
+
+#include "compiler/passes.h"
+
+namespace headrace {
+namespace {
+
+// Writes and blocking ops are events, numbered in the order of the list.
+class ReadOrdering {
+ public:
+  explicit ReadOrdering(Program& program) : program_(program), before_(program.code.size()) {
+    const std::vector<int> producers = program.Producers();
+    std::vector<int> event_at(program.code.size(), -1);
+    for (int i = 0; i < std::ssize(program.code); ++i) {
+      const Instruction& instruction = program.code[i];
+      ForEachDependency(instruction, [&](ValueId value) {
+        const int producer = producers[value];
+        if (producer < 0) return;
+        before_[i] |= before_[producer];
+        if (event_at[producer] >= 0) before_[i].insert(event_at[producer]);
+      });
+      event_at[i] = NoteEvent(instruction, i);
+    }
+    reads_after_.resize(positions_.size() + 1);
+  }
+
+  void Run() {
+    for (size_t i = 0; i < program_.code.size(); ++i) {
+      Instruction& instruction = program_.code[i];
+      for (size_t j = 0; j < instruction.inputs.size(); ++j) {
+        ValueId& input = instruction.inputs[j];
+        if (program_.values[input].kind == Value::Kind::kVariable && !IsWrite(instruction.use(j))) {
+          input = Read(input, before_[i]);
+        }
+      }
+    }
+    std::vector<Instruction> code = std::move(reads_after_[0]);
+    size_t events_passed = 0;
+    for (int i = 0; i < std::ssize(program_.code); ++i) {
+      code.push_back(std::move(program_.code[i]));
+      if (events_passed < positions_.size() && positions_[events_passed] == i) {
+        std::ranges::move(reads_after_[++events_passed], std::back_inserter(code));
+      }
+    }
+    program_.code = std::move(code);
+  }
+
+ private:
+  int NoteEvent(const Instruction& instruction, int position) {
+    const int event = static_cast<int>(positions_.size());
+    bool is_event = instruction.node->is(Trait::kBlocking);
+    if (is_event) waits_.insert(event);
+    for (size_t i = 0; i < instruction.inputs.size(); ++i) {
+      if (!IsWrite(instruction.use(i))) continue;
+      writes_[program_.values[instruction.inputs[i]].variable.get()].push_back(event);
+      is_event = true;
+    }
+    if (is_event) positions_.push_back(position);
+    return is_event ? event : -1;
+  }
+
+  const IndexSet& Before(int event) const { return before_[positions_[event]]; }
+
+  // The value of `name` for a consumer that follows the events `seen`.
+  ValueId Read(ValueId name, const IndexSet& seen) {
+    const std::shared_ptr<Variable> variable = program_.values[name].variable;
+    const std::vector<int>& writes = writes_[variable.get()];
+    IndexSet follows;
+    IndexSet implied;
+    std::vector<int> later_writes;  // latest first
+    for (const int write : std::views::reverse(writes)) {
+      if (seen.contains(write) && !implied.contains(write)) {
+        follows.insert(write);
+        implied |= Before(write);
+      } else if (follows.empty()) {
+        later_writes.push_back(write);
+      }
+    }
+    // The read waits with its consumer, for a fresh value, but not for anything that a later write
+    // does not wait for too: that write would get in first.
+    IndexSet waits = seen;
+    waits &= waits_;
+    for (const int write : later_writes) waits &= Before(write);
+    follows |= waits;
+
+    const auto [entry, added] = reads_.try_emplace({variable.get(), follows});
+    if (!added) return entry->second;
+    Instruction read =
+        program_.NewInstruction("_Read", variable->name(), program_.values[name].home, {name});
+    entry->second = read.outputs[0];
+    program_.values[read.outputs[0]].variable = variable;
+    const std::vector<int> events = follows.ToVector();
+    for (const int event : events) read.after.push_back(program_.code[positions_[event]].done);
+    implied &= waits_;
+    HoldBack(later_writes, read.done, implied);
+    reads_after_[events.empty() ? 0 : events.back() + 1].push_back(std::move(read));
+    return entry->second;
+  }
+
+  // Keeps writes behind a read even in other segments, unless that adds to what they wait for.
+  void HoldBack(const std::vector<int>& writes, ValueId read, const IndexSet& read_waits) {
+    int held = -1;
+    for (const int write : std::views::reverse(writes)) {
+      if (!read_waits.IsSubsetOf(Before(write))) continue;
+      if (held < 0 || !Before(write).contains(held))
+        program_.code[positions_[write]].after.push_back(read);
+      held = write;
+    }
+  }
+
+  Program& program_;
+  std::vector<IndexSet> before_;  // for each instruction, the events that it depends on
+  std::vector<int> positions_;    // of each event
+  IndexSet waits_;
+  std::unordered_map<const Variable*, std::vector<int>> writes_;
+  std::map<std::pair<const Variable*, IndexSet>, ValueId> reads_;
+  std::vector<std::vector<Instruction>> reads_after_;  // by how many events come first
+};
+
+}  // namespace
+
+void OrderReads(Program& program) { ReadOrdering(program).Run(); }
+
+}  // namespace headrace

@@ -1,0 +1,53 @@
+// The compiler's passes, in the order that compile.cc runs them. Each has a file of its own name.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "compiler/program.h"
+#include "graph/signature.h"
+
+namespace headrace {
+
+// The nodes that the fetches and targets need, short of the feeds, each after its inputs. Writes
+// to variables come as late as they can, which spares most reads a copy. Throws on a cycle, and
+// on placeholders that are not fed.
+std::vector<Node*> Prune(const Signature& signature);
+
+// The device of each node. Without `soft`, a request that cannot be met is an error.
+std::vector<const Device*> Place(std::span<Node* const> nodes, std::span<const Device> devices,
+                                 bool soft);
+
+// Turns nodes into instructions. Switch and Merge become guards, and refs and handles become the
+// variables that they name. In a `partial` run the feeds are received, and the fetches and targets
+// sent, over the rendezvous: the signature's entries take its first channels, in that order.
+Program Lower(const Signature& signature, std::span<Node* const> nodes,
+              std::span<const Device* const> placement, const Device& host, bool partial);
+
+// Gives each use of a variable's value a _Read, placed after the writes that the use depends on
+// and before all others.
+void OrderReads(Program& program);
+
+// Replaces each edge between two devices with a _Send and a _Recv.
+void Partition(Program& program);
+
+// Groups instructions by their device and the blocking ops that they wait for.
+void CutSegments(Program& program);
+
+// Infers every shape, given those of the feeds, and marks what must be bound late. With `fold`,
+// also computes what is constant and drops branches that are never taken.
+void Specialize(Program& program, bool fold);
+// The same, once the feeds' shapes are exact: also pins the variables' memory and shapes.
+void SpecializeOnVariables(Program& program, bool fold);
+
+// Drops views that change nothing, and computes equal instructions once.
+void Simplify(Program& program);
+
+// Drops stateless instructions whose results nothing uses, and renumbers the values that remain.
+// A late one stays, since its inputs have not been checked, or were found not to fit.
+void RemoveDeadCode(Program& program);
+
+// Joins elementwise instructions of one shape into _Fused groups.
+void Fuse(Program& program);
+
+}  // namespace headrace

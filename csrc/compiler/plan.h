@@ -1,0 +1,79 @@
+// A program bound to exact shapes: kernels with their operands, and a place for every value.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "compiler/program.h"
+
+namespace headrace {
+
+// A run keeps one pointer for each value, in the slot of that number.
+struct Storage {
+  enum class Kind : uint8_t {
+    kNone,   // it has no data, or shares the slot of `root`
+    kFixed,  // a constant, or a variable's memory
+    kFeed,
+    kFetch,  // allocated by each run, and handed to its caller
+    kArena,  // at `offset`
+    kHeap,   // allocated by its step: its elements are objects, or its shape is not known ahead
+  };
+
+  Kind kind = Kind::kNone;
+  ValueId root = kNoValue;  // the value whose memory it is: itself, unless it is a view
+  size_t offset = 0;
+};
+
+struct Step {
+  Kernel kernel;  // empty if the step is late, or has nothing to compute
+  // Slots, which point into Plan::operands.
+  const int32_t* inputs = nullptr;
+  const int32_t* outputs = nullptr;
+  int32_t scratch = 0;
+  // Whether calling the kernel is all there is to do: no guard, heap value, binding or wait.
+  bool plain = true;
+  int32_t instruction = 0;
+};
+
+// Immutable once built, and shared by all the runs that use it.
+struct Plan {
+  struct Stretch {
+    int begin = 0;  // the steps of one segment
+    int end = 0;
+    std::vector<int> successors;
+  };
+
+  Plan() = default;
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+
+  Program program;
+  std::vector<Storage> storage;  // by slot: the values, a null slot, then the steps' scratch
+  std::vector<Step> steps;
+  std::vector<int32_t> operands;
+  std::vector<Stretch> segments;
+  std::vector<std::vector<ValueId>> releases;  // by instruction: heap values that it last uses
+  size_t arena_bytes = 0;
+  bool has_heap_values = false;
+  bool may_wait = false;
+
+  int32_t null_slot() const { return static_cast<int32_t>(program.values.size()); }
+  int32_t SlotOf(ValueId value) const {
+    return value == kNoValue ? null_slot() : storage[value].root;
+  }
+};
+
+// Decides which values are views, and what kind of memory the others get. A read of a variable is
+// a view unless a write could land while it is in use.
+std::vector<Storage> ResolveStorage(const Program& program);
+
+// Makes a step of each instruction that is not a view. Returns the scratch bytes that each needs.
+std::vector<size_t> BindPlan(Plan& plan);
+
+// Gives offsets to the arena's values and to scratch memory, reusing what is no longer needed, and
+// lists the heap values to release.
+void PlanMemory(Plan& plan, std::span<const size_t> scratch_bytes, bool in_place);
+
+}  // namespace headrace

@@ -1,0 +1,123 @@
+// The compiler's form of a run: a list of instructions, each after those that it depends on.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compiler/index_set.h"
+#include "devices/binding.h"
+#include "devices/fused_group.h"
+#include "devices/variable.h"
+
+namespace headrace {
+
+using ValueId = int32_t;
+inline constexpr ValueId kNoValue = -1;
+
+struct Value {
+  enum class Kind : uint8_t {
+    kComputed,
+    kFeed,
+    kConstant,        // `tensor`, which is absent on a branch that is never taken
+    kVariable,        // names `variable`, for an instruction that reads or writes it
+    kVariableMemory,  // `tensor`, the memory that `variable` had when the plan was made
+  };
+
+  Kind kind = Kind::kComputed;
+  ValueFacts facts;
+  Tensor tensor;
+  // Also set on a value that was read from the variable, to name it if it has none.
+  std::shared_ptr<Variable> variable;
+  const Device* home = nullptr;           // of a kVariable
+  std::shared_ptr<DerivedCache> derived;  // of a kConstant
+
+  bool is_constant() const { return kind == Kind::kConstant; }
+  TensorType type() const { return {facts.dtype, facts.shape}; }
+  void MakeConstant(Tensor value);
+};
+
+constexpr bool IsWrite(InputUse use) {
+  return use == InputUse::kUpdateVariable || use == InputUse::kAssignVariable;
+}
+
+struct Instruction {
+  std::shared_ptr<const NodeInfo> node;
+  const Device* device = nullptr;
+  std::vector<ValueId> inputs;
+  std::vector<ValueId> outputs;  // kNoValue for one that is not stored, as a ref is not
+  // A bool scalar. If it is false the instruction is skipped, and its outputs hold nothing useful.
+  ValueId guard = kNoValue;
+
+  // Order without data: this instruction follows the producers of `after`, and produces `done`.
+  // CutSegments clears both. From then on the order of the list stands for them, so no pass may
+  // move an instruction up, or a stateful one at all.
+  std::vector<ValueId> after;
+  ValueId done = kNoValue;
+  int segment = 0;
+
+  // Whether it is bound during the run, because a shape or a kHost value is not known before.
+  bool late = false;
+  std::shared_ptr<const FusedGroup> group;
+
+  InputUse use(size_t input) const { return node->input_uses[input]; }
+};
+
+// Instructions of one device that wait for the same blocking ops, and run in the list's order.
+struct Segment {
+  std::vector<int> predecessors;  // segments that must finish first; their numbers are lower
+  IndexSet ancestors;             // those, and theirs
+};
+
+// The plan is valid while the variable has this generation.
+struct Assumption {
+  std::shared_ptr<Variable> variable;
+  uint64_t generation = 0;
+};
+
+struct Program {
+  std::vector<Value> values;
+  std::vector<Instruction> code;
+  std::vector<ValueId> feeds;
+  std::vector<ValueId> fetches;
+  std::vector<Segment> segments;
+  std::vector<Assumption> assumptions;
+  int64_t num_channels = 0;  // of the rendezvous
+
+  ValueId AddValue(DType dtype, Value::Kind kind = Value::Kind::kComputed);
+  ValueId AddConstant(Tensor value);
+  // An instruction that is not yet in the code, with new values for its outputs and for `done`.
+  Instruction NewInstruction(std::shared_ptr<const NodeInfo> node, const Device* device,
+                             std::vector<ValueId> inputs);
+  // The same for one that no node of the graph stands for. Errors name `name`.
+  Instruction NewInstruction(std::string_view op, std::string name, const Device* device,
+                             std::vector<ValueId> inputs, Attrs attrs = {});
+
+  // Calls `visit` on each instruction in turn, and drops those for which it returns false.
+  void Rewrite(FunctionRef<bool(Instruction&)> visit);
+
+  // For each value, the position of the instruction that produces it, or -1.
+  std::vector<int> Producers() const;
+  // Whether the instruction at `first` is sure to finish before the one at `second` starts.
+  bool HappensBefore(int first, int second) const;
+  // One line for each instruction, for tests and debugging.
+  std::string ToString() const;
+};
+
+// Calls `visit` with each value whose data the instruction needs.
+template <typename InstructionType, typename Visit>
+void ForEachOperand(InstructionType& instruction, const Visit& visit) {
+  for (auto& input : instruction.inputs) visit(input);
+  if (instruction.guard != kNoValue) visit(instruction.guard);
+}
+
+// Calls `visit` with each value whose producer must come first.
+template <typename Visit>
+void ForEachDependency(const Instruction& instruction, const Visit& visit) {
+  ForEachOperand(instruction, visit);
+  for (const ValueId value : instruction.after) visit(value);
+}
+
+}  // namespace headrace

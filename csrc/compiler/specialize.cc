@@ -1,0 +1,194 @@
+// The graph's own static shapes are not trusted here: a program may feed any tensor, and may set
+// shapes that are wrong. An instruction whose inputs do not fit is bound late rather than reported
+// now, so that it fails in its turn, and not at all on a branch that is not taken.
+#include <algorithm>
+#include <unordered_map>
+
+#include "compiler/passes.h"
+
+namespace headrace {
+namespace {
+
+// A constant stays in memory as long as its plan, so a large one is not made out of small ones.
+constexpr size_t kLargestNewConstant = size_t{256} << 10;
+
+class Specializer {
+ public:
+  Specializer(Program& program, bool fold, bool pin_variables)
+      : program_(program), values_(program.values), fold_(fold), pin_variables_(pin_variables) {}
+
+  void Run() {
+    program_.Rewrite([this](Instruction& instruction) { return Visit(instruction); });
+  }
+
+ private:
+  // A variable as the run will find it at the current instruction.
+  struct VariableState {
+    Tensor memory;  // absent if that is not known
+    uint64_t generation = 0;
+    bool settled = false;  // the plan already assumes the generation, or has no need to
+  };
+
+  // Returns whether the instruction is still needed.
+  bool Visit(Instruction& instruction) {
+    if (instruction.guard != kNoValue && values_[instruction.guard].is_constant()) {
+      const Tensor& taken = values_[instruction.guard].tensor;
+      if (!taken.present() || !*taken.data<bool>()) return Drop(instruction);
+      instruction.guard = kNoValue;
+    }
+    const std::string& op = instruction.node->op->name();
+    if (op == "_Read" && pin_variables_) Pin(instruction);
+    if (op == "_Send") sent_[Channel(instruction)] = instruction.inputs[0];
+    if (op == "_Recv") return Receive(instruction);
+    NoteAssignments(instruction);
+
+    instruction.late = !IsBindable(instruction);
+    try {
+      Infer(instruction);
+      return !fold_ || instruction.node->is(Trait::kStateful) || !Fold(instruction);
+    } catch (const Error&) {
+      instruction.late = true;
+      return true;
+    }
+  }
+
+  bool Drop(const Instruction& instruction) {
+    for (const ValueId output : instruction.outputs) {
+      if (output != kNoValue) values_[output].MakeConstant({});
+    }
+    return false;
+  }
+
+  static int64_t Channel(const Instruction& instruction) {
+    return instruction.node->attr("channel").AsInt();
+  }
+
+  // What is known of a tensor holds on the other side of a transfer.
+  bool Receive(Instruction& instruction) {
+    const auto sent = sent_.find(Channel(instruction));
+    ValueId& output = instruction.outputs[0];
+    if (sent == sent_.end() || output == kNoValue) return true;
+    const Value& value = values_[sent->second];
+    if (value.is_constant()) {
+      values_[std::exchange(output, kNoValue)] = value;
+    } else {
+      values_[output].facts = value.facts;
+    }
+    return true;
+  }
+
+  VariableState& StateOf(const Variable& variable) {
+    const auto [entry, added] = variables_.try_emplace(&variable);
+    VariableState& state = entry->second;
+    if (added && IsPlain(variable.dtype())) {
+      // In this order, a change in between outdates the plan rather than going unnoticed.
+      state.generation = variable.generation();
+      state.memory = variable.value();
+    } else if (added) {
+      state.settled = true;
+    }
+    return state;
+  }
+
+  // Turns a _Read into a view of the variable's memory.
+  void Pin(Instruction& read) {
+    const std::shared_ptr<Variable> variable = values_[read.inputs[0]].variable;
+    VariableState& state = StateOf(*variable);
+    if (!std::exchange(state.settled, true))
+      program_.assumptions.push_back({variable, state.generation});
+    if (!state.memory.present()) return;
+    read.inputs[0] = program_.AddValue(variable->dtype(), Value::Kind::kVariableMemory);
+    Value& pinned = values_[read.inputs[0]];
+    pinned.facts.shape = state.memory.shape();
+    pinned.tensor = state.memory;
+    pinned.variable = variable;
+  }
+
+  // After an assignment that may change its shape, a variable is read afresh on every run.
+  void NoteAssignments(const Instruction& instruction) {
+    for (size_t i = 0; pin_variables_ && i < instruction.inputs.size(); ++i) {
+      if (instruction.use(i) != InputUse::kAssignVariable) continue;
+      VariableState& state = StateOf(*values_[instruction.inputs[i]].variable);
+      if (state.memory.type() != values_[instruction.inputs.at(i + 1)].type())
+        state = {.settled = true};
+    }
+  }
+
+  bool IsBindable(const Instruction& instruction) const {
+    for (size_t i = 0; i < instruction.inputs.size(); ++i) {
+      const Value& input = values_[instruction.inputs[i]];
+      if (input.kind == Value::Kind::kVariable) continue;
+      if (input.is_constant()) {
+        if (!input.tensor.present() && !instruction.node->is(Trait::kAcceptsAbsent)) return false;
+      } else if (!input.facts.shape.is_known() || instruction.use(i) == InputUse::kHost) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  void Infer(const Instruction& instruction) {
+    facts_.clear();
+    tensors_.clear();
+    for (const ValueId input : instruction.inputs) {
+      facts_.push_back(&values_[input].facts);
+      tensors_.push_back(values_[input].is_constant() ? &values_[input].tensor : nullptr);
+    }
+    std::vector<ValueFacts> outputs = InferOutputs(*instruction.node, facts_, tensors_);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (instruction.outputs[i] != kNoValue)
+        values_[instruction.outputs[i]].facts = std::move(outputs[i]);
+    }
+  }
+
+  // The outputs, if the shape function worked them all out, as that of Shape does.
+  std::vector<Tensor> KnownOutputs(const Instruction& instruction) const {
+    std::vector<Tensor> outputs;
+    for (const ValueId output : instruction.outputs) {
+      Tensor value = values_[output].facts.KnownValue();
+      if (!value.present()) return {};
+      outputs.push_back(std::move(value));
+    }
+    return outputs;
+  }
+
+  std::vector<Tensor> ComputeOutputs(const Instruction& instruction) const {
+    const auto is_constant = [&](ValueId input) { return values_[input].is_constant(); };
+    if (instruction.late || !std::ranges::all_of(instruction.inputs, is_constant)) return {};
+    std::vector<Tensor> inputs;
+    size_t allowance = kLargestNewConstant;
+    for (const ValueId input : instruction.inputs) {
+      allowance += inputs.emplace_back(values_[input].tensor).bytes();
+    }
+    for (const ValueId output : instruction.outputs) {
+      if (values_[output].facts.shape.is_known() && values_[output].type().bytes() > allowance)
+        return {};
+    }
+    return EvaluateNode(instruction.node, inputs);
+  }
+
+  bool Fold(const Instruction& instruction) {
+    if (instruction.outputs.empty()) return true;
+    std::vector<Tensor> outputs = KnownOutputs(instruction);
+    if (outputs.empty()) outputs = ComputeOutputs(instruction);
+    for (size_t i = 0; i < outputs.size(); ++i)
+      values_[instruction.outputs[i]].MakeConstant(std::move(outputs[i]));
+    return !outputs.empty();
+  }
+
+  Program& program_;
+  std::vector<Value>& values_;
+  bool fold_;
+  bool pin_variables_;
+  std::unordered_map<const Variable*, VariableState> variables_;
+  std::unordered_map<int64_t, ValueId> sent_;
+  std::vector<const ValueFacts*> facts_;
+  std::vector<const Tensor*> tensors_;
+};
+
+}  // namespace
+
+void Specialize(Program& program, bool fold) { Specializer(program, fold, false).Run(); }
+void SpecializeOnVariables(Program& program, bool fold) { Specializer(program, fold, true).Run(); }
+
+}  // namespace headrace

@@ -1,0 +1,117 @@
+#include "runtime/prepared_run.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/compile.h"
+
+namespace headrace {
+namespace {
+
+bool FitsFeeds(const Plan& plan, std::span<const Tensor> feeds) {
+  for (size_t i = 0; i < feeds.size(); ++i) {
+    if (plan.program.values[plan.program.feeds[i]].facts.shape != feeds[i].shape()) return false;
+  }
+  return true;
+}
+
+bool IsCurrent(const Plan& plan) {
+  return std::ranges::all_of(plan.program.assumptions, [](const Assumption& assumed) {
+    return assumed.variable->generation() == assumed.generation;
+  });
+}
+
+// Roughly what the plan alone keeps in memory.
+size_t Footprint(const Plan& plan) {
+  constexpr size_t kBytesPerStep = 1024;
+  size_t bytes =
+      plan.program.code.size() * kBytesPerStep + plan.program.values.size() * sizeof(Value);
+  for (const Value& value : plan.program.values) {
+    if (value.is_constant() && value.tensor.is_exclusive()) bytes += value.tensor.bytes();
+  }
+  return bytes;
+}
+
+}  // namespace
+
+PreparedRun::PreparedRun(const void* owner, const Signature& signature, Program program,
+                         bool optimize)
+    : owner_(owner),
+      optimize_(optimize),
+      num_fetches_(signature.fetches.size()),
+      program_(std::make_shared<Program>(std::move(program))) {
+  for (const Output& feed : signature.feeds) {
+    feed_names_.push_back(feed.name());
+    feed_types_.push_back(BaseType(feed.dtype()));
+  }
+}
+
+void PreparedRun::CheckArguments(std::span<const Tensor> feeds, size_t num_fetches) const {
+  if (feeds.size() != feed_types_.size() || num_fetches != num_fetches_) {
+    throw InvalidArgument("The run was prepared for ", feed_types_.size(), " feeds and ",
+                          num_fetches_, " fetches, but got ", feeds.size(), " and ", num_fetches);
+  }
+  for (size_t i = 0; i < feeds.size(); ++i) CheckFeed(feed_names_[i], feed_types_[i], feeds[i]);
+}
+
+void CheckFeed(const std::string& name, DType dtype, const Tensor& value) {
+  if (!value.present()) throw InvalidArgument("The feed for '", name, "' has no value");
+  if (value.dtype() != dtype) {
+    throw InvalidArgument("Expects the feed for '", name, "' to be ", dtype, " but ", value.type(),
+                          " is provided");
+  }
+}
+
+std::unique_ptr<Workspace> PreparedRun::Acquire(std::span<const Tensor> feeds) {
+  std::unique_lock lock(mutex_);
+  const auto entry = std::ranges::find_if(entries_, [&](const Entry& candidate) {
+    return FitsFeeds(*candidate.plan, feeds) && IsCurrent(*candidate.plan);
+  });
+  if (entry != entries_.end()) {
+    entries_.splice(entries_.begin(), entries_, entry);
+    if (entry->idle.empty()) return std::make_unique<Workspace>(entry->plan);
+    std::unique_ptr<Workspace> workspace = std::move(entry->idle.back());
+    entry->idle.pop_back();
+    return workspace;
+  }
+  const std::shared_ptr<const Program> program = program_;
+  lock.unlock();
+  if (!program) throw Cancelled("Session has been closed.");
+  std::shared_ptr<const Plan> plan = MakePlan(*program, feeds, optimize_);
+  Remember(plan);
+  return std::make_unique<Workspace>(std::move(plan));
+}
+
+void PreparedRun::Remember(std::shared_ptr<const Plan> plan) {
+  constexpr size_t kFewestPlans = 4;
+  constexpr size_t kMostPlans = 256;
+  constexpr size_t kMostBytes = size_t{32} << 20;
+  const size_t footprint = Footprint(*plan);
+  const std::scoped_lock lock(mutex_);
+  if (!program_) return;
+  entries_.remove_if([](const Entry& entry) { return !IsCurrent(*entry.plan); });
+  entries_.push_front({std::move(plan), footprint, {}});
+  size_t bytes = 0;
+  for (const Entry& entry : entries_) bytes += entry.bytes;
+  while (entries_.size() > kMostPlans || (entries_.size() > kFewestPlans && bytes > kMostBytes)) {
+    bytes -= entries_.back().bytes;
+    entries_.pop_back();
+  }
+}
+
+void PreparedRun::Release(std::unique_ptr<Workspace> workspace) {
+  const std::scoped_lock lock(mutex_);
+  for (Entry& entry : entries_) {
+    if (entry.plan.get() != &workspace->plan()) continue;
+    entry.idle.push_back(std::move(workspace));
+    return;
+  }
+}
+
+void PreparedRun::Discard() {
+  const std::scoped_lock lock(mutex_);
+  entries_.clear();
+  program_.reset();
+}
+
+}  // namespace headrace

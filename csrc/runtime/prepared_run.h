@@ -1,0 +1,56 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "compiler/program.h"
+#include "graph/signature.h"
+#include "runtime/workspace.h"
+
+namespace headrace {
+
+// Throws unless `value` can be fed for the tensor of that name and dtype.
+void CheckFeed(const std::string& name, DType dtype, const Tensor& value);
+
+// A compiled signature, with a bounded cache of its plans. Safe to share between threads.
+class PreparedRun {
+ public:
+  PreparedRun(const void* owner, const Signature& signature, Program program, bool optimize);
+
+  // Tells one session's runs from another's.
+  const void* owner() const { return owner_; }
+  // Throws unless there are the right number of feeds, of the right dtypes, and of fetches.
+  void CheckArguments(std::span<const Tensor> feeds, size_t num_fetches) const;
+
+  // A workspace for a plan that fits these feeds and the variables as they are now.
+  std::unique_ptr<Workspace> Acquire(std::span<const Tensor> feeds);
+  void Release(std::unique_ptr<Workspace> workspace);
+
+  // Lets go of the plans and the program, and so of the variables and queues that they hold.
+  void Discard();
+
+ private:
+  struct Entry {
+    std::shared_ptr<const Plan> plan;
+    size_t bytes = 0;
+    std::vector<std::unique_ptr<Workspace>> idle;
+  };
+
+  void Remember(std::shared_ptr<const Plan> plan);
+
+  const void* owner_;
+  bool optimize_;
+  std::vector<std::string> feed_names_;
+  std::vector<DType> feed_types_;
+  size_t num_fetches_;
+
+  std::mutex mutex_;
+  std::shared_ptr<const Program> program_;
+  std::list<Entry> entries_;  // the most recently used is first
+};
+
+}  // namespace headrace

@@ -1,0 +1,49 @@
+#include "runtime/run_control.h"
+
+#include <algorithm>
+
+namespace headrace {
+namespace {
+
+int64_t Nanos(std::chrono::nanoseconds duration) { return duration.count(); }
+
+}  // namespace
+
+RunControl::RunControl(Cancellation& session_closed, const RunOptions& options,
+                       int64_t default_timeout_ms, RunReport* report)
+    : session_closed_(session_closed), options_(options), trace_(options.trace ? report : nullptr) {
+  // Centuries: as good as no limit, and short of overflowing the clock.
+  constexpr int64_t kLongestMs = int64_t{1} << 42;
+  const int64_t timeout_ms = options.timeout_ms > 0 ? options.timeout_ms : default_timeout_ms;
+  if (timeout_ms > 0)
+    deadline_ = Clock::now() + std::chrono::milliseconds(std::min(timeout_ms, kLongestMs));
+}
+
+void RunControl::Check() const {
+  if (session_closed_.requested()) throw Cancelled("Session has been closed.");
+  if (options_.cancellation != nullptr && options_.cancellation->requested())
+    throw Cancelled("The run was cancelled.");
+  if (deadline_ && Clock::now() >= *deadline_)
+    throw DeadlineExceeded("Timed out waiting for the run to finish.");
+}
+
+void RunControl::Record(const Instruction& instruction, Clock::time_point start) {
+  const int64_t duration = Nanos(Clock::now() - start);
+  int64_t begin = Nanos(std::chrono::system_clock::now().time_since_epoch()) - duration;
+  std::vector<const NodeInfo*> nodes = {instruction.node.get()};
+  if (instruction.group) {
+    // The members of a group run interleaved, so each is given an equal share of its time.
+    nodes.clear();
+    for (const FusedGroup::Member& member : instruction.group->members)
+      nodes.push_back(member.node.get());
+  }
+  const int64_t share = duration / std::ssize(nodes);
+  const std::scoped_lock lock(trace_mutex_);
+  for (const NodeInfo* node : nodes) {
+    trace_->timings.push_back(
+        {node->name, node->op->name(), instruction.device->name(), begin, share});
+    begin += share;
+  }
+}
+
+}  // namespace headrace

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <optional>
+
+#include "compiler/program.h"
+#include "runtime/cancellation.h"
+#include "runtime/options.h"
+
+namespace headrace {
+
+// What can end a run early, and where its trace goes. All the run's threads share it.
+class RunControl {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  RunControl(Cancellation& session_closed, const RunOptions& options, int64_t default_timeout_ms,
+             RunReport* report);
+
+  Cancellation& session_closed() const { return session_closed_; }
+  const RunOptions& options() const { return options_; }
+  const std::optional<Clock::time_point>& deadline() const { return deadline_; }
+  bool traces() const { return trace_ != nullptr; }
+
+  // False for a run that need only look at session_closed() between steps.
+  bool needs_attention() const { return deadline_ || options_.cancellation != nullptr || traces(); }
+  // Throws Cancelled or DeadlineExceeded if the run should stop.
+  void Check() const;
+  void Record(const Instruction& instruction, Clock::time_point start);
+
+ private:
+  Cancellation& session_closed_;
+  const RunOptions& options_;
+  std::optional<Clock::time_point> deadline_;
+  RunReport* trace_;
+  std::mutex trace_mutex_;
+};
+
+}  // namespace headrace

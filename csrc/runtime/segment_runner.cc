@@ -1,0 +1,175 @@
+#include "runtime/segment_runner.h"
+
+#include <utility>
+
+#include "base/denormals.h"
+
+namespace headrace {
+
+SegmentRunner::SegmentRunner(Workspace& workspace, int segment, ThreadPool& pool,
+                             const Surroundings* surroundings)
+    : workspace_(workspace),
+      plan_(workspace.plan()),
+      surroundings_(surroundings),
+      step_(plan_.steps.data() + plan_.segments[segment].begin),
+      end_(plan_.steps.data() + plan_.segments[segment].end) {
+  slots_ = workspace.slots();
+  pool_ = &pool;
+}
+
+const SegmentRunner::Surroundings& SegmentRunner::surroundings() const {
+  if (surroundings_ == nullptr)
+    throw Internal("A kernel that waits belongs to an op that is not blocking");
+  return *surroundings_;
+}
+
+bool SegmentRunner::Resume(RunControl& control) {
+  const FlushDenormals flush;
+  const bool unattended = surroundings_ == nullptr && !control.needs_attention();
+  while (step_ != end_) {
+    control.Check();
+    if (surroundings_ != nullptr && surroundings_->abandoned->load(std::memory_order_relaxed))
+      return false;
+    try {
+      if (unattended && step_->plain) {
+        RunPlainSteps(control.session_closed());
+      } else if (!RunStep(control)) {
+        return false;
+      }
+    } catch (...) {
+      throw BlameStep(CurrentError());
+    }
+  }
+  return true;
+}
+
+void SegmentRunner::PointAtStep() {
+  inputs_ = step_->inputs;
+  outputs_ = step_->outputs;
+  scratch_ = step_->scratch;
+}
+
+// Nearly all of a typical run is spent in this loop.
+void SegmentRunner::RunPlainSteps(const Cancellation& closed) {
+  do {
+    PointAtStep();
+    step_->kernel(*this);
+  } while (++step_ != end_ && step_->plain && !closed.requested());
+}
+
+bool SegmentRunner::RunStep(RunControl& control) {
+  const ValueId guard = instruction().guard;
+  if (guard == kNoValue || *static_cast<const bool*>(slots_[plan_.SlotOf(guard)])) {
+    if (!poll_) {
+      if (control.traces()) started_ = RunControl::Clock::now();
+      StartKernel();
+    }
+    if (poll_ && !poll_(*this)) return false;
+    poll_ = nullptr;
+    if (control.traces()) control.Record(instruction(), started_);
+    if (instruction().late) workspace_.SetHeapValue(scratch_, {});
+  }
+  for (const ValueId value : plan_.releases[step_->instruction]) workspace_.SetHeapValue(value, {});
+  ++step_;
+  return true;
+}
+
+void SegmentRunner::StartKernel() {
+  PointAtStep();
+  const std::vector<ValueId>& outputs = instruction().outputs;
+  const LateBinding* late = instruction().late ? &BindLate() : nullptr;
+  for (int i = 0; i < std::ssize(outputs); ++i) {
+    if (outputs[i] == kNoValue) continue;
+    AllocateOutput(i, late != nullptr ? late->outputs[i] : plan_.program.values[outputs[i]].type());
+  }
+  if (late != nullptr && late->kernel.scratch_bytes > 0) {
+    workspace_.SetHeapValue(
+        scratch_, Tensor(DType::kUInt8, {static_cast<int64_t>(late->kernel.scratch_bytes)}));
+  }
+  const Kernel& kernel = late != nullptr ? late->kernel.run : step_->kernel;
+  if (kernel) kernel(*this);
+}
+
+void SegmentRunner::AllocateOutput(int i, const TensorType& type) {
+  if (!type.shape.is_known()) return;
+  const Shape& planned = plan_.program.values[outputs_[i]].facts.shape;
+  if (!planned.IsCompatibleWith(type.shape)) {
+    throw InvalidArgument("Output ", i, " has shape ", type.shape, " where ", planned,
+                          " was inferred");
+  }
+  if (plan_.storage[outputs_[i]].kind == Storage::Kind::kHeap)
+    workspace_.SetHeapValue(outputs_[i], Tensor(type));
+}
+
+const Shape& SegmentRunner::InputShape(int i) const {
+  const Shape& planned = plan_.program.values[instruction().inputs[i]].facts.shape;
+  const int32_t slot = step_->inputs[i];
+  const bool on_heap = plan_.storage[slot].kind == Storage::Kind::kHeap && slots_[slot] != nullptr;
+  return on_heap && !planned.is_known() ? workspace_.heap_value(slot).shape() : planned;
+}
+
+const LateBinding& SegmentRunner::BindLate() {
+  const Instruction& late = instruction();
+  const auto describe = [&](int i) -> BindContext::Input {
+    const Value& value = plan_.program.values[late.inputs[i]];
+    if (value.kind == Value::Kind::kVariable)
+      return {.type = value.type(), .variable = value.variable};
+    if (input(i) != nullptr) {
+      const TensorType type{value.facts.dtype, InputShape(i)};
+      if (value.is_constant())
+        return {.type = type, .value = value.tensor, .derived = value.derived};
+      return {type, late.use(i) == InputUse::kHost ? Tensor::Borrow(type, input(i)) : Tensor()};
+    }
+    if (late.node->is(Trait::kAcceptsAbsent)) return {{DType::kInvalid, Shape::Unknown()}};
+    if (value.variable) ThrowUninitialized(*value.variable);
+    throw Internal("Input ", i, " was not computed");
+  };
+
+  std::unique_ptr<LateBinding>& binding = workspace_.late_binding(step_->instruction);
+  const int count = static_cast<int>(late.inputs.size());
+  bool same = binding != nullptr;
+  for (int i = 0; same && i < count; ++i) {
+    const BindContext::Input now = describe(i);
+    same = now.type == binding->inputs[i].type && now.value.IsIdenticalTo(binding->inputs[i].value);
+  }
+  if (same) return *binding;
+
+  auto fresh = std::make_unique<LateBinding>();
+  for (int i = 0; i < count; ++i) {
+    BindContext::Input& described = fresh->inputs.emplace_back(describe(i));
+    if (described.value.present() && !described.derived) described.value = described.value.Clone();
+  }
+  fresh->outputs = InferOutputTypes(*late.node, fresh->inputs);
+  fresh->kernel = Bind({late.node, *late.device, fresh->inputs, fresh->outputs});
+  binding = std::move(fresh);
+  return *binding;
+}
+
+void SegmentRunner::SetOutput(int i, Tensor value) {
+  const ValueId output = instruction().outputs.at(i);
+  if (output == kNoValue || !value.present()) return;
+  const ValueFacts& planned = plan_.program.values[output].facts;
+  if (value.dtype() != planned.dtype || !planned.shape.IsCompatibleWith(value.shape())) {
+    throw InvalidArgument("Output ", i, " is ", value.type(), " where ", planned.dtype,
+                          planned.shape, " was expected");
+  }
+  if (plan_.storage[output].kind == Storage::Kind::kHeap) {
+    workspace_.SetHeapValue(output, std::move(value));
+  } else {
+    CopyElements(value.dtype(), value.data(), slots_[output], value.num_elements());
+  }
+}
+
+Error SegmentRunner::BlameStep(const Error& error) const {
+  std::vector<Shape> shapes;
+  shapes.reserve(instruction().inputs.size());
+  for (int i = 0; i < std::ssize(instruction().inputs); ++i) {
+    const Value& value = plan_.program.values[instruction().inputs[i]];
+    const Tensor current =
+        value.kind == Value::Kind::kVariable ? value.variable->value() : Tensor();
+    shapes.push_back(current.present() ? current.shape() : InputShape(i));
+  }
+  return Blame(error, *instruction().node, shapes);
+}
+
+}  // namespace headrace

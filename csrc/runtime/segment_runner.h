@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+
+#include "devices/kernel.h"
+#include "runtime/run_control.h"
+#include "runtime/workspace.h"
+
+namespace headrace {
+
+// Replays the steps of one segment. It is also what their kernels see.
+class SegmentRunner final : public KernelContext {
+ public:
+  // What a segment needs only if it can wait, or has others beside it.
+  struct Surroundings {
+    Rendezvous* rendezvous = nullptr;
+    Waker waker;
+    const std::atomic<bool>* abandoned = nullptr;  // set when another segment has failed
+  };
+
+  SegmentRunner(Workspace& workspace, int segment, ThreadPool& pool,
+                const Surroundings* surroundings = nullptr);
+
+  // Runs until the segment ends, and returns true, or until a kernel has to wait. A later call
+  // then goes on from there. An error that it throws blames the node.
+  bool Resume(RunControl& control);
+
+  void SetOutput(int i, Tensor value) override;
+  void Await(Poll poll) override { poll_ = std::move(poll); }
+  Waker waker() override { return surroundings().waker; }
+  Rendezvous& rendezvous() override { return *surroundings().rendezvous; }
+
+ private:
+  const Surroundings& surroundings() const;
+  const Instruction& instruction() const { return plan_.program.code[step_->instruction]; }
+  void PointAtStep();
+  void RunPlainSteps(const Cancellation& closed);
+  bool RunStep(RunControl& control);
+  void StartKernel();
+  const LateBinding& BindLate();
+  void AllocateOutput(int i, const TensorType& type);
+  const Shape& InputShape(int i) const;
+  Error BlameStep(const Error& error) const;
+
+  Workspace& workspace_;
+  const Plan& plan_;
+  const Surroundings* surroundings_;
+  const Step* step_;
+  const Step* end_;
+  Poll poll_;
+  RunControl::Clock::time_point started_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,219 @@
+#include "runtime/session.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <list>
+#include <unordered_set>
+
+#include "compiler/compile.h"
+#include "runtime/partial_run.h"
+#include "runtime/partition_report.h"
+#include "runtime/prepared_run.h"
+#include "runtime/segment_runner.h"
+
+namespace headrace {
+namespace {
+
+constexpr int kMostDevices = 1024;
+constexpr int kMostThreads = 1024;
+constexpr size_t kMostSignatures = 128;
+
+int ThreadCount(int asked) {
+  return asked == 0 ? ThreadPool::AvailableCores() : std::clamp(asked, 1, kMostThreads);
+}
+
+int CpuCount(const SessionOptions& options) {
+  const auto asked = options.device_count.find(std::string(kCpu));
+  const int count = asked == options.device_count.end() ? 1 : asked->second;
+  if (count < 1) throw NotFound("No CPU devices are available in this process");
+  if (count > kMostDevices)
+    throw InvalidArgument("device_count asks for more than ", kMostDevices, " CPUs");
+  return count;
+}
+
+bool OptimizeFromEnvironment() {
+  const char* setting =
+      std::getenv("HEADRACE_OPTIMIZE");  // NOLINT(concurrency-mt-unsafe): only read
+  const std::string_view text = setting != nullptr ? setting : "";
+  if (!text.empty() && text != "0" && text != "1") {
+    throw InvalidArgument("HEADRACE_OPTIMIZE must be 0 or 1, but is '", text, "'");
+  }
+  return text != "0";
+}
+
+void Log(const std::string& line) {
+  (void)std::fputs((line + '\n').c_str(), stdout);
+  (void)std::fflush(stdout);
+}
+
+// Gives a workspace and its arena back, however the run ends.
+class Lease {
+ public:
+  Lease(PreparedRun& prepared, std::span<const Tensor> feeds, ArenaPool& arenas)
+      : prepared_(prepared), arenas_(arenas), workspace_(prepared.Acquire(feeds)) {}
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  ~Lease() {
+    try {
+      workspace_->End(arenas_);
+      prepared_.Release(std::move(workspace_));
+    } catch (const std::bad_alloc&) {
+      workspace_.reset();  // the next run makes another
+    }
+  }
+
+  Workspace& workspace() const { return *workspace_; }
+
+ private:
+  PreparedRun& prepared_;
+  ArenaPool& arenas_;
+  std::unique_ptr<Workspace> workspace_;
+};
+
+}  // namespace
+
+struct Session::State {
+  State(std::shared_ptr<Graph> shared_graph, const SessionOptions& session_options)
+      : graph(std::move(shared_graph)),
+        options(session_options),
+        pool(ThreadCount(options.intra_op_threads), ThreadCount(options.inter_op_threads)) {
+    for (int i = 0, count = CpuCount(options); i < count; ++i) {
+      devices.emplace_back(DeviceName{"localhost", 0, 0, std::string(kCpu), i}, pool, resources);
+    }
+  }
+
+  void CheckOpen() const {
+    if (closed.requested()) throw Cancelled("Session has been closed.");
+  }
+
+  void CheckOwned(const Signature& signature) const {
+    const auto check = [&](Node* node) {
+      if (node == nullptr || &node->graph() != graph.get()) {
+        throw InvalidArgument("A feed, fetch or target is not part of the session's graph");
+      }
+      return node;
+    };
+    for (const Output& feed : signature.feeds) check(feed.node)->output(feed.index);
+    for (const Output& fetch : signature.fetches) check(fetch.node)->output(fetch.index);
+    std::ranges::for_each(signature.targets, check);
+  }
+
+  Program CompileSignature(const Signature& signature, bool partial) {
+    CheckOpen();
+    CheckOwned(signature);
+    CompileOptions compile{devices, options.allow_soft_placement, optimize, partial};
+    if (options.log_device_placement) {
+      compile.on_placed = [this](const Node& node, const Device& device) {
+        if (logged.insert(&node).second)
+          Log(StrCat(node.name(), ": (", node.type(), "): ", device.name()));
+      };
+    }
+    return Compile(*graph, signature, compile);
+  }
+
+  const std::shared_ptr<Graph> graph;
+  const SessionOptions options;
+  const bool optimize = OptimizeFromEnvironment();
+  ThreadPool pool;
+  ResourceStore resources;
+  std::vector<Device> devices;
+  ArenaPool arenas;
+  Cancellation closed;
+  std::unordered_set<const Node*> logged;  // guarded by the graph's lock
+
+  std::mutex mutex;
+  std::list<std::pair<Signature, std::shared_ptr<PreparedRun>>> recent;  // the latest is first
+  std::vector<std::weak_ptr<PreparedRun>> prepared;                      // callers may hold others
+};
+
+Session::Session(std::shared_ptr<Graph> graph, const SessionOptions& options)
+    : state_(std::make_shared<State>(std::move(graph), options)) {
+  if (!options.log_device_placement) return;
+  Log("Device mapping:");
+  for (const Device& device : state_->devices)
+    Log(StrCat(device.name(), " -> device: ", device.type()));
+}
+
+Session::~Session() { Close(); }
+
+const std::vector<Device>& Session::devices() const { return state_->devices; }
+
+std::shared_ptr<PreparedRun> Session::Prepare(const Signature& signature) {
+  State& state = *state_;
+  std::unique_lock lock(state.mutex);
+  const auto found = std::ranges::find(
+      state.recent, signature, [](const auto& entry) -> const Signature& { return entry.first; });
+  if (found != state.recent.end()) {
+    state.recent.splice(state.recent.begin(), state.recent, found);
+    return found->second;
+  }
+  lock.unlock();
+  Program program = state.CompileSignature(signature, false);
+  std::shared_ptr<PreparedRun> prepared;
+  {
+    const auto graph_lock = state.graph->Lock();
+    prepared = std::make_shared<PreparedRun>(&state, signature, std::move(program), state.optimize);
+  }
+  lock.lock();
+  state.CheckOpen();
+  state.recent.emplace_front(signature, prepared);
+  if (state.recent.size() > kMostSignatures) state.recent.pop_back();
+  std::erase_if(state.prepared, [](const auto& weak) { return weak.expired(); });
+  state.prepared.push_back(prepared);
+  return prepared;
+}
+
+void Session::Run(PreparedRun& prepared, std::span<const Tensor> feeds, std::span<Tensor> fetches,
+                  const RunOptions& options, RunReport* report) {
+  State& state = *state_;
+  state.CheckOpen();
+  if (prepared.owner() != &state) throw InvalidArgument("The run was prepared by another session");
+  prepared.CheckArguments(feeds, fetches.size());
+  RunControl control(state.closed, options, state.options.timeout_ms, report);
+
+  const Lease lease(prepared, feeds, state.arenas);
+  Workspace& workspace = lease.workspace();
+  const Plan& plan = workspace.plan();
+  workspace.Begin(feeds, fetches, state.arenas);
+  if (plan.segments.size() == 1 && !plan.may_wait) {
+    SegmentRunner(workspace, 0, state.pool).Resume(control);
+  } else if (!plan.steps.empty()) {
+    Execution(workspace, state.pool).Drive(control, [] { return false; });
+  }
+  workspace.CollectFetches(fetches);
+  if (report != nullptr && options.report_partitions)
+    report->partitions = DescribePartitions(plan.program);
+}
+
+std::shared_ptr<PartialRun> Session::StartPartialRun(const Signature& signature) {
+  auto plan = MakePlan(state_->CompileSignature(signature, true), {}, state_->optimize);
+  return std::make_shared<PartialRun>(state_, signature, std::move(plan), state_->pool);
+}
+
+void Session::ContinuePartialRun(PartialRun& run, const Signature& part,
+                                 std::span<const Tensor> feeds, std::span<Tensor> fetches,
+                                 const RunOptions& options) {
+  State& state = *state_;
+  state.CheckOpen();
+  state.CheckOwned(part);
+  if (run.owner() != &state)
+    throw InvalidArgument("The partial run was started by another session");
+  RunControl control(state.closed, options, state.options.timeout_ms, nullptr);
+  run.Continue(*state.graph, part, feeds, fetches, control);
+}
+
+void Session::Close() {
+  State& state = *state_;
+  state.closed.Cancel();
+  const std::scoped_lock lock(state.mutex);
+  for (const std::weak_ptr<PreparedRun>& weak : state.prepared) {
+    if (const std::shared_ptr<PreparedRun> prepared = weak.lock()) prepared->Discard();
+  }
+  state.prepared.clear();
+  state.recent.clear();
+  state.resources.Clear();
+  state.arenas.Clear();
+}
+
+}  // namespace headrace

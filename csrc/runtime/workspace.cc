@@ -1,0 +1,90 @@
+#include "runtime/workspace.h"
+
+#include <utility>
+
+namespace headrace {
+namespace {
+
+// An arena this small stays with its workspace, which spares the shortest runs two locks.
+constexpr size_t kLargestKeptArena = size_t{16} << 10;
+
+}  // namespace
+
+Workspace::Workspace(std::shared_ptr<const Plan> plan)
+    : plan_(std::move(plan)), slots_(plan_->storage.size()) {
+  const Program& program = plan_->program;
+  for (size_t i = 0; i < program.values.size(); ++i) {
+    if (plan_->storage[i].kind == Storage::Kind::kFixed)
+      slots_[i] = program.values[i].tensor.data();
+  }
+  std::vector<bool> claimed(slots_.size());
+  for (const ValueId fetch : program.fetches) {
+    const int32_t slot = plan_->SlotOf(fetch);
+    written_directly_.push_back(plan_->storage[slot].kind == Storage::Kind::kFetch &&
+                                !claimed[slot]);
+    claimed[slot] = true;
+  }
+  if (plan_->has_heap_values) {
+    heap_.resize(slots_.size());
+    late_bindings_.resize(program.code.size());
+  }
+}
+
+void Workspace::PointIntoArena() {
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    const Storage& storage = plan_->storage[i];
+    if (storage.kind == Storage::Kind::kArena)
+      slots_[i] = static_cast<char*>(arena_.memory.get()) + storage.offset;
+  }
+  slots_point_into_ = arena_.memory.get();
+}
+
+void Workspace::Begin(std::span<const Tensor> feeds, std::span<Tensor> fetches, ArenaPool& arenas) {
+  if (const size_t bytes = plan_->arena_bytes; arena_.bytes < bytes) {
+    arena_ = bytes > kLargestKeptArena ? arenas.Take(bytes) : Arena{AllocateBytes(bytes), bytes};
+    if (arena_.memory.get() != slots_point_into_) PointIntoArena();
+  }
+  const Program& program = plan_->program;
+  for (size_t i = 0; i < feeds.size(); ++i) slots_[program.feeds[i]] = feeds[i].data();
+  for (size_t i = 0; i < fetches.size(); ++i) {
+    if (!written_directly_[i]) continue;
+    const ValueFacts& facts = program.values[program.fetches[i]].facts;
+    fetches[i] = Tensor(facts.dtype, facts.shape);
+    slots_[plan_->SlotOf(program.fetches[i])] = fetches[i].data();
+  }
+}
+
+void Workspace::CollectFetches(std::span<Tensor> fetches) {
+  const Program& program = plan_->program;
+  for (size_t i = 0; i < fetches.size(); ++i) {
+    if (written_directly_[i]) continue;
+    const Value& value = program.values[program.fetches[i]];
+    const int32_t slot = plan_->SlotOf(program.fetches[i]);
+    if (slots_[slot] == nullptr) {
+      if (value.variable) ThrowUninitialized(*value.variable);
+      throw Internal("Fetch ", i, " was not computed");
+    }
+    if (plan_->storage[slot].kind != Storage::Kind::kHeap) {
+      fetches[i] = Tensor::CopyOf(value.type(), slots_[slot]);
+      continue;
+    }
+    // Once one fetch shares the heap's tensor it is no longer exclusive, so the next gets a copy.
+    const Tensor& held = heap_[slot];
+    fetches[i] = held.is_exclusive() ? held : held.Clone();
+    if (value.facts.shape.is_known()) fetches[i] = fetches[i].Reshaped(value.facts.shape);
+  }
+}
+
+void Workspace::End(ArenaPool& arenas) {
+  for (int32_t slot = 0; slot < std::ssize(heap_); ++slot) {
+    if (heap_[slot].present()) SetHeapValue(slot, {});
+  }
+  if (arena_.bytes > kLargestKeptArena) arenas.Give(std::exchange(arena_, {}));
+}
+
+void Workspace::SetHeapValue(int32_t slot, Tensor value) {
+  slots_[slot] = value.data();
+  heap_[slot] = std::move(value);
+}
+
+}  // namespace headrace
