@@ -7,6 +7,8 @@ option(HEADRACE_PYTHON "Build the Python extension" ${SKBUILD})
 option(HEADRACE_TESTS "Build the C++ tests and the C example" OFF)
 option(HEADRACE_BENCHMARKS "Build the C++ microbenchmarks" OFF)
 option(HEADRACE_WERROR "Treat compiler warnings as errors" OFF)
+option(HEADRACE_FALLBACK_EIGEN "Use Eigen 3.4 from cmeel-eigen even if Eigen 5 is installed" OFF)
+set(HEADRACE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -27,6 +29,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/out)
 # The compiler may not contract a * b + c on its own: a result would then depend on inlining.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
                     $<$<BOOL:${HEADRACE_WERROR}>:-Werror>)
+
+if(HEADRACE_SANITIZE)
+  add_compile_options(-fsanitize=${HEADRACE_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+  add_link_options(-fsanitize=${HEADRACE_SANITIZE})
+endif()
 
 include(cmake/Dependencies.cmake)
 if(HEADRACE_PYTHON)

@@ -2,7 +2,9 @@ find_package(Threads REQUIRED)
 
 # Eigen 5 if it is installed. Otherwise 3.4, for preference from the Python package cmeel-eigen,
 # which pip installs as a build requirement.
-find_package(Eigen3 5 QUIET NO_MODULE)
+if(NOT HEADRACE_FALLBACK_EIGEN)
+  find_package(Eigen3 5 QUIET NO_MODULE)
+endif()
 if(NOT Eigen3_FOUND)
   find_package(Python QUIET COMPONENTS Interpreter)
   if(Python_FOUND)
@@ -11,7 +13,10 @@ if(NOT Eigen3_FOUND)
               "import importlib.metadata as m; print(m.distribution('cmeel-eigen').locate_file('cmeel.prefix'))"
       OUTPUT_VARIABLE cmeel_prefix OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   endif()
-  find_package(Eigen3 3.4 REQUIRED NO_MODULE HINTS ${cmeel_prefix})
+  if(cmeel_prefix)
+    set(only_cmeel PATHS ${cmeel_prefix} NO_DEFAULT_PATH)
+  endif()
+  find_package(Eigen3 3.4 REQUIRED NO_MODULE ${only_cmeel})
 endif()
 message(STATUS "Using Eigen ${Eigen3_VERSION} from ${Eigen3_DIR}")
 

@@ -1,0 +1,108 @@
+# Each target sets up all that it needs, from Python 3.10 or later and a C++20 compiler.
+
+PYTHON ?= python3
+VENV ?= .venv
+BUILD ?= build
+WERROR ?= OFF
+# With `make CONDA=`, or if none is found, Eigen comes from PyPI and GoogleTest from the system.
+CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+JOBS ?= $(shell nproc)
+# The workloads of benchmarks/workloads.py whose ops all exist.
+WORKLOADS ?= tiny_run fit_plane op_chain softmax_train mlp_train matmul
+
+bin := $(abspath $(VENV))/bin
+python := $(bin)/python
+pip_install := $(python) -m pip install --quiet
+deps := $(abspath $(BUILD))/deps
+protos := python/headrace/_protos
+cxx_files = $(shell find csrc include tests benchmarks examples -name '*.cc' -o -name '*.[ch]')
+ccache = $(firstword $(wildcard $(deps)/bin/ccache) $(shell command -v ccache))
+
+export PATH := $(bin):$(PATH)
+
+cmake = $(bin)/cmake -S . -G Ninja --log-level=NOTICE -DPython_EXECUTABLE=$(python) \
+  -DCMAKE_PREFIX_PATH=$(if $(CONDA),$(deps)) -DCMAKE_CXX_COMPILER_LAUNCHER=$(ccache) \
+  -DHEADRACE_TESTS=ON
+# $(call compile,FOLDER,TARGET) and $(call ctest,FOLDER)
+compile = $(bin)/cmake --build $(BUILD)/$(1) --parallel $(JOBS) --target $(2)
+ctest = $(bin)/ctest --test-dir $(BUILD)/$(1) --output-on-failure
+
+.NOTPARALLEL:
+.PHONY: help demo test lint format bench check-full check-wheel check-git check-asan check-tsan \
+  configure package build protos drop-passing clean
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+
+demo: package ## Train a classifier of handwritten digits; ARGS="--data DIR" for all of MNIST
+	$(python) examples/mnist.py $(ARGS)
+
+test: build ## Run the C++ and Python tests; ARGS go to pytest
+	$(call ctest,release)
+	$(python) -m pytest $(ARGS)
+
+lint: configure $(VENV)/.lint ## Run ruff, mypy, clang-format and clang-tidy
+	$(bin)/ruff format --check
+	$(bin)/ruff check
+	$(bin)/mypy
+	@$(bin)/clang-format --dry-run --Werror $(cxx_files)
+	$(python) $(bin)/run-clang-tidy.py -quiet -j $(JOBS) -p $(BUILD)/release '\.cc$$'
+
+format: $(VENV)/.lint ## Reformat every source file
+	$(bin)/ruff format
+	@$(bin)/clang-format -i $(cxx_files)
+
+bench: build ## Time the engine, and the peers if benchmarks/setup-peers has named them
+	if [ -x $(BUILD)/release/out/microbenchmarks ]; then $(BUILD)/release/out/microbenchmarks; fi
+	status=0; $(python) benchmarks/startup.py || status=1; \
+	  $(python) benchmarks/run.py $(WORKLOADS) $(ARGS) && exit $$status
+
+check-full: check-wheel check-git check-asan check-tsan ## Run the checks that need other builds
+
+check-wheel check-git: check-%: $(VENV)/.ready
+	PYTHON=$(python) bash tests/check_install.sh $*
+
+check-asan: sanitizers := address,undefined
+check-tsan: sanitizers := thread
+# The sanitizers of older compilers cannot start under a recent kernel's address randomization.
+check-asan check-tsan: check-%: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
+	$(cmake) -B $(BUILD)/$* -DHEADRACE_SANITIZE=$(sanitizers)
+	$(call compile,$*,all)
+	setarch --addr-no-randomize $(call ctest,$*)
+
+package: configure ## Build the package in place, for .venv/bin/python to import
+	$(call compile,release,_core)
+	$(bin)/cmake --install $(BUILD)/release --prefix python > /dev/null
+
+build: package ## Build the C++ tests and benchmarks too
+	$(call compile,release,all)
+
+protos: $(VENV)/.ready ## Compile the .proto files after a change to them
+	$(python) -m grpc_tools.protoc -I$(protos) -o$(protos)/descriptors.pb --include_imports \
+	  $(sort $(wildcard $(protos)/*.proto))
+
+drop-passing: package ## Take the cases that now pass off the list of expected failures
+	$(python) tests/conformance/run.py --quiet --drop-passing
+
+clean: ## Remove everything that make has made
+	rm -rf $(BUILD) $(VENV) python/headrace/lib python/headrace/_core.*.so
+
+configure: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
+	$(cmake) -B $(BUILD)/release -DHEADRACE_PYTHON=ON -DHEADRACE_BENCHMARKS=ON \
+	  -DHEADRACE_WERROR=$(WERROR) -Dpybind11_DIR="$$($(python) -m pybind11 --cmakedir)"
+
+# pip only points the environment at python/. The compiled parts come from the one build above.
+$(VENV)/.ready: pyproject.toml
+	test -x $(python) || $(PYTHON) -m venv $(VENV)
+	$(pip_install) 'pip>=25.1'
+	$(pip_install) --group build --group test --editable '.[examples]' -C wheel.cmake=false
+	touch $@
+
+$(VENV)/.lint: $(VENV)/.ready
+	$(pip_install) --group lint
+	touch $@
+
+$(deps)/.ready: environment.yml
+	rm -rf $(deps)
+	$(CONDA) env create --quiet --yes --prefix $(deps) --file environment.yml
+	touch $@
