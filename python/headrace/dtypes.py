@@ -175,7 +175,7 @@ class DType:
         if self._base is bfloat16:
             import ml_dtypes
 
-            return ml_dtypes.finfo(ml_dtypes.bfloat16)
+            return ml_dtypes.finfo(ml_dtypes.bfloat16)  # type: ignore[no-untyped-call]
         if self.is_floating:
             return np.finfo(self.as_numpy_dtype)
         if self.is_integer:

@@ -39,7 +39,7 @@ def _kind(value: Any) -> str:
 def _samples(value: Any) -> dict[str, Any]:
     """Return one leaf of each kind that nested sequences hold."""
     samples: dict[str, Any] = {}
-    pending = [([value], 0)]
+    pending: list[tuple[Any, int]] = [([value], 0)]
     while pending:
         items, depth = pending.pop()
         if depth > 64:
@@ -104,8 +104,10 @@ def _from_python(value: Any, dtype: DType | None) -> tuple[Array, DType]:
             raise TypeError(f"Expected {dtype.name}, got {_describe(sample)}")
     if dtype.is_quantized:  # NumPy reads a tuple as one record
         return np.array(value, dtype.as_numpy_dtype), dtype
+    # Left to itself, NumPy drops a string's last zeros and rounds [0, 2**63] to floats.
+    exact = dtype is dtypes.string or dtype is dtypes.uint64
     try:
-        return _cast(np.array(value, object if dtype is dtypes.string else None), dtype), dtype
+        return _cast(np.array(value, object if exact else None), dtype), dtype
     except OverflowError:
         raise TypeError(f"{dtype.name} cannot hold {_describe(value)}") from None
 

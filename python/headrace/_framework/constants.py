@@ -31,7 +31,8 @@ def constant(
     if shape is not None:
         array = arrays.with_shape(array, shape, verify_shape)
     graph = get_default_graph()
-    values = [("dtype", attrs.TYPE, dtype._number), ("value", attrs.TENSOR, arrays.to_engine(array, dtype))]
+    content = arrays.to_engine(array, dtype)
+    values = [("dtype", attrs.TYPE, dtype._number), ("value", attrs.TENSOR, content)]
     node_name = graph._new_node_name("Const" if name is None else name)
     return graph._add_op("Const", node_name, [], values)._outputs[0]
 

@@ -20,6 +20,8 @@ def as_size(value: Any) -> int | None:
         raise ValueError(f"A dimension must be a whole number, not {value!r}")
     if size < 0:
         raise ValueError(f"Dimension {size} must be >= 0")
+    if size >= 2**63:
+        raise ValueError(f"Dimension {size} does not fit in 64 bits")
     return size
 
 
@@ -86,8 +88,8 @@ class Dimension:
     __rfloordiv__ = _arithmetic(lambda a, b: b // a)
     __mod__ = _arithmetic(operator.mod)
     __rmod__ = _arithmetic(lambda a, b: b % a)
-    __eq__ = _comparison(operator.eq)  # type: ignore[assignment]
-    __ne__ = _comparison(operator.ne)  # type: ignore[assignment]
+    __eq__ = _comparison(operator.eq)
+    __ne__ = _comparison(operator.ne)
     __lt__ = _comparison(operator.lt)
     __le__ = _comparison(operator.le)
     __gt__ = _comparison(operator.gt)

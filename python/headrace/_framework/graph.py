@@ -292,7 +292,7 @@ class Graph:
         return self._collections.setdefault(name, [])
 
     def get_collection(self, name: Hashable, scope: str | None = None) -> list[Any]:
-        """Return a copy of a collection, or the items whose names start with the pattern `scope`."""
+        """Copy a collection, or the items whose names start with the pattern `scope`."""
         items = list(self._collections.get(name, ()))
         if scope is None:
             return items
@@ -383,7 +383,7 @@ class Graph:
 
     def control_dependencies(
         self, control_inputs: Iterable[Any] | None
-    ) -> AbstractContextManager[None, None]:
+    ) -> AbstractContextManager[None]:
         """Return a context whose new operations run after `control_inputs`.
 
         None cancels the control dependencies outside, and leaves any control flow.

@@ -58,6 +58,10 @@ class _Attr(NamedTuple):
     allowed_types: int  # one bit for each dtype; zero allows any
 
 
+def _result_type(op_type: str, fields: list[str]) -> Any:
+    return collections.namedtuple(op_type, fields, rename=True) if len(fields) > 1 else None
+
+
 class OpFunction:
     """Adds one op to a graph, after converting its arguments and checking their dtypes."""
 
@@ -70,7 +74,6 @@ class OpFunction:
     ) -> None:
         self.__name__ = self._type = op_type
         self._inputs = [(_keyword(op_type, arg[0]), _Arg(*arg)) for arg in inputs]
-        self._ref_positions = [i for i, (_, arg) in enumerate(self._inputs) if arg.is_ref]
         self._outputs = [_Arg(*arg) for arg in outputs]
         self._attrs = {attr[0]: _Attr(*attr) for attr in attr_defs}
         implied = {
@@ -86,10 +89,7 @@ class OpFunction:
         self._required = [key for key, _ in self._inputs]
         self._required += [key for key, attr in self._free_attrs if not attr.has_default]
         self._keywords = {key for key, _ in (*self._inputs, *self._free_attrs)}
-        self._result_type: Any = None
-        if len(outputs) > 1:
-            fields = [arg.name for arg in self._outputs]
-            self._result_type = collections.namedtuple(op_type, fields, rename=True)
+        self._result_type = _result_type(op_type, [arg.name for arg in self._outputs])
 
     def __call__(self, *, name: str | None = None, **given: Any) -> Any:
         if not given.keys() <= self._keywords:
@@ -109,20 +109,21 @@ class OpFunction:
                 raise self._type_error(f"input {key!r} must be a list, not {given[key]!r}")
         graph = graph_of(values)
         node_name = graph._new_node_name(self._type if name is None else name)
-        inputs = self._convert_inputs(graph, node_name, given)
+        inputs, refs = self._convert_inputs(graph, node_name, given)
         values = self._convert_attrs(graph, given)
-        if not self._ref_positions:
+        if not refs:
             return self._result(graph._add_op(self._type, node_name, inputs, values))
         with contextlib.ExitStack() as scopes:  # a ref cannot leave its variable's device
-            for position in self._ref_positions:
-                scopes.enter_context(graph.colocate_with(graph._tensor(inputs[position])))
+            for ref in refs:
+                scopes.enter_context(graph.colocate_with(ref))
             return self._result(graph._add_op(self._type, node_name, inputs, values))
 
     def _convert_inputs(
         self, graph: Graph, node_name: str, given: dict[str, Any]
-    ) -> list[tuple[int, int]]:
+    ) -> tuple[list[tuple[int, int]], list[Tensor]]:
+        """Return all the inputs as the bindings name them, and those that are taken as refs."""
         bound: dict[str, DType] = {}  # the type attributes that earlier inputs have settled
-        inputs = []
+        inputs, refs = [], []
         for key, arg in self._inputs:
             if arg.number_attr or arg.type_list_attr:
                 items = [(f"{arg.name}_{i}", item) for i, item in enumerate(given[key])]
@@ -138,8 +139,10 @@ class OpFunction:
                 self._check(graph, arg, item, dtype)
                 if arg.type_attr:
                     bound[arg.type_attr] = item._dtype._base
+                if arg.is_ref:
+                    refs.append(item)
                 inputs.append(item._output)
-        return inputs
+        return inputs, refs
 
     def _to_tensor(
         self, graph: Graph, node_name: str, name: str, arg: _Arg, value: Any, dtype: DType | None

@@ -22,7 +22,7 @@ __all__ = [
 ]
 
 
-class name_scope:  # noqa: N801
+class name_scope:
     """A context that prefixes the names of new operations, and yields the prefix.
 
     It also makes the graph of the tensors among `values` the default one.
@@ -59,7 +59,8 @@ class name_scope:  # noqa: N801
         return prefix
 
     def __exit__(self, *exc_info: object) -> None:
-        state, state.prefix, switched_graph = self._outer.pop()
+        state, prefix, switched_graph = self._outer.pop()
+        state.prefix = prefix
         if switched_graph:
             stacks.graphs.pop()
 
@@ -71,24 +72,24 @@ def op_scope(
     return name_scope(name, default_name, values)
 
 
-def device(device_name_or_function: DeviceRequest | None) -> AbstractContextManager[None, None]:
+def device(device_name_or_function: DeviceRequest | None) -> AbstractContextManager[None]:
     """Return a context that asks for a device for new operations. See `Graph.device`."""
     return get_default_graph().device(device_name_or_function)
 
 
-def colocate_with(op: Any, ignore_existing: bool = False) -> AbstractContextManager[None, None]:
+def colocate_with(op: Any, ignore_existing: bool = False) -> AbstractContextManager[None]:
     """Return a context that puts new operations on the device of `op`."""
     return get_default_graph().colocate_with(op, ignore_existing)
 
 
 def control_dependencies(
     control_inputs: Iterable[Any] | None,
-) -> AbstractContextManager[None, None]:
+) -> AbstractContextManager[None]:
     """Return a context whose new operations run after `control_inputs`. None clears them."""
     return get_default_graph().control_dependencies(control_inputs)
 
 
-def container(container_name: str) -> AbstractContextManager[str, None]:
+def container(container_name: str) -> AbstractContextManager[str]:
     """Return a context whose new stateful operations keep their state in the named container."""
     return get_default_graph().container(container_name)
 

@@ -84,16 +84,16 @@ class Tensor(Operand):
         """Compute the value in `session`, or else in the default one."""
         return session_for(self._graph, session, self.name).run(self, feed_dict)
 
-    def _refuse(self, use: str) -> NoReturn:
-        raise OperatorNotAllowedInGraphError(
+    def _refusal(self, use: str) -> TypeError:
+        return OperatorNotAllowedInGraphError(
             f"The symbolic tensor {self.name!r} has no value until a session runs it, so {use}"
         )
 
-    def __bool__(self) -> NoReturn:
-        self._refuse("it is neither true nor false. Use `is not None`, or `tf.cond`.")
+    def __bool__(self) -> bool:
+        raise self._refusal("it is neither true nor false. Use `is not None`, or `tf.cond`.")
 
     def __iter__(self) -> NoReturn:
-        self._refuse("it cannot be iterated over. Use `tf.unstack`.")
+        raise self._refusal("it cannot be iterated over. Use `tf.unstack`.")
 
     def __len__(self) -> NoReturn:
         raise TypeError(f"The symbolic tensor {self.name!r} has no len(). Use its shape.")
