@@ -5,20 +5,23 @@ Each takes keyword arguments only: the op's inputs, the attributes that they do 
 tuple if the op has several outputs, or the operation itself if it has none.
 """
 
-from __future__ import annotations
-
-from collections.abc import Callable
-from typing import Any
+# Only modules are imported, since a capitalized name could hide an op: there is one called Any.
+import typing
 
 from headrace import _core
-from headrace._framework.op_function import OpFunction
+from headrace._framework import op_function
+
+if typing.TYPE_CHECKING:
+
+    class _Result(typing.Any):  # type: ignore[misc]
+        """Whatever the op returns. The typed function that calls it says which type that is."""
 
 
-def __getattr__(name: str) -> Callable[..., Any]:
+def __getattr__(name: str) -> "typing.Callable[..., _Result]":
     schema = None if name.startswith("_") else _core.op_schema(name)
     if schema is None:
         raise AttributeError(f"No op named {name!r} is registered")
-    function = globals()[name] = OpFunction(name, *schema)
+    function = globals()[name] = op_function.OpFunction(name, *schema)
     return function
 
 

@@ -6,7 +6,19 @@ import pytest
 
 import headrace as tf
 
-NUMERIC = "float16 float32 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64".split()
+NUMERIC = [
+    "float16",
+    "float32",
+    "float64",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+]
 QUANTIZED = ["qint8", "qint16", "qint32", "quint8", "quint16"]
 STORABLE = [*NUMERIC, *QUANTIZED, "bfloat16", "bool", "complex64", "complex128", "string"]
 
