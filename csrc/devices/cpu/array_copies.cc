@@ -1,0 +1,331 @@
+// Kernels that are a fixed list of strided copies.
+#include <algorithm>
+#include <complex>
+#include <utility>
+#include <vector>
+
+#include "devices/cpu/elementwise.h"
+#include "devices/cpu/strided_copy.h"
+#include "devices/kernel_registry.h"
+#include "devices/variable.h"
+#include "ops/strided_slice.h"
+
+namespace headrace {
+namespace {
+
+// Collects copies, and runs them in that order.
+class Copies {
+ public:
+  // Sources other than an input.
+  static constexpr int kConstant = -1;  // zero, unless another scalar is given
+  static constexpr int kOutput = -2;
+
+  explicit Copies(const BindContext& b, Tensor constant = {})
+      : dtype_(b.output(0).dtype), constant_(std::move(constant)) {}
+
+  // The source's window is broadcast to the target's.
+  Copies& Add(int source, const Window& from, const Window& to, int output = 0) {
+    if (source == kConstant && !constant_.present()) constant_ = ZeroOf(dtype_);
+    steps_.push_back({source, output, {dtype_, from.BroadcastTo(to.sizes), to}});
+    return *this;
+  }
+  // To all of an output, whose shape may differ from the window's as by a reshape.
+  Copies& Read(int source, const Window& from, int output = 0) {
+    return Add(source, from, Window::Of(from.sizes), output);
+  }
+
+  void operator()(KernelContext& k) const {
+    for (const Step& step : steps_) {
+      void* to = k.output(step.output);
+      const void* from = step.source >= 0         ? k.input(step.source)
+                         : step.source == kOutput ? to
+                                                  : constant_.data();
+      step.copy(from, to, k.pool());
+    }
+  }
+
+ private:
+  struct Step {
+    int source;
+    int output;
+    StridedCopy copy;
+  };
+
+  DType dtype_;
+  Tensor constant_;
+  std::vector<Step> steps_;
+};
+
+Window InputWindow(const BindContext& b, int input = 0) { return Window::Of(b.input_shape(input)); }
+Window OutputWindow(const BindContext& b) { return Window::Of(b.output_shape(0)); }
+Dims HostInts(const BindContext& b, int input) { return b.input_value(input).ToInts(); }
+
+Kernel BindFill(BindContext& b) { return Copies(b).Add(1, {}, OutputWindow(b)); }
+
+Kernel BindZerosLike(BindContext& b) {
+  return Copies(b).Add(Copies::kConstant, {}, OutputWindow(b));
+}
+
+Kernel BindOnesLike(BindContext& b) {
+  return Copies(b, Tensor::Filled(b.output(0).dtype, {}, 1))
+      .Add(Copies::kConstant, {}, OutputWindow(b));
+}
+
+Kernel BindBroadcastTo(BindContext& b) { return Copies(b).Add(0, InputWindow(b), OutputWindow(b)); }
+
+Kernel BindTile(BindContext& b) {
+  const Dims multiples = HostInts(b, 1);
+  if (!b.output_shape(0).is_known()) {
+    throw InvalidArgument("Multiples must not be negative, but are ", multiples);
+  }
+  const Window input = InputWindow(b);
+  Window repeated;
+  for (size_t i = 0; i < multiples.size(); ++i) {
+    repeated.sizes.append(Dims{multiples[i], input.sizes[i]});
+    repeated.strides.append(Dims{0, input.strides[i]});
+  }
+  return Copies(b).Read(0, repeated);
+}
+
+Kernel BindTranspose(BindContext& b) {
+  const Window input = InputWindow(b);
+  const Dims order = HostInts(b, 1);
+  Dims uses(order.size());
+  Window permuted;
+  for (const int64_t entry : order) {
+    const int axis = CanonicalAxis(entry, b.input_shape(0).rank());
+    if (++uses[axis] > 1) throw InvalidArgument(order, " is not a permutation");
+    permuted.sizes.push_back(input.sizes[axis]);
+    permuted.strides.push_back(input.strides[axis]);
+  }
+  return Copies(b).Read(0, permuted);
+}
+
+template <typename T>
+Kernel BindConjugateTranspose(BindContext& b) {
+  return
+      [transpose = BindTranspose(b), count = b.output_shape(0).num_elements()](KernelContext& k) {
+        transpose(k);
+        auto* result = k.output<std::complex<T>>(0);
+        for (int64_t i = 0; i < count; ++i) result[i] = std::conj(result[i]);
+      };
+}
+
+Kernel BindReverse(BindContext& b) {
+  Window window = InputWindow(b);
+  for (const int64_t entry : HostInts(b, 1)) {
+    const int axis = CanonicalAxis(entry, b.input_shape(0).rank());
+    window = window.Sliced(axis, window.sizes[axis] - 1, window.sizes[axis], -1);
+  }
+  return Copies(b).Read(0, window);
+}
+
+// Lays inputs [first, first + count) side by side along an axis of the output.
+Kernel Join(BindContext& b, int first, int count, int64_t given_axis) {
+  const Window whole = OutputWindow(b);
+  const int axis = CanonicalAxis(given_axis, b.output_shape(0).rank());
+  const bool is_new_axis = b.input_shape(first).rank() < b.output_shape(0).rank();
+  Copies copies(b);
+  int64_t start = 0;
+  for (int i = first; i < first + count; ++i) {
+    const Window part = whole.Sliced(axis, start, is_new_axis ? 1 : b.input_shape(i).dim(axis));
+    copies.Add(i, Window::Of(part.sizes), part);
+    start += part.sizes[axis];
+  }
+  return copies;
+}
+
+Kernel BindPack(BindContext& b) { return Join(b, 0, b.num_inputs(), b.attr("axis").AsInt()); }
+Kernel BindConcat(BindContext& b) { return Join(b, 1, b.num_inputs() - 1, HostInts(b, 0)[0]); }
+Kernel BindConcatV2(BindContext& b) {
+  const int count = b.num_inputs() - 1;
+  return Join(b, 0, count, HostInts(b, count)[0]);
+}
+
+// Cuts an input along an axis into the outputs.
+Kernel Divide(BindContext& b, int input, int64_t given_axis) {
+  const Window whole = InputWindow(b, input);
+  const int axis = CanonicalAxis(given_axis, b.input_shape(input).rank());
+  const bool drops_axis = b.output_shape(0).rank() < b.input_shape(input).rank();
+  Copies copies(b);
+  int64_t start = 0;
+  for (int i = 0; i < b.num_outputs(); ++i) {
+    const int64_t count = drops_axis ? 1 : b.output_shape(i).dim(axis);
+    copies.Read(input, whole.Sliced(axis, start, count), i);
+    start += count;
+  }
+  return copies;
+}
+
+Kernel BindUnpack(BindContext& b) { return Divide(b, 0, b.attr("axis").AsInt()); }
+Kernel BindSplit(BindContext& b) { return Divide(b, 1, HostInts(b, 0)[0]); }
+Kernel BindSplitV(BindContext& b) { return Divide(b, 0, HostInts(b, 2)[0]); }
+
+Kernel BindSlice(BindContext& b) {
+  const Dims begin = HostInts(b, 1);
+  const Shape& size = b.output_shape(0);
+  if (!size.is_known()) {
+    throw InvalidArgument("A slice of size ", HostInts(b, 2), " at ", begin, " does not fit shape ",
+                          b.input_shape(0));
+  }
+  Window window = InputWindow(b);
+  for (int i = 0; i < size.rank(); ++i) window = window.Sliced(i, begin[i], size.dim(i));
+  return Copies(b).Read(0, window);
+}
+
+Window SliceWindow(const Shape& whole, const array::ResolvedSlice& slice) {
+  Window window = Window::Of(whole);
+  for (int i = 0; i < whole.rank(); ++i) {
+    const auto [start, count, step] = slice.ranges[i];
+    window = window.Sliced(i, start, count, step);
+  }
+  return window;
+}
+
+Window SliceWindow(const BindContext& b, const Shape& whole) {
+  return SliceWindow(
+      whole, array::ResolveSlice(b.node(), whole, HostInts(b, 1), HostInts(b, 2), HostInts(b, 3)));
+}
+
+Kernel BindStridedSlice(BindContext& b) {
+  return Copies(b).Read(0, SliceWindow(b, b.input_shape(0)));
+}
+
+Kernel BindStridedSliceGrad(BindContext& b) {
+  const Window slice = SliceWindow(b, b.output_shape(0));
+  return Copies(b)
+      .Add(Copies::kConstant, {}, OutputWindow(b))
+      .Add(4, Window::Of(slice.sizes), slice);
+}
+
+// The variable's shape is known only when the kernel runs.
+Kernel BindStridedSliceAssign(BindContext& b) {
+  return [node = b.shared_node(), variable = b.variable(0), begin = HostInts(b, 1),
+          end = HostInts(b, 2), strides = HostInts(b, 3), value = b.input(4)](KernelContext& k) {
+    const Variable::Update update(*variable, value.dtype, true);
+    const array::ResolvedSlice slice =
+        array::ResolveSlice(*node, update.shape(), begin, end, strides);
+    if (slice.shape != value.shape) {
+      throw InvalidArgument("Cannot assign shape ", value.shape, " to a slice of shape ",
+                            slice.shape);
+    }
+    // The value may be the variable itself, as in v[::-1].assign(v).
+    const Tensor source = Tensor::CopyOf(value, k.input(4));
+    const Window to = SliceWindow(update.shape(), slice);
+    StridedCopy(value.dtype, Window::Of(to.sizes), to)(source.data(), update.data(), k.pool());
+  };
+}
+
+// The padding at one end of one axis. Its window is complete along the axes before that one, and
+// covers only the unpadded part of those after it, so that no two margins overlap.
+struct Margin {
+  Window padding;
+  Window mirror;  // the elements that it reflects, for a MirrorPad
+};
+
+struct PaddedLayout {
+  Window interior;
+  std::vector<Margin> margins;
+};
+
+PaddedLayout LayOutPadding(const BindContext& b, const Shape& inner, const Shape& padded) {
+  const Dims paddings = HostInts(b, 1);
+  const AttrValue* mode = b.node().attrs.Find("mode");
+  const int64_t skipped = mode != nullptr && mode->AsString() == "REFLECT" ? 1 : 0;
+  PaddedLayout layout = {Window::Of(padded)};
+  for (int axis = inner.rank() - 1; axis >= 0; --axis) {
+    const Window whole = layout.interior;
+    const int64_t size = inner.dim(axis);
+    const int64_t before = paddings[2 * axis];
+    const int64_t after = paddings[2 * axis + 1];
+    if (mode != nullptr && std::max(before, after) > std::max<int64_t>(size - skipped, 0)) {
+      throw InvalidArgument("An axis of size ", size, " is too short to mirror ", before, " and ",
+                            after, " elements in mode ", mode->AsString());
+    }
+    const int64_t end = before + size;
+    layout.interior = whole.Sliced(axis, before, size);
+    layout.margins.push_back(
+        {whole.Sliced(axis, 0, before), whole.Sliced(axis, 2 * before - 1 + skipped, before, -1)});
+    layout.margins.push_back(
+        {whole.Sliced(axis, end, after), whole.Sliced(axis, end - 1 - skipped, after, -1)});
+  }
+  std::ranges::reverse(layout.margins);
+  return layout;
+}
+
+Kernel BindPad(BindContext& b) {
+  const PaddedLayout layout = LayOutPadding(b, b.input_shape(0), b.output_shape(0));
+  const int filler = b.num_inputs() == 3 ? 2 : Copies::kConstant;
+  Copies copies(b);
+  copies.Add(0, InputWindow(b), layout.interior);
+  for (const Margin& margin : layout.margins) copies.Add(filler, {}, margin.padding);
+  return copies;
+}
+
+Kernel BindMirrorPad(BindContext& b) {
+  const PaddedLayout layout = LayOutPadding(b, b.input_shape(0), b.output_shape(0));
+  Copies copies(b);
+  copies.Add(0, InputWindow(b), layout.interior);
+  for (const Margin& margin : layout.margins) {
+    copies.Add(Copies::kOutput, margin.mirror, margin.padding);
+  }
+  return copies;
+}
+
+// Undoes MirrorPad's copies in reverse, adding each margin to what it reflects.
+Kernel BindMirrorPadGrad(BindContext& b) {
+  return [layout = LayOutPadding(b, b.output_shape(0), b.input_shape(0)),
+          type = b.input(0)](KernelContext& k) {
+    const Tensor padded = Tensor::CopyOf(type, k.input(0));
+    const auto read = [&](const Window& window, void* to) {
+      StridedCopy(type.dtype, window, Window::Of(window.sizes))(padded.data(), to, k.pool());
+    };
+    for (auto margin = layout.margins.rbegin(); margin != layout.margins.rend(); ++margin) {
+      const Tensor sum(type.dtype, Shape(margin->mirror.sizes));
+      if (sum.num_elements() == 0) continue;
+      const Tensor extra(sum.type());
+      read(margin->mirror, sum.data());
+      read(margin->padding, extra.data());
+      BindInPlace("Add", type.dtype, sum.num_elements())(sum.data(), extra.data(), k.pool());
+      StridedCopy(type.dtype, Window::Of(sum.shape()), margin->mirror)(sum.data(), padded.data(),
+                                                                       k.pool());
+    }
+    read(layout.interior, k.output(0));
+  };
+}
+
+void AddKernels(KernelRegistry& kernels) {
+  const std::pair<const char*, Binder> for_every_type[] = {
+      {"Fill", BindFill},
+      {"ZerosLike", BindZerosLike},
+      {"BroadcastTo", BindBroadcastTo},
+      {"Tile", BindTile},
+      {"Transpose", BindTranspose},
+      {"ReverseV2", BindReverse},
+      {"Pack", BindPack},
+      {"Concat", BindConcat},
+      {"ConcatV2", BindConcatV2},
+      {"Unpack", BindUnpack},
+      {"Split", BindSplit},
+      {"SplitV", BindSplitV},
+      {"Slice", BindSlice},
+      {"StridedSlice", BindStridedSlice},
+      {"StridedSliceGrad", BindStridedSliceGrad},
+      {"StridedSliceAssign", BindStridedSliceAssign},
+      {"ResourceStridedSliceAssign", BindStridedSliceAssign},
+      {"Pad", BindPad},
+      {"PadV2", BindPad},
+      {"MirrorPad", BindMirrorPad},
+  };
+  for (const auto& [op, bind] : for_every_type) kernels.Add(op, kAllTypes, bind);
+  kernels.Add("OnesLike", kPlainTypes, BindOnesLike);
+  kernels.Add("MirrorPadGrad", kRealTypes | kComplexTypes, BindMirrorPadGrad);
+  kernels.Add("ConjugateTranspose", kRealTypes, BindTranspose);
+  kernels.Add("ConjugateTranspose", {DType::kComplex64}, BindConjugateTranspose<float>);
+  kernels.Add("ConjugateTranspose", {DType::kComplex128}, BindConjugateTranspose<double>);
+}
+
+const KernelFamily kFamily(kCpu, AddKernels);
+
+}  // namespace
+}  // namespace headrace

@@ -1,0 +1,209 @@
+// Kernels that write rows at indices which are themselves data. Rows are taken in their order, on
+// one thread, so that repeated indices give the same bits on every run.
+#include <Eigen/Core>
+#include <algorithm>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "devices/cpu/elementwise.h"
+#include "devices/cpu/rows.h"
+#include "devices/cpu/strided_copy.h"
+#include "devices/kernel_registry.h"
+#include "devices/variable.h"
+
+namespace headrace {
+namespace {
+
+constexpr DTypeSet kSummableTypes = kRealTypes | kComplexTypes;
+
+// Combines a row of updates with a row of the target.
+using RowUpdate = std::function<void(void* target, const void* update, ThreadPool&)>;
+
+// Overwrites the target if `op` is empty, and otherwise applies that binary op.
+RowUpdate BindRowUpdate(std::string_view op, const Rows& rows) {
+  if (!op.empty() && rows.width() > 0) return BindInPlace(op, rows.dtype(), rows.width());
+  return [rows](void* target, const void* update, ThreadPool&) { rows.Copy(update, 0, target, 0); };
+}
+
+// Sets a result to zero, and adds each row of the data to the row that `target_of` names, if any.
+class RowSum {
+ public:
+  RowSum(const TensorType& result, int64_t count, int64_t width)
+      : dtype_(result.dtype),
+        result_size_(result.shape.num_elements()),
+        count_(count),
+        rows_(IsShort() ? DType::kFloat32 : dtype_, width),
+        zero_(ZeroOf(rows_.dtype())),
+        clear_(Repeater(rows_.dtype(), result_size_)),
+        add_(BindRowUpdate(kSummableTypes.contains(dtype_) ? "Add" : "", rows_)) {}
+
+  void operator()(const void* data, void* result, FunctionRef<int64_t(int64_t)> target_of,
+                  ThreadPool& pool) const {
+    if (!IsShort()) return Sum(data, result, target_of, pool);
+    if (dtype_ == DType::kFloat16) return SumAsFloat<Eigen::half>(data, result, target_of, pool);
+    SumAsFloat<Eigen::bfloat16>(data, result, target_of, pool);
+  }
+
+ private:
+  bool IsShort() const { return dtype_ == DType::kFloat16 || dtype_ == DType::kBFloat16; }
+
+  void Sum(const void* data, void* result, FunctionRef<int64_t(int64_t)> target_of,
+           ThreadPool& pool) const {
+    clear_(zero_.data(), result, pool);
+    for (int64_t i = 0; i < count_; ++i) {
+      const int64_t target = target_of(i);
+      if (target >= 0) add_(rows_.At(result, target), rows_.At(data, i), pool);
+    }
+  }
+
+  template <typename T>
+  void SumAsFloat(const void* data, void* result, FunctionRef<int64_t(int64_t)> target_of,
+                  ThreadPool& pool) const {
+    const Tensor wide(DType::kFloat32, {count_, rows_.width()});
+    const Tensor sums(DType::kFloat32, {result_size_});
+    std::copy_n(static_cast<const T*>(data), wide.num_elements(), wide.data<float>());
+    Sum(wide.data(), sums.data(), target_of, pool);
+    std::transform(sums.data<float>(), sums.data<float>() + result_size_, static_cast<T*>(result),
+                   [](float sum) { return T(sum); });
+  }
+
+  DType dtype_;
+  int64_t result_size_;
+  int64_t count_;
+  Rows rows_;
+  Tensor zero_;
+  StridedCopy clear_;
+  RowUpdate add_;
+};
+
+Kernel BindSegmentSum(BindContext& b) {
+  const Shape& result = b.output_shape(0);
+  return [sum =
+              RowSum(b.output(0), b.input_shape(1).num_elements(), result.Slice(1).num_elements()),
+          segments = result.dim(0), id_type = b.input(1).dtype](KernelContext& k) {
+    const Indices ids(id_type, k.input(1));
+    const auto target_of = [&](int64_t i) { return ids[i] < 0 ? -1 : ids.Checked(i, segments); };
+    sum(k.input(0), k.output(0), target_of, k.pool());
+  };
+}
+
+Kernel BindScatterNd(BindContext& b) {
+  const Shape& result = b.output_shape(0);
+  const Shape& indices = b.input_shape(0);
+  const int64_t depth = indices.dim(-1);
+  return [sum = RowSum(b.output(0), indices.Slice(0, -1).num_elements(),
+                       result.Slice(depth).num_elements()),
+          sizes = result.Slice(0, depth).dims(), index_type = b.input(0).dtype](KernelContext& k) {
+    const Indices index(index_type, k.input(0));
+    const auto target_of = [&](int64_t i) { return index.CheckedTuple(i, sizes); };
+    sum(k.input(1), k.output(0), target_of, k.pool());
+  };
+}
+
+Kernel BindDynamicStitch(BindContext& b) {
+  const int parts = b.num_inputs() / 2;
+  const Shape row_shape = b.output_shape(0).Slice(1);
+  Dims counts;
+  for (int i = 0; i < parts; ++i) counts.push_back(b.input_shape(i).num_elements());
+  return [=, rows = Rows(b.output(0).dtype, row_shape.num_elements()),
+          zero = ZeroOf(b.output(0).dtype)](KernelContext& k) {
+    int64_t size = 0;
+    for (int part = 0; part < parts; ++part) {
+      const Indices index(DType::kInt32, k.input(part));
+      for (int64_t i = 0; i < counts[part]; ++i) {
+        size = std::max(size, index.Checked(i, INT32_MAX) + 1);
+      }
+    }
+    Tensor merged(rows.dtype(), Shape{size}.Concat(row_shape));
+    Repeater(rows.dtype(), merged.num_elements())(zero.data(), merged.data(), k.pool());
+    for (int part = 0; part < parts; ++part) {
+      for (int64_t i = 0; i < counts[part]; ++i) {
+        rows.Copy(k.input(parts + part), i, merged.data(), k.input<int32_t>(part)[i]);
+      }
+    }
+    k.SetOutput(0, std::move(merged));
+  };
+}
+
+Kernel BindSparseToDense(BindContext& b) {
+  const TensorType& dense = b.output(0);
+  return [fill = Repeater(dense.dtype, dense.shape.num_elements()), sizes = dense.shape.dims(),
+          elements = Rows(dense.dtype, 1), index_type = b.input(0).dtype,
+          count = b.input_shape(0).is_scalar() ? 1 : b.input_shape(0).dim(0),
+          is_one_value = b.input_shape(2).is_scalar(),
+          validates = b.attr("validate_indices").AsBool()](KernelContext& k) {
+    fill(k.input(3), k.output(0), k.pool());
+    const Indices index(index_type, k.input(0));
+    int64_t previous = -1;
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t position = index.CheckedTuple(i, sizes);
+      if (validates && position <= previous) {
+        throw InvalidArgument("indices[", i, "] is ",
+                              position < previous ? "out of order" : "repeated");
+      }
+      elements.Copy(k.input(2), is_one_value ? 0 : i, k.output(0), position);
+      previous = position;
+    }
+  };
+}
+
+// The variable's shape is known only when the kernel runs. A bad index leaves it unchanged.
+Kernel BindScatter(BindContext& b, std::string_view op) {
+  const AttrValue* locks = b.node().attrs.Find("use_locking");
+  // Without a lock, two threads could corrupt a string.
+  const bool is_exclusive = locks == nullptr || locks->AsBool() || !IsPlain(b.input(2).dtype);
+  return
+      [=, variable = b.variable(0), indices = b.input(1), updates = b.input(2)](KernelContext& k) {
+        const Variable::Update target(*variable, updates.dtype, is_exclusive);
+        const Shape row_shape = target.shape().WithRankAtLeast(1).Slice(1);
+        const bool is_one_value = updates.shape.is_scalar();
+        if (!is_one_value && updates.shape != indices.shape.Concat(row_shape)) {
+          throw InvalidArgument("Updates of shape ", updates.shape, " at indices of shape ",
+                                indices.shape, " do not fit a variable of shape ", target.shape());
+        }
+        const Indices index(indices.dtype, k.input(1));
+        const int64_t count = indices.shape.num_elements();
+        // Copied, because the indices, or the updates, may be the very variable that is written.
+        std::vector<int64_t> positions(count);
+        for (int64_t i = 0; i < count; ++i) positions[i] = index.Checked(i, target.shape().dim(0));
+
+        const Rows rows(updates.dtype, row_shape.num_elements());
+        Tensor source = Tensor::Borrow(updates, k.input(2));
+        if (is_one_value) {
+          source = Tensor(updates.dtype, row_shape);
+          Repeater(updates.dtype, rows.width())(k.input(2), source.data(), k.pool());
+        } else if (source.data() == target.data()) {
+          source = source.Clone();
+        }
+        const RowUpdate update = BindRowUpdate(op, rows);
+        for (int64_t i = 0; i < count; ++i) {
+          update(rows.At(target.data(), positions[i]), rows.At(source.data(), is_one_value ? 0 : i),
+                 k.pool());
+        }
+      };
+}
+
+void AddScatter(KernelRegistry& kernels, std::string_view name, DTypeSet dtypes, Binder bind) {
+  kernels.Add(name, dtypes, bind);
+  kernels.Add(StrCat("Resource", name), dtypes, bind);
+}
+
+void AddKernels(KernelRegistry& kernels) {
+  kernels.Add("UnsortedSegmentSum", kSummableTypes, BindSegmentSum);
+  kernels.Add("ScatterNd", kAllTypes, BindScatterNd);
+  kernels.Add("DynamicStitch", kAllTypes, BindDynamicStitch);
+  kernels.Add("ParallelDynamicStitch", kAllTypes, BindDynamicStitch);
+  kernels.Add("SparseToDense", kAllTypes, BindSparseToDense);
+  AddScatter(kernels, "ScatterUpdate", kAllTypes,
+             [](BindContext& b) { return BindScatter(b, ""); });
+  AddScatter(kernels, "ScatterAdd", kSummableTypes,
+             [](BindContext& b) { return BindScatter(b, "Add"); });
+  AddScatter(kernels, "ScatterSub", kSummableTypes,
+             [](BindContext& b) { return BindScatter(b, "Sub"); });
+}
+
+const KernelFamily kFamily(kCpu, AddKernels);
+
+}  // namespace
+}  // namespace headrace
