@@ -145,14 +145,14 @@ void Gemm<T>::ChooseBlocks(int threads) {
   columns_ = {p.columns, panel};
   const bool streams_b =
       !packs_b_ && p.columns > 2 * panel && p.depth * p.b.row > kBlockBytes / int64_t{sizeof(T)};
-  const int64_t max_depth = streams_b         ? kStreamedDepth
-                            : p.a.column == 1 ? kMaxBlockDepth
-                                              : simd::kMaxGatheredDepth;
+  const bool packs_blocks = packs_b_ && cache_ == nullptr;
+  // Deep blocks pass over c less often, but wide ones are quicker to pack and to gather for.
+  int64_t max_depth = packs_blocks || p.a.column != 1 ? simd::kMaxGatheredDepth : kMaxBlockDepth;
+  if (streams_b) max_depth = kStreamedDepth;
   block_depth_ = DivideUp(p.depth, DivideUp(p.depth, max_depth));
 
   // Arrange the threads in the grid that gives the busiest one least to do. Beside its tiles, it
   // pays for bringing in each of its panels and strips.
-  const bool packs_blocks = packs_b_ && cache_ == nullptr;
   double least = std::numeric_limits<double>::infinity();
   int64_t down = 1;
   int64_t across = 1;
