@@ -12,7 +12,7 @@ cd "$work"
 "${PYTHON:-python3}" -m venv venv
 python=$work/venv/bin/python
 "$python" -m pip install --quiet build pytest
-tests=("$root"/tests/python/test_{exports,startup}.py)
+tests=("$root"/tests/python/test_{exports,package}.py)
 case $how in
   wheel)
     "$python" -m build --outdir dist -C cmake.define.HEADRACE_FALLBACK_EIGEN=ON "$root"
