@@ -4,6 +4,7 @@
 #include "attrs.h"
 #include "autodiff.h"
 #include "graph.h"
+#include "session.h"
 
 namespace headrace::bindings {
 namespace {
@@ -65,4 +66,6 @@ PYBIND11_MODULE(_core, module) {
   module.def("tensor_from_proto", TensorFromProto);
   BindGraph(module);
   BindAutodiff(module);
+  BindSessions(module);
+  BindHostFunctions(module);
 }

@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <new>
+#include <span>
 
 #include "headrace/c_api.h"
 
@@ -35,6 +36,13 @@ T* Allocated(T* object) {
 inline py::object Steal(PyObject* object) {
   if (object == nullptr) throw py::error_already_set();
   return py::reinterpret_steal<py::object>(object);
+}
+
+template <typename T>
+py::tuple ToTuple(std::span<const T> items) {
+  py::tuple tuple(items.size());
+  for (size_t i = 0; i < items.size(); ++i) tuple[i] = items[i];
+  return tuple;
 }
 
 class Status {

@@ -6,6 +6,7 @@
 #include <string>
 #include <type_traits>
 
+#include "gil.h"
 #include "numpy.h"
 
 namespace headrace::bindings {
@@ -54,11 +55,17 @@ int TypeNumber(TF_DataType dtype) {
   }
 }
 
+// Whether `value` is an array of numbers that can be lent as it is.
+bool Conforms(py::handle value, TF_DataType dtype) {
+  return dtype != TF_STRING && PyArray_CheckExact(value.ptr()) &&
+         PyArray_TYPE(AsArray(value)) == TypeNumber(dtype) && PyArray_ISCARRAY_RO(AsArray(value));
+}
+
 py::object ToBytes(py::handle text) {
   if (PyBytes_Check(text.ptr())) return py::reinterpret_borrow<py::object>(text);
   if (PyUnicode_Check(text.ptr())) return Steal(PyUnicode_AsUTF8String(text.ptr()));
-  throw py::type_error(std::string("Expected bytes or str, but got ") +
-                       (text ? Py_TYPE(text.ptr())->tp_name : "None"));
+  PyErr_Format(PyExc_TypeError, "Expected bytes or str, but got %s", Py_TYPE(text.ptr())->tp_name);
+  throw py::error_already_set();
 }
 
 py::object NewArray(const HR_TensorView& view, void* data) {
@@ -71,11 +78,6 @@ py::object NewArray(const HR_TensorView& view, void* data) {
 
 void ImportNumPy() {
   if (_import_array() < 0) throw py::error_already_set();
-}
-
-bool ArrayView::Conforms(py::handle value, TF_DataType dtype) {
-  return dtype != TF_STRING && PyArray_CheckExact(value.ptr()) &&
-         PyArray_TYPE(AsArray(value)) == TypeNumber(dtype) && PyArray_ISCARRAY_RO(AsArray(value));
 }
 
 ArrayView::ArrayView(py::handle value, TF_DataType dtype) {
@@ -98,8 +100,8 @@ void ArrayView::ViewStrings() {
   auto** items = static_cast<PyObject**>(PyArray_DATA(AsArray(array_)));
   strings_.resize(PyArray_SIZE(AsArray(array_)));
   for (size_t i = 0; i < strings_.size(); ++i) {
-    PyObject* bytes = ToBytes(items[i]).release().ptr();
-    Py_SETREF(items[i], bytes);
+    PyObject* bytes = ToBytes(items[i] != nullptr ? items[i] : Py_None).release().ptr();
+    Py_XSETREF(items[i], bytes);
     TF_StringAssignView(&strings_[i], PyBytes_AS_STRING(bytes), PyBytes_GET_SIZE(bytes));
   }
   view_.data = strings_.data();
@@ -110,7 +112,10 @@ OwnedTensor TensorFromArray(py::handle value, TF_DataType dtype) {
   const HR_TensorView& view = array->view();
   size_t bytes = dtype == TF_STRING ? sizeof(TF_TString) : TF_DataTypeSize(dtype);
   for (int i = 0; i < view.num_dims; ++i) bytes *= view.dims[i];
-  const auto release = [](void*, size_t, void* owner) { delete static_cast<ArrayView*>(owner); };
+  const auto release = [](void*, size_t, void* owner) {
+    const WithGil gil;
+    delete static_cast<ArrayView*>(owner);
+  };
   return OwnedTensor(Allocated(TF_NewTensor(dtype, view.dims, view.num_dims,
                                             const_cast<void*>(view.data), bytes, release, array)));
 }
@@ -151,6 +156,10 @@ py::object ArrayFromTensor(OwnedTensor tensor) {
     throw py::error_already_set();
   }
   return array;
+}
+
+py::object UnwrapScalar(py::object array) {
+  return Steal(PyArray_Return(AsArray(array.release())));
 }
 
 }  // namespace headrace::bindings

@@ -20,9 +20,6 @@ class ArrayView {
   // Casts as np.asarray(value, dtype) does. Strings may be bytes, or str for their UTF-8.
   ArrayView(py::handle value, TF_DataType dtype);
 
-  // Whether `value` is an array of numbers that can be lent as it is.
-  static bool Conforms(py::handle value, TF_DataType dtype);
-
   // Valid while this object lives, and readable without the GIL.
   const HR_TensorView& view() const { return view_; }
 
@@ -35,11 +32,13 @@ class ArrayView {
   HR_TensorView view_{};
 };
 
-// A tensor that shares the memory of ArrayView(value, dtype). Delete it with the GIL held.
+// A tensor that shares the memory of ArrayView(value, dtype). Any thread may delete it.
 OwnedTensor TensorFromArray(py::handle value, TF_DataType dtype);
 
 // A writable array, of rank 0 for a scalar. Large tensors are adopted rather than copied.
 py::object ArrayFromTensor(OwnedTensor tensor);
 py::object ArrayFromView(const HR_TensorView& view);
+// The element of an array of rank 0, and any other array as it is.
+py::object UnwrapScalar(py::object array);
 
 }  // namespace headrace::bindings

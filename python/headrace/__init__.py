@@ -7,6 +7,7 @@ from headrace import dtypes as dtypes
 from headrace import errors as errors
 from headrace import nest as nest
 from headrace import raw_ops as raw_ops
+from headrace._client import *
 from headrace._control_flow import *
 from headrace._framework.api import *
 from headrace._variables import *

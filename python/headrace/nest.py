@@ -18,6 +18,10 @@ class _Composite:
     def _with_components(self, components: list[Any]) -> Any:
         raise NotImplementedError
 
+    def _value_of(self, arrays: list[Any]) -> Any:
+        """Return what fetching it gives, from what fetching its components does."""
+        raise NotImplementedError
+
 
 def is_nested(seq: Any) -> bool:
     """Whether `seq` is a structure and not a leaf. Strings and arrays are leaves."""

@@ -40,6 +40,8 @@ class Graph:
         self._collections: dict[Any, list[Any]] = {}
         self._unfeedable: set[Tensor] = set()
         self._unfetchable: set[Operation] = set()
+        # What the graph's PyFunc nodes call, which lives as long as the graph does.
+        self._host_functions: list[object] = []
         self._finalized = False
         self.seed: int | None = None
 

@@ -83,6 +83,10 @@ class IndexedSlices(Symbolic, _Composite):
     def _with_components(self, components: list[Any]) -> IndexedSlices:
         return IndexedSlices(*components)
 
+    def _value_of(self, arrays: list[Any]) -> IndexedSlicesValue:
+        values, indices, *dense_shape = arrays
+        return IndexedSlicesValue(values, indices, dense_shape[0] if dense_shape else None)
+
     def __neg__(self) -> IndexedSlices:
         return IndexedSlices(-self._values, self._indices, self._dense_shape)
 

@@ -1,0 +1,91 @@
+"""Python functions as operations."""
+
+from __future__ import annotations
+
+import itertools
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from headrace import _core, dtypes, errors, raw_ops
+from headrace._framework import Operation, TensorLike
+
+_numbers = itertools.count()
+
+_ERROR_TYPES: dict[type[Exception], Callable[[None, None, str], errors.OpError]] = {
+    ValueError: errors.InvalidArgumentError,
+    TypeError: errors.InvalidArgumentError,
+    StopIteration: errors.OutOfRangeError,
+    MemoryError: errors.ResourceExhaustedError,
+    NotImplementedError: errors.UnimplementedError,
+    Exception: errors.UnknownError,
+}
+
+
+class _HostFunction:
+    """Serves a token for as long as it lives. The engine refers to it weakly; its graph owns it."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self.token = f"pyfunc_{next(_numbers)}"
+        _core.register_host_function(self.token, weakref.proxy(self))
+        weakref.finalize(self, _core.unregister_host_function, self.token).atexit = False
+
+    def __call__(self, inputs: Sequence[Any], num_outputs: int) -> list[tuple[Any, int]]:
+        try:
+            results = self._function(*inputs)
+            if not isinstance(results, (list, tuple)):
+                results = [] if results is None else [results]
+            if len(results) != num_outputs:
+                raise ValueError(f"The function gave {len(results)} results, not {num_outputs}")
+            return [_as_output(result) for result in results]
+        except Exception as error:
+            raise _as_op_error(error) from None
+
+
+def _as_output(result: Any) -> tuple[Any, int]:
+    array = np.asarray(result)
+    if array.dtype.kind in "OSU":
+        # From `result`, because NumPy's own strings drop their trailing zeros.
+        return np.asarray(result, dtype=object), dtypes.string.as_datatype_enum
+    return array, dtypes.as_dtype(array.dtype.newbyteorder("=")).as_datatype_enum
+
+
+def _as_op_error(error: Exception) -> errors.OpError:
+    import traceback  # slow to import, and needed only after a failure
+
+    make = next(make for kind, make in _ERROR_TYPES.items() if isinstance(error, kind))
+    frames = "".join(traceback.format_tb(error.__traceback__)[1:])
+    return make(None, None, f"{type(error).__name__}: {error}\n{frames}".rstrip())
+
+
+def py_func(
+    func: Callable[..., Any],
+    inp: Sequence[TensorLike],
+    Tout: Any,
+    stateful: bool = True,
+    name: str | None = None,
+) -> Any:
+    """Add an operation that calls `func` on the values of `inp`, as NumPy arrays and scalars.
+
+    `Tout` is the type of the result, or a list with the type of each result. The outputs have no
+    static shapes and no gradients, and the graph can run only in this process.
+    """
+    if not callable(func):
+        raise ValueError(f"func must be callable, not {type(func).__name__}")
+    is_list = isinstance(Tout, (list, tuple))
+    function = _HostFunction(func)
+    make_op = raw_ops.PyFunc if stateful else raw_ops.PyFuncStateless
+    outputs = make_op(input=inp, token=function.token, Tout=Tout if is_list else [Tout], name=name)
+    op = outputs if isinstance(outputs, Operation) else outputs[0].op
+    op.graph._host_functions.append(function)
+    return outputs if is_list else outputs[0]
+
+
+def numpy_function(
+    func: Callable[..., Any], inp: Sequence[TensorLike], Tout: Any, name: str | None = None
+) -> Any:
+    """The same as a stateful `py_func`."""
+    return py_func(func, inp, Tout, name=name)
