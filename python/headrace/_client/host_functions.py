@@ -49,7 +49,11 @@ def _as_output(result: Any) -> tuple[Any, int]:
     array = np.asarray(result)
     if array.dtype.kind in "OSU":
         # From `result`, because NumPy's own strings drop their trailing zeros.
-        return np.asarray(result, dtype=object), dtypes.string.as_datatype_enum
+        texts = np.asarray(result, dtype=object)
+        for text in texts.flat:
+            if not isinstance(text, (bytes, str)):
+                raise TypeError(f"The function gave a {type(text).__name__}, which is no tensor")
+        return texts, dtypes.string.as_datatype_enum
     return array, dtypes.as_dtype(array.dtype.newbyteorder("=")).as_datatype_enum
 
 
