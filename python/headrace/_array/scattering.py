@@ -1,0 +1,112 @@
+"""Writing to a new tensor, or to a variable, at indices which are themselves tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from headrace._array.support import call
+from headrace._framework import (
+    DType,
+    IndexedSlices,
+    Tensor,
+    TensorLike,
+    register_tensor_conversion_function,
+)
+
+__all__ = [
+    "dynamic_stitch",
+    "scatter_add",
+    "scatter_nd",
+    "scatter_sub",
+    "scatter_update",
+    "unsorted_segment_sum",
+]
+
+
+def dynamic_stitch(
+    indices: Sequence[TensorLike], data: Sequence[TensorLike], name: str | None = None
+) -> Tensor:
+    """A tensor that has each `data[m][i]` at the row `indices[m][i]`. Later ones win."""
+    return call("DynamicStitch", indices=indices, data=data, name=name)
+
+
+def scatter_nd(
+    indices: TensorLike, updates: TensorLike, shape: TensorLike, name: str | None = None
+) -> Tensor:
+    """Zeros of `shape`, plus `updates` at the coordinates in the last axis of `indices`."""
+    return call("ScatterNd", indices=indices, updates=updates, shape=shape, name=name)
+
+
+def unsorted_segment_sum(
+    data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, name: str | None = None
+) -> Tensor:
+    """Row i is the sum of the slices of `data` whose id is i. Negative ids are dropped."""
+    return call(
+        "UnsortedSegmentSum",
+        data=data,
+        segment_ids=segment_ids,
+        num_segments=num_segments,
+        name=name,
+    )
+
+
+def _slices_to_tensor(
+    value: IndexedSlices, dtype: DType | None, name: str | None, as_ref: bool
+) -> Tensor:
+    if dtype is not None and dtype.base_dtype != value.dtype.base_dtype:
+        raise ValueError(f"Expected a tensor of dtype {dtype.name}, got {value!r}")
+    if value.dense_shape is None:
+        raise ValueError(f"Cannot convert IndexedSlices that have no dense_shape: {value!r}")
+    return unsorted_segment_sum(value.values, value.indices, value.dense_shape[0], name)
+
+
+register_tensor_conversion_function(IndexedSlices, _slices_to_tensor)
+
+
+def _scatter(
+    op_type: str,
+    ref: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    use_locking: bool,
+    name: str | None,
+) -> Any:
+    if not isinstance(ref, Tensor):
+        return ref._write_rows(op_type, IndexedSlices(updates, indices), use_locking, name)
+    return call(
+        op_type, ref=ref, indices=indices, updates=updates, use_locking=use_locking, name=name
+    )
+
+
+def scatter_update(
+    ref: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    use_locking: bool = True,
+    name: str | None = None,
+) -> Any:
+    """Replace the rows of a variable at `indices`, and yield the variable. Later updates win."""
+    return _scatter("ScatterUpdate", ref, indices, updates, use_locking, name)
+
+
+def scatter_add(
+    ref: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    use_locking: bool = False,
+    name: str | None = None,
+) -> Any:
+    """Add to the rows of a variable at `indices`, and yield the variable."""
+    return _scatter("ScatterAdd", ref, indices, updates, use_locking, name)
+
+
+def scatter_sub(
+    ref: TensorLike,
+    indices: TensorLike,
+    updates: TensorLike,
+    use_locking: bool = False,
+    name: str | None = None,
+) -> Any:
+    """Subtract from the rows of a variable at `indices`, and yield the variable."""
+    return _scatter("ScatterSub", ref, indices, updates, use_locking, name)
