@@ -7,6 +7,7 @@ from headrace import dtypes as dtypes
 from headrace import errors as errors
 from headrace import nest as nest
 from headrace import raw_ops as raw_ops
+from headrace._array import *
 from headrace._client import *
 from headrace._control_flow import *
 from headrace._framework.api import *
@@ -20,6 +21,7 @@ if _TYPE_CHECKING:
     from headrace import linalg as linalg
     from headrace import math as math
     from headrace import nn as nn
+    from headrace import sparse as sparse
     from headrace import train as train
 
 # Programs branch on these, so they give the version of the API and not that of the package.

@@ -94,7 +94,8 @@ class SparseTensor(Symbolic, _Composite):
 
     def eval(self, feed_dict: Any = None, session: Any = None) -> SparseTensorValue:
         """Compute the value in `session`, or else in the default session."""
-        value: SparseTensorValue = session_for(self.graph, session).run(self, feed_dict)
+        session = session_for(self.graph, session, self._values.name)
+        value: SparseTensorValue = session.run(self, feed_dict)
         return value
 
     def _components(self) -> list[Any]:

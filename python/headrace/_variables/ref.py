@@ -81,6 +81,9 @@ class RefVariable(Variable):
             name=name,
         )
 
+    def _write_slice(self, where: dict[str, Any], value: TensorLike, name: str) -> Any:
+        return raw_ops.StridedSliceAssign(ref=self._variable, value=value, **where, name=name)
+
     def _is_initialized(self) -> Tensor:
         initialized: Tensor = raw_ops.IsVariableInitialized(ref=self._variable)
         return initialized

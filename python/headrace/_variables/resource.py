@@ -117,6 +117,12 @@ class ResourceVariable(Variable):
             written = write(resource=self.handle, indices=rows.indices, updates=updates, name=name)
             return _WrittenVariable(self, written)
 
+    def _write_slice(self, where: dict[str, Any], value: TensorLike, name: str) -> Any:
+        with self._writing():
+            value = convert_to_tensor(value, self.dtype)
+            write = raw_ops.ResourceStridedSliceAssign
+            return _WrittenVariable(self, write(ref=self.handle, value=value, **where, name=name))
+
     def _is_initialized(self) -> Tensor:
         initialized: Tensor = raw_ops.VarIsInitializedOp(resource=self.handle)
         return initialized

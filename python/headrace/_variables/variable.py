@@ -278,6 +278,9 @@ class Variable(Operand):
     ) -> Any:
         raise NotImplementedError
 
+    def _write_slice(self, where: dict[str, Any], value: TensorLike, name: str) -> Any:
+        raise NotImplementedError
+
     def _is_initialized(self) -> Tensor:
         raise NotImplementedError
 

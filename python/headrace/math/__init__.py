@@ -3,6 +3,9 @@
 What a submodule lists in `__all__` is also in the top-level namespace: see `_top_level`.
 """
 
+from headrace._array import invert_permutation as invert_permutation
+from headrace._array import unsorted_segment_sum as unsorted_segment_sum
+from headrace._array.searching import top_k as top_k
 from headrace.math._arithmetic import *
 from headrace.math._arithmetic import div_no_nan as _div_no_nan
 from headrace.math._elementary import *
