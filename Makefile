@@ -95,7 +95,8 @@ configure: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
 $(VENV)/.ready: pyproject.toml
 	test -x $(python) || $(PYTHON) -m venv $(VENV)
 	$(pip_install) 'pip>=25.1'
-	$(pip_install) --group build --group test --editable '.[examples]' -C wheel.cmake=false
+	$(pip_install) --group build --group test --editable '.[examples]' \
+	  -C wheel.cmake=false -C editable.mode=inplace
 	touch $@
 
 $(VENV)/.lint: $(VENV)/.ready
