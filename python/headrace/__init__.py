@@ -11,6 +11,7 @@ from headrace._array import *
 from headrace._client import *
 from headrace._control_flow import *
 from headrace._framework.api import *
+from headrace._gradients import *
 from headrace._variables import *
 from headrace.dtypes import *
 from headrace.errors import OpError as OpError
