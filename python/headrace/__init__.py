@@ -15,6 +15,7 @@ from headrace._gradients import *
 from headrace._variables import *
 from headrace.dtypes import *
 from headrace.errors import OpError as OpError
+from headrace.math._top_level import *
 
 if _TYPE_CHECKING:
     # At run time, every public submodule loads on first use.

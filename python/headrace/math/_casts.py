@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from headrace import dtypes, raw_ops
+from headrace import _array, dtypes, raw_ops
 from headrace._framework import Operand, Tensor, TensorLike, as_dtype, convert_to_tensor, name_scope
 from headrace.math._slices import values_of, with_values
 
@@ -22,11 +22,13 @@ __all__ = [
 
 
 def cast(x: TensorLike, dtype: Any, name: str | None = None) -> Any:
-    """x in another dtype. Floats round towards zero, and IndexedSlices stay sparse."""
+    """x in another dtype. Floats round towards zero, and what is sparse stays so."""
     dtype = as_dtype(dtype).base_dtype
     if isinstance(x, Operand) and x.dtype == dtype:
         return x
     with name_scope(name, "Cast", [x]) as scope:
+        if isinstance(x, _array.SparseTensor):
+            return _array.SparseTensor(x.indices, cast(x.values, dtype, scope), x.dense_shape)
         values = convert_to_tensor(values_of(x), name="x")
         if values.dtype.base_dtype != dtype:
             values = raw_ops.Cast(x=values, DstT=dtype, name=scope)
