@@ -6,6 +6,8 @@ from headrace import _lazy, _namespace
 from headrace import dtypes as dtypes
 from headrace import errors as errors
 from headrace import nest as nest
+from headrace import queue as queue
+from headrace import random as random
 from headrace import raw_ops as raw_ops
 from headrace._array import *
 from headrace._client import *
@@ -16,6 +18,10 @@ from headrace._variables import *
 from headrace.dtypes import *
 from headrace.errors import OpError as OpError
 from headrace.math._top_level import *
+from headrace.queue import *
+from headrace.random import get_seed as get_seed
+from headrace.random import set_random_seed as set_random_seed
+from headrace.random import truncated_normal as truncated_normal
 
 if _TYPE_CHECKING:
     # At run time, every public submodule loads on first use.
@@ -25,6 +31,9 @@ if _TYPE_CHECKING:
     from headrace import nn as nn
     from headrace import sparse as sparse
     from headrace import train as train
+
+random_normal = random.normal
+random_uniform = random.uniform
 
 # Programs branch on these, so they give the version of the API and not that of the package.
 __version__ = VERSION = "1.15.5"
