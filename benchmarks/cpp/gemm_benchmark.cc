@@ -41,14 +41,17 @@ double RunMultiplyAdds([[maybe_unused]] int64_t rounds) {
   return 0;
 }
 
+double Seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 // Of one core, at its best over a few milliseconds.
 double PeakFlops() {
   double peak = 0;
   for (int i = 0; i < 200; ++i) {
-    const auto start = std::chrono::steady_clock::now();
+    const double start = Seconds();
     const double operations = RunMultiplyAdds(50'000);
-    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-    if (operations > 0) peak = std::max(peak, operations / seconds.count());
+    if (operations > 0) peak = std::max(peak, operations / (Seconds() - start));
   }
   return peak;
 }
@@ -70,6 +73,7 @@ void MatMul(benchmark::State& state, Form form) {
   ThreadPool pool(threads, 1);
   const double peak = threads * PeakFlops();
 
+  const double start = Seconds();
   for ([[maybe_unused]] auto iteration : state) {
     if (gemm.is_direct()) {
       gemm.RunDirectly(operands.a, operands.b, operands.c);
@@ -78,10 +82,10 @@ void MatMul(benchmark::State& state, Form form) {
     }
   }
 
-  const auto operations = static_cast<double>(2 * shape.rows * shape.depth * shape.columns);
-  constexpr auto kRate = benchmark::Counter::kIsIterationInvariantRate;
-  state.counters["flop"] = {operations, kRate};
-  if (peak > 0) state.counters["percent_of_peak"] = {100 * operations / peak, kRate};
+  const int64_t operations = 2 * shape.rows * shape.depth * shape.columns * state.iterations();
+  const double flops = static_cast<double>(operations) / (Seconds() - start);
+  state.counters["GFLOPS"] = flops / 1e9;
+  if (peak > 0) state.counters["percent_of_peak"] = 100 * flops / peak;
 }
 
 const bool kRegistered = [] {
