@@ -70,8 +70,8 @@ int Lower(LoopProgram& program, const NodeInfo& node, std::vector<int> operands)
   return program.Apply(LoopName(op), operands, dtype);
 }
 
-Kernel BindProgram(BindContext& b, LoopProgram program) {
-  Tape tape(std::move(program), b.output_shape(0));
+Kernel BindProgram(BindContext& b, const LoopProgram& program) {
+  Tape tape(program, b.output_shape(0));
   const int inputs = b.num_inputs();
   if (const simd::Loop loop = tape.only_loop()) {
     return [loop, count = b.output_shape(0).num_elements(), second = inputs > 1 ? 1 : 0,
@@ -98,7 +98,7 @@ Kernel BindElementwise(BindContext& b) {
         program.AddInput(dtype, align ? align(b.node(), i, shape, b.output_shape(0)) : shape);
   }
   program.MarkOutput(Lower(program, b.node(), std::move(operands)));
-  return BindProgram(b, std::move(program));
+  return BindProgram(b, program);
 }
 
 Kernel BindFused(BindContext& b) {
@@ -119,7 +119,7 @@ Kernel BindFused(BindContext& b) {
     }
   }
   for (const int output : group.outputs) program.MarkOutput(values[output]);
-  return BindProgram(b, std::move(program));
+  return BindProgram(b, program);
 }
 
 // The dtypes of `candidates` that are computed by one of `loops`.
@@ -159,7 +159,7 @@ std::function<void(void*, const void*, ThreadPool&)> BindInPlace(std::string_vie
   program.MarkOutput(program.Apply(op, operands, BaseType(dtype)));
   if (count == 0) return [](void*, const void*, ThreadPool&) {};
 
-  Tape tape(std::move(program), {count});
+  Tape tape(program, {count});
   if (const simd::Loop loop = tape.only_loop()) {
     return [loop, count](void* target, const void* operand, ThreadPool&) {
       loop(target, target, operand, nullptr, count);

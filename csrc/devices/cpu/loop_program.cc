@@ -1,26 +1,10 @@
 #include "devices/cpu/loop_program.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "devices/cpu/loops.h"
 
 namespace headrace {
-namespace {
-
-const simd::LoopDef* FindCompound(const simd::LoopDef& outer, const simd::LoopDef& inner,
-                                  int position) {
-  if (inner.inner_op != nullptr || inner.operand != outer.operand) return nullptr;
-  for (const simd::LoopDef& def : LoopsOf(outer.op)) {
-    if (def.inner_op != nullptr && std::string_view(def.inner_op) == inner.op &&
-        def.inner_position == position && def.operand == outer.operand) {
-      return &def;
-    }
-  }
-  return nullptr;
-}
-
-}  // namespace
 
 int LoopProgram::AddValue(Value value) {
   values_.push_back(std::move(value));
@@ -70,25 +54,6 @@ int LoopProgram::Cast(int value, DType to) {
 void LoopProgram::MarkOutput(int value) {
   ++values_[value].uses;
   outputs_.push_back(value);
-}
-
-void LoopProgram::FormCompounds() {
-  std::vector<Call*> producers(values_.size());
-  for (Call& call : calls_) {
-    producers[call.result] = &call;
-    for (int position = 0; std::cmp_less(position, call.operands.size()); ++position) {
-      Call* inner = producers[call.operands[position]];
-      if (inner == nullptr || values_[inner->result].uses != 1) continue;
-      const simd::LoopDef* compound = FindCompound(*call.def, *inner->def, position);
-      if (compound == nullptr) continue;
-      call.def = compound;
-      call.operands.erase(call.operands.begin() + position);
-      call.operands.insert(call.operands.begin(), inner->operands.begin(), inner->operands.end());
-      inner->def = nullptr;
-      break;
-    }
-  }
-  std::erase_if(calls_, [](const Call& call) { return call.def == nullptr; });
 }
 
 }  // namespace headrace

@@ -40,9 +40,6 @@ class LoopProgram {
   // Applies to the calls added from now on.
   void BlameErrorsOn(std::shared_ptr<const NodeInfo> node) { blamed_ = std::move(node); }
 
-  // Replaces pairs of calls by one of a compound loop, where nothing else uses the value between.
-  void FormCompounds();
-
   int num_inputs() const { return num_inputs_; }
   DType dtype(int value) const { return values_[value].dtype; }
   const std::vector<Value>& values() const { return values_; }

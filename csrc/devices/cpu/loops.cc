@@ -1,6 +1,7 @@
 #include "devices/cpu/loops.h"
 
 #include <unordered_map>
+#include <vector>
 
 #include "base/status.h"
 #include "devices/cpu/simd/module.h"
@@ -39,12 +40,6 @@ DType WideType(DType dtype) {
   }
 }
 
-std::vector<std::string_view> OpsWithLoops() {
-  std::vector<std::string_view> ops;
-  for (const auto& [op, loops] : Index()) ops.push_back(op);
-  return ops;
-}
-
 std::span<const simd::LoopDef> LoopsOf(std::string_view op) {
   const auto found = Index().find(op);
   if (found == Index().end()) return {};
@@ -53,7 +48,7 @@ std::span<const simd::LoopDef> LoopsOf(std::string_view op) {
 
 const simd::LoopDef& FindLoop(std::string_view op, DType operand, DType result) {
   for (const simd::LoopDef& def : LoopsOf(op)) {
-    if (def.operand == operand && def.result == result && def.inner_op == nullptr) return def;
+    if (def.operand == operand && def.result == result) return def;
   }
   throw Unimplemented(op, " from ", operand, " to ", result, " is not supported");
 }

@@ -3,7 +3,6 @@
 
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include "base/dtype.h"
 #include "devices/cpu/simd/elementwise.h"
@@ -14,9 +13,7 @@ namespace headrace {
 // the build short, and for one op it gives what arithmetic in the narrow type would.
 DType WideType(DType dtype);
 
-// The ops that have a loop.
-std::vector<std::string_view> OpsWithLoops();
-// All the loops of one, compounds included.
+// Empty for an op that has none.
 std::span<const simd::LoopDef> LoopsOf(std::string_view op);
 // Throws Unimplemented if there is none.
 const simd::LoopDef& FindLoop(std::string_view op, DType operand, DType result);

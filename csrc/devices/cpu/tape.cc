@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "devices/cpu/simd/module.h"
+
 namespace headrace {
 namespace {
 
@@ -11,6 +13,8 @@ namespace {
 constexpr int64_t kCacheBudget = 24 << 10;
 constexpr int64_t kMinTile = 256;
 constexpr int64_t kMaxTile = 8192;
+// A build without optimization recurses once for each link of a chain.
+constexpr size_t kMaxChain = 64;
 // A thread takes tiles for about this long at a time.
 constexpr double kTaskNanos = 8000;
 constexpr double kStreamNanosPerByte = 0.015;
@@ -49,15 +53,22 @@ Temporaries AssignTemporaries(const LoopProgram& program, int first, std::vector
   return temporaries;
 }
 
-int64_t TileLimit(const LoopProgram& program, const std::vector<int>& streams, int64_t count,
-                  const Temporaries& temporaries) {
+int64_t TileLimit(const LoopProgram& program, int64_t count, const Temporaries& temporaries) {
+  std::vector<bool> is_buffered(program.values().size());
   size_t buffered_bytes = temporaries.count * temporaries.element_bytes;
   bool has_objects = false;
-  for (const int stream : streams) {
-    const LoopProgram::Value& value = program.values()[stream];
-    const bool is_operand = stream < program.num_inputs() || value.constant.present();
-    if (is_operand && value.shape.num_elements() != count) buffered_bytes += SizeOf(value.dtype);
-    has_objects |= !IsPlain(value.dtype);
+  for (const LoopProgram::Call& call : program.calls()) {
+    for (const int operand : call.operands) {
+      const LoopProgram::Value& value = program.values()[operand];
+      const int64_t size = value.shape.num_elements();
+      const bool repeats =
+          size != count && (operand < program.num_inputs() || value.constant.present());
+      has_objects |= !IsPlain(value.dtype);
+      // A chain reads a scalar where it is.
+      if (!repeats || is_buffered[operand] || (size == 1 && call.def->step != nullptr)) continue;
+      is_buffered[operand] = true;
+      buffered_bytes += SizeOf(value.dtype);
+    }
   }
   if (buffered_bytes == 0) return kMaxTile;
   // Strings cannot be kept in raw buffers, and a tile of one element needs none.
@@ -70,8 +81,8 @@ int64_t TileLimit(const LoopProgram& program, const std::vector<int>& streams, i
 
 }  // namespace
 
-Tape::Tape(LoopProgram program, const Shape& shape) : num_inputs_(program.num_inputs()) {
-  program.FormCompounds();
+Tape::Tape(const LoopProgram& program, const Shape& shape)
+    : chains_(&simd::ActiveModule().elementwise->chains), num_inputs_(program.num_inputs()) {
   const std::vector<LoopProgram::Value>& values = program.values();
 
   std::vector<int> streams;
@@ -92,8 +103,7 @@ Tape::Tape(LoopProgram program, const Shape& shape) : num_inputs_(program.num_in
   const Temporaries temporaries = AssignTemporaries(program, num_streams_, slots);
   num_slots_ = num_streams_ + temporaries.count;
 
-  const Tiling tiling(shape, shapes,
-                      TileLimit(program, streams, shape.num_elements(), temporaries));
+  const Tiling tiling(shape, shapes, TileLimit(program, shape.num_elements(), temporaries));
   outer_ = tiling.outer;
   num_tiles_ = tiling.num_tiles;
   rows_ = tiling.rows;
@@ -102,33 +112,82 @@ Tape::Tape(LoopProgram program, const Shape& shape) : num_inputs_(program.num_in
   table_bytes_ = Aligned((num_slots_ + num_streams_) * sizeof(void*));
   temporary_bytes_ = Aligned(tiling.tile_size() * temporaries.element_bytes);
   frame_bytes_ = table_bytes_ + temporaries.count * temporary_bytes_;
+  AddInstructions(program, slots, tiling);
   PlaceStreams(program, streams, tiling);
+}
 
-  for (const LoopProgram::Call& call : program.calls()) {
-    Instruction instruction = {call.def->loop, slots[call.result], {}};
-    for (size_t i = 0; i < call.operands.size(); ++i) {
-      instruction.operands.at(i) = slots[call.operands[i]];
+void Tape::AddInstructions(const LoopProgram& program, const std::vector<int>& slots,
+                           const Tiling& tiling) {
+  const auto is_broadcast_scalar = [&](int value) {
+    return slots[value] < num_streams_ && tiling.Repeats(slots[value]) &&
+           tiling.IsUniform(slots[value]);
+  };
+  for (std::span<const LoopProgram::Call> rest = program.calls(); !rest.empty();) {
+    const LoopProgram::Call& call = rest.front();
+    size_t length = 0;
+    while (length < std::min(rest.size(), kMaxChain) && rest[length].def->step != nullptr) ++length;
+    // On its own an op is quicker as a loop, unless a chain spares it the expansion of a scalar.
+    if (length > 1 || (length == 1 && std::any_of(call.operands.begin(), call.operands.end(),
+                                                  is_broadcast_scalar))) {
+      AddChain(program, rest.first(length), slots, tiling);
+    } else {
+      length = 1;
+      Instruction instruction = {call.def->loop, slots[call.result], {}};
+      instruction.operands.fill(slots[call.operands.front()]);  // for those that the loop ignores
+      std::transform(call.operands.begin(), call.operands.end(), instruction.operands.begin(),
+                     [&](int operand) { return slots[operand]; });
+      instructions_.push_back(instruction);
     }
-    instructions_.push_back(instruction);
     blamed_.push_back(call.blamed);
+    rest = rest.subspan(length);
+  }
+  for (const LoopProgram::Call& call : program.calls()) {
     tile_nanos_ += call.def->nanos * static_cast<double>(tiling.tile_size());
   }
 }
 
+void Tape::AddChain(const LoopProgram& program, std::span<const LoopProgram::Call> calls,
+                    const std::vector<int>& slots, const Tiling& tiling) {
+  const auto is_uniform = [&](int slot) { return slot < num_streams_ && tiling.IsUniform(slot); };
+  instructions_.push_back({nullptr, static_cast<int32_t>(links_.size())});
+  int held = -1;  // the value in the registers
+  for (const LoopProgram::Call& call : calls) {
+    const std::vector<int>& operands = call.operands;
+    const int position = operands.size() == 2 && operands[1] == held ? 1 : 0;
+    const bool continues = operands[position] == held;
+    if (held >= 0 && (!continues || program.values()[held].uses > 1)) {
+      links_.push_back({chains_->store, slots[held]});
+    }
+    if (!continues) {
+      const int first = slots[operands[0]];
+      links_.push_back({is_uniform(first) ? chains_->load_uniform : chains_->load, first});
+    }
+    const int other = slots[position == 0 ? operands.back() : operands.front()];
+    links_.push_back({call.def->step(position, is_uniform(other)), other});
+    held = call.result;
+  }
+  links_.push_back({chains_->finish, slots[held]});
+}
+
 void Tape::PlaceStreams(const LoopProgram& program, const std::vector<int>& values,
                         const Tiling& tiling) {
+  std::vector<bool> is_read_by_loop(num_slots_);
+  for (const Instruction& instruction : instructions_) {
+    if (instruction.loop == nullptr) continue;
+    for (const int32_t slot : instruction.operands) is_read_by_loop[slot] = true;
+  }
+  strides_.resize(outer_.size() * num_streams_);
   for (int slot = 0; slot < num_streams_; ++slot) {
-    const size_t element_bytes = SizeOf(program.dtype(values[slot]));
-    const size_t tile_bytes = tiling.tile_size() * element_bytes;
-    Stream& stream = streams_.emplace_back();
+    const auto element_bytes = static_cast<int64_t>(SizeOf(program.dtype(values[slot])));
+    const int64_t tile_bytes = tiling.tile_size() * element_bytes;
     for (size_t axis = 0; axis < outer_.size(); ++axis) {
-      stream.strides.push_back(tiling.strides[slot][axis] * static_cast<int64_t>(element_bytes));
+      strides_[axis * num_streams_ + slot] = tiling.strides[slot][axis] * element_bytes;
     }
-    if (tiling.Repeats(slot)) {
+    if (!tiling.Repeats(slot)) {
+      tile_nanos_ += kStreamNanosPerByte * static_cast<double>(tile_bytes);
+    } else if (is_read_by_loop[slot] || !tiling.IsUniform(slot)) {
       expanded_.push_back({slot, frame_bytes_, tiling.Expand(slot, element_bytes)});
       frame_bytes_ += Aligned(tile_bytes + simd::kOverrun);
-    } else {
-      tile_nanos_ += kStreamNanosPerByte * static_cast<double>(tile_bytes);
     }
   }
 }
@@ -157,6 +216,10 @@ inline void Tape::PointAtTemporaries(void** slots) const {
 
 inline void Tape::Execute(void* const* slots, int64_t count) const {
   for (const Instruction& next : instructions_) {
+    if (next.loop == nullptr) {
+      chains_->run(&links_[next.result], slots, count);
+      continue;
+    }
     try {
       const auto& [a, b, c] = next.operands;
       next.loop(slots[next.result], slots[a], slots[b], slots[c], count);
@@ -182,11 +245,15 @@ void Tape::RunTiles(void* const* bases, void** slots, int64_t begin, int64_t end
 
   for (int64_t tile = begin; tile < end; ++tile) {
     const int64_t rows = std::min(rows_, outer_[cut] - position[cut]);
-    for (int slot = 0; slot < num_streams_; ++slot) {
-      const int64_t* strides = streams_[slot].strides.data();
-      char* address = static_cast<char*>(bases[slot]);
-      for (size_t axis = 0; axis <= cut; ++axis) address += position[axis] * strides[axis];
-      slots[slot] = address;
+    const int streams = num_streams_;
+    const int64_t* strides = strides_.data();
+    void* const* from = bases;
+    for (const int64_t index : position) {
+      for (int slot = 0; slot < streams; ++slot) {
+        slots[slot] = static_cast<char*>(from[slot]) + index * strides[slot];
+      }
+      strides += streams;
+      from = slots;
     }
     for (const auto& [slot, offset, expansion] : expanded_) {
       // A scalar or a row is written out once, and serves every tile.

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "base/thread_pool.h"
@@ -16,7 +17,7 @@ namespace headrace {
 class Tape {
  public:
   // Every input broadcasts to `shape`, which is that of the outputs and is not empty.
-  Tape(LoopProgram program, const Shape& shape);
+  Tape(const LoopProgram& program, const Shape& shape);
 
   // Not null if the whole tape is one call of this loop, on the inputs in their order.
   simd::Loop only_loop() const;
@@ -30,13 +31,9 @@ class Tape {
   // Loops find their tiles through a table of slots: first the streams (inputs, outputs and
   // constants), and then the temporaries. A frame is such a table and the buffers after it.
   struct Instruction {
-    simd::Loop loop;
-    int32_t result;
+    simd::Loop loop;  // null for a chain
+    int32_t result;   // of a chain: its first link
     std::array<int32_t, 3> operands;
-  };
-  struct Stream {
-    Dims strides;                  // over the tiling's outer axes, in bytes
-    int64_t prefetched_bytes = 0;  // for each element of a tile
   };
   struct ExpandedStream {
     int32_t slot;
@@ -44,13 +41,19 @@ class Tape {
     Expansion expansion;
   };
 
+  void AddInstructions(const LoopProgram& program, const std::vector<int>& slots,
+                       const Tiling& tiling);
+  void AddChain(const LoopProgram& program, std::span<const LoopProgram::Call> calls,
+                const std::vector<int>& slots, const Tiling& tiling);
   void PlaceStreams(const LoopProgram& program, const std::vector<int>& values,
                     const Tiling& tiling);
   void PointAtTemporaries(void** slots) const;
   void Execute(void* const* slots, int64_t count) const;
   void RunTiles(void* const* bases, void** slots, int64_t begin, int64_t end) const;
 
+  const simd::ChainKernels* chains_;
   std::vector<Instruction> instructions_;
+  std::vector<simd::Link> links_;
   std::vector<ExpandedStream> expanded_;
   std::vector<Tensor> constants_;
   int32_t num_streams_ = 0;
@@ -63,7 +66,7 @@ class Tape {
   int64_t row_size_ = 0;
 
   Dims outer_;
-  std::vector<Stream> streams_;
+  std::vector<int64_t> strides_;  // in bytes, by outer axis and then by stream
   double tile_nanos_ = 0;
   int32_t num_inputs_ = 0;
   std::vector<std::shared_ptr<const NodeInfo>> blamed_;  // by instruction

@@ -59,6 +59,11 @@ Dims MergeAxes(const Shape& shape, std::span<const Shape> operands, std::vector<
   return extents;
 }
 
+std::span<const int64_t> StridesWithinTile(const Tiling& tiling, int operand) {
+  const Dims& all = tiling.strides[operand];
+  return {all.begin() + tiling.outer.size() - (tiling.rows > 1 ? 1 : 0), all.end()};
+}
+
 }  // namespace
 
 Expansion::Expansion(const Dims& extents, const Dims& strides, size_t element_bytes)
@@ -107,12 +112,17 @@ Tiling::Tiling(const Shape& shape, std::span<const Shape> operands, int64_t limi
   rows = std::min(outer.back(), limit / row_size);
   const int64_t step = kWholePackets / std::gcd(kWholePackets, row_size);
   if (rows < outer.back() && rows > step) rows -= rows % step;
-  num_tiles = shape.num_elements() / row_size / outer.back() * tiles_along();
+  num_tiles = shape.num_elements() / row_size / outer.back() * ((outer.back() - 1) / rows + 1);
 }
 
 bool Tiling::Repeats(int operand) const {
-  const Dims& all = strides[operand];
-  return std::find(all.begin() + outer.size() - (rows > 1 ? 1 : 0), all.end(), 0) != all.end();
+  const std::span<const int64_t> within = StridesWithinTile(*this, operand);
+  return std::find(within.begin(), within.end(), 0) != within.end();
+}
+
+bool Tiling::IsUniform(int operand) const {
+  const std::span<const int64_t> within = StridesWithinTile(*this, operand);
+  return std::all_of(within.begin(), within.end(), [](int64_t stride) { return stride == 0; });
 }
 
 Expansion Tiling::Expand(int operand, size_t element_bytes) const {

@@ -47,10 +47,9 @@ struct Tiling {
   Tiling(const Shape& shape, std::span<const Shape> operands, int64_t limit);
 
   int64_t tile_size() const { return rows * row_size; }
-  // Along the last of the `outer` axes.
-  int64_t tiles_along() const { return (outer.back() + rows - 1) / rows; }
-  // Whether an operand's part of a tile is not simply contiguous, and so needs an Expansion.
+  // Whether an operand's part of a tile is shorter than the tile, and whether it is one element.
   bool Repeats(int operand) const;
+  bool IsUniform(int operand) const;
   Expansion Expand(int operand, size_t element_bytes) const;
 
   Dims outer;                 // the merged axes, up to the one that is cut

@@ -15,13 +15,6 @@
 namespace headrace::simd {
 namespace {
 
-constexpr auto kAdd = [](auto x, auto y) { return x + y; };
-constexpr auto kSub = [](auto x, auto y) { return x - y; };
-constexpr auto kMul = [](auto x, auto y) { return x * y; };
-constexpr auto kRelu = []<typename P>(P x) { return Max(x, P{}); };
-constexpr auto kTanh = [](auto x) { return Tanh(x); };
-constexpr auto kSigmoid = [](auto x) { return 1 / (1 + Exp(-x)); };
-
 // As in TensorFlow, a gradient is masked by multiplying, so that a NaN in it is not hidden.
 template <typename P>
 P Masked(P gradient, auto keep) {
@@ -32,19 +25,19 @@ template <typename T>
 constexpr auto Arithmetic() {
   using P = Packet<T>;
   return std::array{
-      Packets<T, 1>("Add", kAdd),
-      Packets<T, 1>("Sub", kSub),
-      Packets<T, 1>("Mul", kMul),
-      Packets<T, 4>("Div", [](P x, P y) { return x / y; }),
+      Chained<T, 1, /*kCommutes=*/true>("Add", [](P x, P y) { return x + y; }),
+      Chained<T, 1>("Sub", [](P x, P y) { return x - y; }),
+      Chained<T, 1, /*kCommutes=*/true>("Mul", [](P x, P y) { return x * y; }),
+      Chained<T, 4>("Div", [](P x, P y) { return x / y; }),
       Packets<T, 4>("DivNoNan", [](P x, P y) { return y == 0 ? P{} : x / y; }),
       Packets<T, 4>("FloorDiv", [](P x, P y) { return Floor(x / y); }),
       Packets<T, 1>("Maximum", [](P x, P y) { return Max(x, y); }),
       Packets<T, 1>("Minimum", [](P x, P y) { return Min(x, y); }),
       Packets<T, 1>("SquaredDifference", [](P x, P y) { return (x - y) * (x - y); }),
-      Packets<T, 1>("Neg", [](P x) { return -x; }),
+      Chained<T, 1>("Neg", [](P x) { return -x; }),
       Packets<T, 1>("Abs", [](P x) { return Abs(x); }),
       Packets<T, 3>("Sign", [](P x) { return x > 0 ? Splat<T>(1) : (x < 0 ? Splat<T>(-1) : P{}); }),
-      Packets<T, 1>("Square", [](P x) { return x * x; }),
+      Chained<T, 1>("Square", [](P x) { return x * x; }),
       Packets<T, 4>("Reciprocal", [](P x) { return 1 / x; }),
       Packets<T, 3>("Floor", [](P x) { return Floor(x); }),
       Packets<T, 3>("Ceil", [](P x) { return -Floor(-x); }),
@@ -67,12 +60,12 @@ constexpr auto Activations() {
   constexpr T kScale = 1.0507009873554804934193349852946;
   constexpr T kDepth = 1.7580993408473768599402175208123;
   return std::array{
-      Packets<T, 7>("Tanh", kTanh),
-      Packets<T, 2>("TanhGrad", [](P y, P dy) { return dy * (1 - y * y); }),
-      Packets<T, 14>("Sigmoid", kSigmoid),
-      Packets<T, 2>("SigmoidGrad", [](P y, P dy) { return dy * y * (1 - y); }),
-      Packets<T, 1>("Relu", kRelu),
-      Packets<T, 2>("ReluGrad", [](P dy, P x) { return Masked(dy, x > 0); }),
+      Chained<T, 7>("Tanh", [](P x) { return Tanh(x); }),
+      Chained<T, 2>("TanhGrad", [](P y, P dy) { return dy * (1 - y * y); }),
+      Packets<T, 14>("Sigmoid", [](P x) { return 1 / (1 + Exp(-x)); }),
+      Chained<T, 2>("SigmoidGrad", [](P y, P dy) { return dy * y * (1 - y); }),
+      Chained<T, 1>("Relu", [](P x) { return Max(x, P{}); }),
+      Chained<T, 2>("ReluGrad", [](P dy, P x) { return Masked(dy, x > 0); }),
       Packets<T, 3>("Relu6", [](P x) { return Min(Max(x, P{}), Splat<T>(6)); }),
       Packets<T, 3>("Relu6Grad", [](P dy, P x) { return Masked(dy, (x > 0) & (x < 6)); }),
       Packets<T, 3>("LeakyRelu", [](P x, P alpha) { return x > 0 ? x : x * alpha; }),
@@ -84,7 +77,7 @@ constexpr auto Activations() {
                     [](P dy, P y) { return dy * (y < 0 ? y + T{kDepth} : Splat(kScale)); }),
       Packets<T, 30>("Softplus", [](P x) { return Max(x, P{}) + Log1p(Exp(-Abs(x))); }),
       Packets<T, 14>("SoftplusGrad", [](P dy, P x) { return dy / (1 + Exp(-x)); }),
-      Packets<T, 4>("Softsign", [](P x) { return x / (1 + Abs(x)); }),
+      Chained<T, 4>("Softsign", [](P x) { return x / (1 + Abs(x)); }),
       Packets<T, 4>("SoftsignGrad", [](P dy, P x) { return dy / ((1 + Abs(x)) * (1 + Abs(x))); }),
   };
 }
@@ -110,39 +103,18 @@ constexpr auto Logic() {
   };
 }
 
-constexpr LoopDef Compound(LoopDef outer, const char* inner_op, int inner_position) {
-  outer.inner_op = inner_op;
-  outer.inner_position = inner_position;
-  return outer;
-}
-
-// Cheap ops are bound by their loads and stores, of which a compound saves one each.
-template <typename Inner>
-constexpr auto CompoundsAround(const char* inner_op, Inner /*inner*/) {
-  using P = Packet<float>;
-  const LoopDef add = Packets<float, 2>("Add", [](P a, P b, P c) { return Inner()(a, b) + c; });
-  const LoopDef mul = Packets<float, 2>("Mul", [](P a, P b, P c) { return Inner()(a, b) * c; });
-  const LoopDef sub = Packets<float, 2>("Sub", [](P a, P b, P c) { return Inner()(a, b) - c; });
-  const LoopDef from = Packets<float, 2>("Sub", [](P a, P b, P c) { return c - Inner()(a, b); });
-  const LoopDef relu = Packets<float, 1>("Relu", [](P a, P b) { return kRelu(Inner()(a, b)); });
-  const LoopDef tanh = Packets<float, 8>("Tanh", [](P a, P b) { return kTanh(Inner()(a, b)); });
-  return std::array{
-      Compound(add, inner_op, 0),  Compound(add, inner_op, 1),  Compound(mul, inner_op, 0),
-      Compound(mul, inner_op, 1),  Compound(sub, inner_op, 0),  Compound(from, inner_op, 1),
-      Compound(relu, inner_op, 0), Compound(tanh, inner_op, 0),
-  };
-}
-
 constexpr auto kLoops =
-    Join(FloatLoops<float>(), FloatLoops<double>(), Logic(), Moves<bool>(0.05), Casts(),
-         CompoundsAround("Add", kAdd), CompoundsAround("Sub", kSub), CompoundsAround("Mul", kMul));
+    Join(FloatLoops<float>(), FloatLoops<double>(), Logic(), Moves<bool>(0.05), Casts());
 
 }  // namespace
 
 const ElementwiseKernels* GetElementwiseKernels() {
-  static constexpr ElementwiseKernels kKernels = {kLoops, RepeatElements<float>,
-                                                  RepeatElements<double>, MakeReducers<float>(),
-                                                  MakeReducers<double>()};
+  static const ElementwiseKernels kKernels = {kLoops,
+                                              MakeChainKernels(),
+                                              RepeatElements<float>,
+                                              RepeatElements<double>,
+                                              MakeReducers<float>(),
+                                              MakeReducers<double>()};
   return &kKernels;
 }
 

@@ -12,16 +12,37 @@ namespace headrace::simd {
 // `out` may be the very memory of an operand whose elements are of the same size.
 using Loop = void (*)(void* out, const void* a, const void* b, const void* c, int64_t count);
 
+// A cheap loop is bound by its loads and stores. A chain saves most of them: it takes a few packets
+// of float32 through a list of steps, in registers, and then the next few. Each step loads that
+// value, stores it, or applies an op to it, with the bits that the op's loop gives.
+struct Step {
+  void (*wide)();  // only the module knows their signatures
+  void (*narrow)();
+};
+
+struct Link {
+  Step step;
+  int32_t slot;  // where in `slots` to find the memory that the step reads or writes, if any
+};
+
+struct ChainKernels {
+  // The first link loads, and the last is `finish`.
+  void (*run)(const Link* links, void* const* slots, int64_t count);
+  Step load;
+  Step load_uniform;  // a uniform operand is one element, which stands for all
+  Step store;
+  Step finish;  // stores, and ends the chain
+};
+
 struct LoopDef {
   const char* op;
   DType operand;  // of the last operand
   DType result;
   Loop loop;
   float nanos;  // for each element, roughly
-  // For a compound: the op that computes operand `inner_position` on the way, with the bits that
-  // it has alone. The loop takes that op's operands, and then the rest.
-  const char* inner_op = nullptr;
-  int inner_position = 0;
+  // Null unless the op can be chained. The chain's value is the operand at `position`, and the
+  // other, if there is one, is in memory.
+  Step (*step)(int position, bool uniform) = nullptr;
 };
 
 // out[g][t][r] = in[g][r], for `groups` x `times` x `run` elements. It may write up to kOverrun
@@ -46,6 +67,7 @@ struct Reducers {
 
 struct ElementwiseKernels {
   std::span<const LoopDef> loops;
+  ChainKernels chains;
   Repeat repeat32;  // by the bits in an element
   Repeat repeat64;
   Reducers float32;

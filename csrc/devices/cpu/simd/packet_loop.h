@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
+#include "devices/cpu/simd/chain.h"
 #include "devices/cpu/simd/elementwise.h"
 #include "devices/cpu/simd/packet_math.h"
 
@@ -56,6 +58,14 @@ constexpr LoopDef Packets(const char* op, Function /*function*/) {
   constexpr float kCycleNanos = 0.35F;
   return {op, kDTypeOf<T>, kDTypeOf<T>, PacketLoop<T, Function, kCycles <= 2>,
           kCycleNanos * kCycles / kLanes<T>};
+}
+
+// The same, for an op of one or two operands that is cheap and common enough to be chained.
+template <typename T, int kCycles, bool kCommutes = false, typename Function>
+constexpr LoopDef Chained(const char* op, Function function) {
+  LoopDef def = Packets<T, kCycles>(op, function);
+  if constexpr (std::is_same_v<T, float>) def.step = StepOf<Function, kCommutes>;
+  return def;
 }
 
 // A Repeat. Each run is written in whole packets, and the next overwrites what was too much.

@@ -142,14 +142,22 @@ template <typename P>
   return Eigen::internal::pmadd(a, b, c);
 }
 
-// As std::max and std::min: `a`, if either is NaN.
+// As std::max and std::min: `a`, if either is NaN. Eigen's do that only on x86.
 template <typename P>
 [[gnu::always_inline]] inline P Max(P a, P b) {
+#ifdef EIGEN_VECTORIZE_SSE2
+  return Eigen::internal::pmax(a, b);
+#else
   return a < b ? b : a;
+#endif
 }
 template <typename P>
 [[gnu::always_inline]] inline P Min(P a, P b) {
+#ifdef EIGEN_VECTORIZE_SSE2
+  return Eigen::internal::pmin(a, b);
+#else
   return b < a ? b : a;
+#endif
 }
 
 template <typename P>
