@@ -24,19 +24,6 @@ from headrace._framework import (
     name_scope,
 )
 
-__all__ = [
-    "fill",
-    "lin_space",
-    "linspace",
-    "one_hot",
-    "ones",
-    "ones_like",
-    "range",
-    "sequence_mask",
-    "zeros",
-    "zeros_like",
-]
-
 # From this many elements on, zeros and ones fill a tensor rather than spell it out in a constant.
 _SMALLEST_FILL = 1000
 # Mixed arguments of `range` take the last of these that any of them has.

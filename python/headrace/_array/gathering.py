@@ -10,8 +10,6 @@ from headrace._array.shapes import reshape, shape, squeeze
 from headrace._array.support import call
 from headrace._framework import Tensor, TensorLike, convert_to_tensor, is_tensor, name_scope
 
-__all__ = ["boolean_mask", "dynamic_partition", "gather", "gather_nd"]
-
 
 def gather(
     params: TensorLike,

@@ -13,8 +13,6 @@ from headrace._array.joining import stack
 from headrace._array.support import call, cast
 from headrace._framework import Dimension, Tensor, TensorLike, as_dtype, constant, name_scope
 
-__all__ = ["newaxis", "slice", "strided_slice"]
-
 newaxis = None
 
 _INDEX_TYPES = (dtypes.int32, dtypes.int64)

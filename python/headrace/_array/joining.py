@@ -22,8 +22,6 @@ from headrace._framework import (
     register_tensor_conversion_function,
 )
 
-__all__ = ["concat", "split", "stack", "unstack"]
-
 _LISTS = (list, tuple)
 
 

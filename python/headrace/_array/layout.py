@@ -7,17 +7,6 @@ from headrace._array.shapes import reshape, size
 from headrace._array.support import call
 from headrace._framework import Tensor, TensorLike, convert_to_tensor, is_tensor, name_scope
 
-__all__ = [
-    "broadcast_to",
-    "invert_permutation",
-    "meshgrid",
-    "pad",
-    "reverse",
-    "reverse_v2",
-    "tile",
-    "transpose",
-]
-
 
 def tile(input: TensorLike, multiples: TensorLike, name: str | None = None) -> Tensor:
     """Repeat `input` along each axis, as many times as `multiples` says."""

@@ -9,8 +9,6 @@ from headrace import raw_ops
 from headrace._array.support import call
 from headrace._framework import Tensor, TensorLike
 
-__all__ = ["identity", "identity_n", "placeholder", "placeholder_with_default", "stop_gradient"]
-
 
 def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Tensor:
     """A tensor that must be fed. A size in `shape`, or all of it, may be None."""

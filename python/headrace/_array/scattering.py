@@ -14,15 +14,6 @@ from headrace._framework import (
     register_tensor_conversion_function,
 )
 
-__all__ = [
-    "dynamic_stitch",
-    "scatter_add",
-    "scatter_nd",
-    "scatter_sub",
-    "scatter_update",
-    "unsorted_segment_sum",
-]
-
 
 def dynamic_stitch(
     indices: Sequence[TensorLike], data: Sequence[TensorLike], name: str | None = None

@@ -8,8 +8,6 @@ from headrace import dtypes, raw_ops
 from headrace._array.support import call
 from headrace._framework import Tensor, TensorLike, convert_to_tensor, name_scope
 
-__all__ = ["setdiff1d", "unique", "unique_with_counts", "where", "where_v2"]
-
 
 def _coordinates(condition: TensorLike, x: TensorLike, y: TensorLike, name: str | None) -> Tensor:
     if x is not None or y is not None:

@@ -20,19 +20,6 @@ from headrace._framework import (
     renamed,
 )
 
-__all__ = [
-    "broadcast_dynamic_shape",
-    "broadcast_static_shape",
-    "ensure_shape",
-    "expand_dims",
-    "rank",
-    "reshape",
-    "shape",
-    "shape_n",
-    "size",
-    "squeeze",
-]
-
 _SPARSE = (SparseTensor, SparseTensorValue)
 
 

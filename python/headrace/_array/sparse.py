@@ -17,15 +17,6 @@ from headrace._framework import (
     convert_to_tensor,
 )
 
-__all__ = [
-    "SparseTensor",
-    "SparseTensorValue",
-    "convert_to_tensor_or_sparse_tensor",
-    "sparse_placeholder",
-    "sparse_tensor_to_dense",
-    "sparse_to_dense",
-]
-
 
 def convert_to_tensor_or_sparse_tensor(
     value: TensorLike, dtype: Any = None, name: str | None = None
