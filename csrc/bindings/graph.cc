@@ -29,7 +29,8 @@ py::tuple AddNode(const Graph& graph, py::handle op_type, py::handle name, py::h
   const Status status;
   Owned<TF_OperationDescription, HR_AbandonOperation> desc(
       Allocated(TF_NewOperation(graph.get(), Text(op_type), Text(name))));
-  TF_AddInputList(desc.get(), outputs.data(), std::ssize(outputs));
+  HR_SetInputs(desc.get(), outputs.data(), std::ssize(outputs), status.get());
+  status.Check();
   for (const py::handle attr : attrs) SetAttr(desc.get(), attr, status);
   HR_SetScope(desc.get(), NodeScope(graph, scope).get(), status.get());
   status.Check();

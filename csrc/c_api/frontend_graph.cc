@@ -37,6 +37,11 @@ void Colocate(Attrs& attrs, std::vector<std::string> groups) {
 
 using namespace headrace;
 
+void HR_SetInputs(TF_OperationDescription* desc, const TF_Output* inputs, int num_inputs,
+                  TF_Status* status) {
+  Guard(status, [&] { desc->spec.inputs = ToOutputs(inputs, num_inputs); });
+}
+
 void HR_SetScope(TF_OperationDescription* desc, const HR_NodeScope* scope, TF_Status* status) {
   Guard(status, [&] {
     NodeScope given = ToNodeScope(*scope);

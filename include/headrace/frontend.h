@@ -61,6 +61,9 @@ typedef struct HR_NodeScope {
   HR_ControlContext* context; /* or NULL */
 } HR_NodeScope;
 
+/* All the inputs at once, with lists flattened as in a NodeDef. */
+void HR_SetInputs(TF_OperationDescription* desc, const TF_Output* inputs, int num_inputs,
+                  TF_Status* status);
 /* Applies everything but the prefix. Call it after the attributes have been set. */
 void HR_SetScope(TF_OperationDescription* desc, const HR_NodeScope* scope, TF_Status* status);
 /* Deletes a description without adding its operation. */
