@@ -104,8 +104,8 @@ class SparseTensor(Symbolic, _Composite):
     def _with_components(self, components: list[Any]) -> SparseTensor:
         return SparseTensor(*components)
 
-    def _value_of(self, components: list[Any]) -> SparseTensorValue:
-        return SparseTensorValue(*components)
+    def _value_of(self, arrays: list[Any]) -> SparseTensorValue:
+        return SparseTensorValue(*arrays)
 
     def __repr__(self) -> str:
         return (
