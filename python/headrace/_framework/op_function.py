@@ -210,7 +210,7 @@ class OpFunction:
         return converted
 
     def _result(self, op: Operation) -> Any:
-        if not self._outputs:
+        if not op._outputs:
             return op
         if self._result_type is None:
             arg = self._outputs[0]
