@@ -26,7 +26,7 @@ namespace {
 
 // Returns the float32 operations done: none, if the active instruction set has no multiply-add.
 double RunMultiplyAdds([[maybe_unused]] int64_t rounds) {
-#if defined(__x86_64__)
+#ifdef __x86_64__
   const std::string_view isa = simd::ActiveModule().isa;
   const auto operations_per_lane = static_cast<double>(rounds * 12 * 2);
   if (isa == "avx2") {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#if defined(__x86_64__)
+#ifdef __x86_64__
 #include <xmmintrin.h>
 #endif
 
@@ -19,7 +19,7 @@ class FlushDenormals {
   ~FlushDenormals() { WriteMode(saved_); }
 
  private:
-#if defined(__x86_64__)
+#ifdef __x86_64__
   using Mode = uint32_t;
   static constexpr Mode kFlushBits = 0x8040;  // MXCSR's FTZ and DAZ
   static Mode ReadMode() { return _mm_getcsr(); }

@@ -33,7 +33,7 @@ constexpr std::chrono::microseconds kSpinTime(200);
 constexpr size_t kMaxQueuedTasks = 1024;
 
 void Pause() {
-#if defined(__x86_64__)
+#ifdef __x86_64__
   __builtin_ia32_pause();
 #elif defined(__aarch64__)
   asm volatile("isb");

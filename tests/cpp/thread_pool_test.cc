@@ -125,7 +125,7 @@ TEST(ThreadPoolTest, LimitsTasksAndDoesNotWaitForBusyWorkers) {
   EXPECT_TRUE(Eventually([&] { return started == 5; }));
 }
 
-#if !defined(__SANITIZE_THREAD__)  // which refuses to start threads after such a fork
+#ifndef __SANITIZE_THREAD__  // which refuses to start threads after such a fork
 TEST(ThreadPoolTest, StartsNewThreadsInAForkedChild) {
   const auto nothing = [](int64_t, int) {};
   auto pool = std::make_unique<ThreadPool>(3, 1);

@@ -78,7 +78,7 @@ class Gemm {
   void RunBlock(Operands operands, const T* cached, int64_t block, T* scratch) const;
 
   const simd::GemmKernels<T>* kernels_;
-  typename simd::GemmKernels<T>::Multiply direct_ = nullptr;
+  simd::MultiplyFn<T> direct_ = nullptr;
   // If swapped, this describes the transpose of c as the product of the transposes of b and a.
   simd::Product product_;
   bool swapped_ = false;

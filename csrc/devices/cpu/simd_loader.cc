@@ -10,7 +10,7 @@
 #include "base/status.h"
 #include "devices/cpu/simd/module.h"
 
-#if defined(__x86_64__)
+#ifdef __x86_64__
 #include <cpuid.h>
 #endif
 
@@ -20,11 +20,13 @@ namespace {
 // The instruction sets that this processor runs, the best last.
 std::vector<std::string_view> SupportedSets() {
   std::vector<std::string_view> sets = {"baseline"};
-#if defined(__x86_64__)
+#ifdef __x86_64__
   // These builtins also ask whether the operating system saves the wider registers.
   __builtin_cpu_init();
-  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-  const bool has_f16c = __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_F16C) != 0;
+  unsigned unused = 0;
+  unsigned ecx = 0;
+  const bool has_f16c =
+      __get_cpuid(1, &unused, &unused, &ecx, &unused) != 0 && (ecx & bit_F16C) != 0;
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !has_f16c) return sets;
   sets.emplace_back("avx2");
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&

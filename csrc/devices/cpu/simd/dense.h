@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <type_traits>
 
 namespace headrace::simd {
 
@@ -32,20 +33,21 @@ inline constexpr int kPanelPackets = 2;
 inline constexpr int64_t kMaxGatheredDepth = 256;
 
 template <typename T>
-struct GemmKernels {
-  using Multiply = void (*)(const Product& product, const T* a, const T* b, T* c);
+using MultiplyFn = void (*)(const Product& product, const T* a, const T* b, T* c);
 
+template <typename T>
+struct GemmKernels {
   int lanes;  // of a packet
 
   // Vectorized along the columns, which are adjacent in c and within each panel of b. The panel
   // that starts at column j lies at j * b.column, so b may be a row-major matrix or a packed one.
   // Each element is one chain of multiply-adds in the order of depth: cutting a product into
   // blocks, or packing it, does not change a bit of the result.
-  Multiply multiply;
+  MultiplyFn<T> multiply;
   // The same as `multiply` for this product, and quicker to call if it is a single tile.
-  Multiply (*specialize)(const Product& product);
+  MultiplyFn<T> (*specialize)(const Product& product);
   // Vectorized along the depth, so a.column and b.row are 1. For few columns; does not accumulate.
-  Multiply multiply_by_dots;
+  MultiplyFn<T> multiply_by_dots;
 
   // Copies b[depth, columns], one of whose strides is 1, to consecutive panels. As an operand of
   // `multiply` the copy has the strides {panel width, depth}.
@@ -99,10 +101,17 @@ struct DenseKernelsOf {
   void (*optimize)(const OptimizerStep<T>& step, int64_t begin, int64_t end);
 };
 
-struct DenseKernels : DenseKernelsOf<float>, DenseKernelsOf<double> {
+struct DenseKernels {
+  DenseKernelsOf<float> float32;
+  DenseKernelsOf<double> float64;
+
   template <typename T>
   const DenseKernelsOf<T>& of() const {
-    return *this;
+    if constexpr (std::is_same_v<T, float>) {
+      return float32;
+    } else {
+      return float64;
+    }
   }
 };
 

@@ -74,7 +74,7 @@ void MultiplyTile(const Product& product, const T* a, const T* b, T* c) {
 
 // The tile for up to a strip of rows and a panel of columns.
 template <typename T>
-typename GemmKernels<T>::Multiply TileFor(int64_t rows, int64_t columns) {
+MultiplyFn<T> TileFor(int64_t rows, int64_t columns) {
   static constexpr auto kTiles = []<int... kIndex>(std::integer_sequence<int, kIndex...>) {
     return std::array{&MultiplyTile<T, kIndex / 2 / kPanelPackets + 1,
                                     kIndex / 2 % kPanelPackets + 1, kIndex % 2 == 1>...};
@@ -86,7 +86,7 @@ typename GemmKernels<T>::Multiply TileFor(int64_t rows, int64_t columns) {
 template <typename T>
 void MultiplyStrip(const Product& product, int64_t rows, const T* a, const T* b, T* c) {
   int64_t j = 0;
-  const auto sweep = [&](typename GemmKernels<T>::Multiply tile, int64_t width) {
+  const auto sweep = [&](MultiplyFn<T> tile, int64_t width) {
     for (; j + width <= product.columns; j += width) {
       tile(product, a, b + j * product.b.column, c + j);
     }
@@ -144,7 +144,7 @@ void Multiply(const Product& product, const T* a, const T* b, T* c) {
 }
 
 template <typename T>
-typename GemmKernels<T>::Multiply Specialize(const Product& product) {
+MultiplyFn<T> Specialize(const Product& product) {
   const bool is_tile = product.rows <= kStripRows && product.columns <= kPanelWidth<T>;
   return is_tile ? TileFor<T>(product.rows, product.columns) : Multiply<T>;
 }
