@@ -58,6 +58,20 @@ class _Attr(NamedTuple):
     allowed_types: int  # one bit for each dtype; zero allows any
 
 
+class _Call:
+    """The node that one call is putting together."""
+
+    __slots__ = ("attrs", "graph", "inputs", "name", "refs", "types")
+
+    def __init__(self, graph: Graph, name: str) -> None:
+        self.graph = graph
+        self.name = name
+        self.inputs: list[tuple[int, int]] = []
+        self.refs: list[Tensor] = []  # the inputs that are taken as refs
+        self.attrs: list[attrs.Attr] = []
+        self.types: dict[str, DType] = {}  # the type attributes that inputs have settled
+
+
 def _result_type(op_type: str, fields: list[str]) -> Any:
     return collections.namedtuple(op_type, fields, rename=True) if len(fields) > 1 else None
 
@@ -86,20 +100,36 @@ class OpFunction:
             for name, attr in self._attrs.items()
             if name not in implied
         ]
-        self._required = [key for key, _ in self._inputs]
-        self._required += [key for key, attr in self._free_attrs if not attr.has_default]
         self._keywords = {key for key, _ in (*self._inputs, *self._free_attrs)}
+        self._required = self._keywords - {
+            key for key, attr in self._free_attrs if attr.has_default
+        }
         self._result_type = _result_type(op_type, [arg.name for arg in self._outputs])
 
     def __call__(self, *, name: str | None = None, **given: Any) -> Any:
-        if not given.keys() <= self._keywords:
-            raise TypeError(
-                f"{self._type} takes no argument {min(given.keys() - self._keywords)!r}"
-            )
+        graph = graph_of(self._input_values(given))
+        call = _Call(graph, graph._new_node_name(self._type if name is None else name))
+        for key, arg in self._inputs:
+            if arg.number_attr or arg.type_list_attr:
+                self._add_list(call, arg, given[key])
+            else:
+                self._add_input(call, arg, arg.name, given[key])
+        for key, attr in self._free_attrs:
+            self._add_attr(call, key, attr, given.get(key))
+        if not call.refs:
+            return self._result(graph._add_op(self._type, call.name, call.inputs, call.attrs))
+        with contextlib.ExitStack() as scopes:  # a ref cannot leave its variable's device
+            for ref in call.refs:
+                scopes.enter_context(graph.colocate_with(ref))
+            return self._result(graph._add_op(self._type, call.name, call.inputs, call.attrs))
+
+    def _input_values(self, given: dict[str, Any]) -> list[Any]:
+        """Check the keywords, and return the inputs with their lists flattened."""
+        if not self._required <= given.keys():
+            raise TypeError(f"{self._type} needs the argument {min(self._required - set(given))!r}")
+        if not self._keywords.issuperset(given):
+            raise TypeError(f"{self._type} takes no argument {min(set(given) - self._keywords)!r}")
         values: list[Any] = []
-        for key in self._required:
-            if key not in given:
-                raise TypeError(f"{self._type} needs the argument {key!r}")
         for key, arg in self._inputs:
             if not (arg.number_attr or arg.type_list_attr):
                 values.append(given[key])
@@ -107,53 +137,50 @@ class OpFunction:
                 values += given[key]
             else:
                 raise self._type_error(f"input {key!r} must be a list, not {given[key]!r}")
-        graph = graph_of(values)
-        node_name = graph._new_node_name(self._type if name is None else name)
-        inputs, refs = self._convert_inputs(graph, node_name, given)
-        values = self._convert_attrs(graph, given)
-        if not refs:
-            return self._result(graph._add_op(self._type, node_name, inputs, values))
-        with contextlib.ExitStack() as scopes:  # a ref cannot leave its variable's device
-            for ref in refs:
-                scopes.enter_context(graph.colocate_with(ref))
-            return self._result(graph._add_op(self._type, node_name, inputs, values))
+        return values
 
-    def _convert_inputs(
-        self, graph: Graph, node_name: str, given: dict[str, Any]
-    ) -> tuple[list[tuple[int, int]], list[Tensor]]:
-        """Return all the inputs as the bindings name them, and those that are taken as refs."""
-        bound: dict[str, DType] = {}  # the type attributes that earlier inputs have settled
-        inputs, refs = [], []
-        for key, arg in self._inputs:
-            if arg.number_attr or arg.type_list_attr:
-                items = [(f"{arg.name}_{i}", item) for i, item in enumerate(given[key])]
-                hint = next((item.dtype for item in given[key] if isinstance(item, Tensor)), None)
-            else:
-                items = [(arg.name, given[key])]
-                hint = None
-            for item_name, item in items:
-                dtype = DType(arg.dtype) if arg.dtype else bound.get(arg.type_attr)
-                if not isinstance(item, Tensor):
-                    wanted = dtype or (hint if arg.number_attr else None)
-                    item = self._to_tensor(graph, node_name, item_name, arg, item, wanted)
-                self._check(graph, arg, item, dtype)
-                if arg.type_attr:
-                    bound[arg.type_attr] = item._dtype._base
-                if arg.is_ref:
-                    refs.append(item)
-                inputs.append(item._output)
-        return inputs, refs
+    def _add_input(
+        self, call: _Call, arg: _Arg, name: str, value: Any, hint: DType | None = None
+    ) -> Tensor:
+        expected = DType(arg.dtype) if arg.dtype else call.types.get(arg.type_attr)
+        if isinstance(value, Tensor):
+            tensor = value
+        else:
+            tensor = self._to_tensor(call, name, arg, value, expected or hint)
+        self._check(call.graph, arg, tensor, expected)
+        if arg.type_attr:
+            call.types[arg.type_attr] = tensor._dtype._base
+        if arg.is_ref:
+            call.refs.append(tensor)
+        call.inputs.append(tensor._output)
+        return tensor
+
+    def _add_list(self, call: _Call, arg: _Arg, values: Sequence[Any]) -> None:
+        """Add a list's tensors, and the attribute that tells the engine where the list ends."""
+        hint = None
+        if arg.number_attr:
+            hint = next((value.dtype for value in values if isinstance(value, Tensor)), None)
+        types = [
+            self._add_input(call, arg, f"{arg.name}_{i}", value, hint)._dtype._base._number
+            for i, value in enumerate(values)
+        ]
+        attr: attrs.Attr = (arg.type_list_attr, attrs.TYPE, types)
+        if arg.number_attr:
+            attr = (arg.number_attr, attrs.INT, len(types))
+        if any(earlier[0] == attr[0] and earlier != attr for earlier in call.attrs):
+            raise ValueError(self._message(f"input {arg.name!r} must match the list before it"))
+        call.attrs.append(attr)
 
     def _to_tensor(
-        self, graph: Graph, node_name: str, name: str, arg: _Arg, value: Any, dtype: DType | None
+        self, call: _Call, name: str, arg: _Arg, value: Any, dtype: DType | None
     ) -> Tensor:
         """Convert a value inside the name scope of the node that will take it."""
         preferred = self._attrs[arg.type_attr].default_type if arg.type_attr else 0
         if isinstance(value, Symbolic):
             dtype, preferred = None, 0  # a mismatch is reported as it is for a tensor
-        state = graph._state
-        outer_prefix, state.prefix = state.prefix, node_name + "/"
-        stacks.graphs.append(graph)
+        state = call.graph._state
+        outer_prefix, state.prefix = state.prefix, call.name + "/"
+        stacks.graphs.append(call.graph)
         try:
             return convert_to_tensor(
                 value, dtype and dtype.base_dtype, name, preferred or None, as_ref=arg.is_ref
@@ -189,25 +216,21 @@ class OpFunction:
                 f"{parameter!r} is {DType(number).name}, but must be one of {', '.join(allowed)}"
             )
 
-    def _convert_attrs(self, graph: Graph, given: dict[str, Any]) -> list[attrs.Attr]:
-        converted = []
-        for key, attr in self._free_attrs:
-            value = given.get(key)
-            if attr.name == "container" and not value:
-                value = graph._state.container
-            if value is None and attr.has_default:
-                continue
-            try:
-                value = attrs.from_python(attr.kind, attr.is_list, value)
-            except TypeError as error:
-                raise self._type_error(f"attribute {key!r}: {error}") from None
-            except ValueError as error:
-                raise ValueError(self._message(f"attribute {key!r}: {error}")) from None
-            if attr.kind == attrs.TYPE:
-                for number in value if attr.is_list else [value]:
-                    self._check_allowed(attr, key, number)
-            converted.append((attr.name, attr.kind, value))
-        return converted
+    def _add_attr(self, call: _Call, key: str, attr: _Attr, value: Any) -> None:
+        if attr.name == "container" and not value:
+            value = call.graph._state.container
+        if value is None and attr.has_default:
+            return
+        try:
+            value = attrs.from_python(attr.kind, attr.is_list, value)
+        except TypeError as error:
+            raise self._type_error(f"attribute {key!r}: {error}") from None
+        except ValueError as error:
+            raise ValueError(self._message(f"attribute {key!r}: {error}")) from None
+        if attr.kind == attrs.TYPE:
+            for number in value if attr.is_list else [value]:
+                self._check_allowed(attr, key, number)
+        call.attrs.append((attr.name, attr.kind, value))
 
     def _result(self, op: Operation) -> Any:
         if not op._outputs:
