@@ -1,0 +1,184 @@
+// What each pass makes of a small graph. Python's tests check the results that plans give.
+
+#include "compiler/compile.h"
+#include "graph_fixture.h"
+
+namespace headrace {
+namespace {
+
+class CompilerTest : public GraphFixture {
+ public:
+  CompilerTest() {
+    for (const char* name : {"/device:CPU:0", "/device:CPU:1"})
+      devices.emplace_back(DeviceName::Parse(name), pool, resources);
+  }
+
+  void Initialize(Output variable) {
+    const Tensor ones = Floats(variable.shape(), 1);
+    resources
+        .FindOrCreate<Variable>(
+            *variable.node->info(),
+            [&] { return std::make_shared<Variable>(variable.node->name(), DType::kFloat32); })
+        ->Assign(ones.type(), ones.data(), true);
+  }
+
+  // The plan for feeds of their static shapes.
+  const Plan& PlanFor(const Signature& signature, bool optimize = true) {
+    std::vector<Tensor> feeds;
+    feeds.reserve(signature.feeds.size());
+    for (const Output& feed : signature.feeds) feeds.emplace_back(feed.dtype(), feed.shape());
+    plan = MakePlan(Compile(*graph, signature, {.devices = devices, .optimize = optimize}), feeds,
+                    optimize);
+    return *plan;
+  }
+
+  // Its steps, with segments apart: "MatMul (Neg Exp) | Identity? Reshape*". A group is in
+  // parentheses, a guarded step has a question mark, and one that is bound late has a star.
+  std::string Steps(const Signature& signature, bool optimize = true) {
+    std::vector<std::string> segments;
+    for (const Plan::Stretch& segment : PlanFor(signature, optimize).segments) {
+      std::vector<std::string> names;
+      for (int i = segment.begin; i < segment.end; ++i)
+        names.push_back(Describe(plan->program.code[plan->steps[i].instruction]));
+      segments.push_back(StrJoin(names, " "));
+    }
+    return StrJoin(segments, " | ");
+  }
+
+  static std::string Describe(const Instruction& instruction) {
+    std::string text = instruction.node->op->name();
+    if (instruction.group) {
+      std::vector<std::string> members;
+      for (const FusedGroup::Member& member : instruction.group->members)
+        members.push_back(member.node->op->name());
+      text = StrCat('(', StrJoin(members, " "), ')');
+    }
+    return StrCat(text, instruction.guard != kNoValue ? "?" : "", instruction.late ? "*" : "");
+  }
+
+  Output Square(Output x) const { return b.Op("MatMul", {x, x}); }
+
+  ThreadPool pool{1, 1};
+  ResourceStore resources;
+  std::vector<Device> devices;
+  std::shared_ptr<const Plan> plan;
+};
+
+TEST_F(CompilerTest, PruneStopsAtFeeds) {
+  const Output middle = Square(Input({2, 2}));
+  const Output result = b.Op("Neg", {middle});
+  b.Op("Exp", {result});
+  EXPECT_EQ(Steps({{middle}, {result}}), "Neg");
+  EXPECT_EQ(CodeOf([&] { Steps({{}, {result}}); }), Code::kInvalidArgument);
+}
+
+TEST_F(CompilerTest, PruneRejectsACycle) {
+  const Output first = b.Op("Neg", {b.Int(1)});
+  const Output second = b.Op("Neg", {first});
+  graph->ReplaceInput({first.node, 0}, second);
+  EXPECT_EQ(CodeOf([&] { Steps({{}, {second}}); }), Code::kInvalidArgument);
+}
+
+TEST_F(CompilerTest, PartitionSendsEachValueOnceToEachDevice) {
+  const Output x = Input({2, 2});
+  const Output near = Square(x);
+  const Builder far = On("/cpu:1");
+  const Output sum = far.Op("Add", {far.Op("Neg", {near}), far.Op("Exp", {near})});
+  EXPECT_EQ(Steps({{x}, {sum}}), "MatMul _Send | _Recv (Neg Exp Add)");
+}
+
+TEST_F(CompilerTest, AWriteRunsOnItsVariablesDevice) {
+  const Output v =
+      On("/cpu:1").Op("VariableV2", {}, {{"dtype", DType::kInt32}, {"shape", Shape()}});
+  Node* assign = On("/gpu:3").AddNode("Assign", {v, b.Int(1)});
+  EXPECT_EQ(PlanFor({{}, {}, {assign}}).program.code.at(0).device, &devices[1]);
+}
+
+TEST_F(CompilerTest, WorkThatNeedNotWaitIsInAnotherSegment) {
+  const Output x = Input({2, 2});
+  const Output waited = b.Op("Neg", {Dequeue(Queue())});
+  EXPECT_EQ(Steps({{x}, {waited, Square(x)}}), "FIFOQueueV2 MatMul | QueueDequeueV2 Neg*");
+}
+
+TEST_F(CompilerTest, ShapeArithmeticFoldsAway) {
+  const Output x = Input({4, 3});
+  const Output doubled = b.Op("Mul", {b.Op("Shape", {b.Op("Exp", {x})}), b.Int(2)});
+  const Output filled =
+      b.Op("Sum", {b.Op("Fill", {doubled, b.Scalar(1, DType::kFloat32)}), b.Ints({0, 1})});
+  const Signature signature = {{x}, {b.Op("Mul", {x, filled})}};
+  EXPECT_EQ(Steps(signature), "Mul");
+  EXPECT_EQ(Steps(signature, false), "Exp Shape Mul Fill* Sum* Mul");
+}
+
+TEST_F(CompilerTest, ALargeConstantIsNotMadeFromSmallOnes) {
+  EXPECT_EQ(Steps({{}, {b.Op("Fill", {b.Ints({1024, 1024}), b.Int(0)})}}), "Fill");
+}
+
+TEST_F(CompilerTest, OnlyWhatDependsOnDataIsBoundLate) {
+  const Output x = Input({6});
+  const Output shape = Input({2}, DType::kInt32);
+  const Output total = b.Op("Sum", {b.Op("Reshape", {x, shape}), b.Ints({0, 1})});
+  EXPECT_EQ(Steps({{x, shape}, {b.Op("Neg", {total})}}), "Reshape* Sum* Neg");
+}
+
+TEST_F(CompilerTest, EqualInstructionsAreComputedOnceUnlessTheyAreStateful) {
+  const Output x = Input({2, 2});
+  const auto noise = [&] {
+    return b.Op("RandomUniform", {b.Ints({2})}, {{"dtype", DType::kFloat32}});
+  };
+  EXPECT_EQ(Steps({{x},
+                   {Square(x), Square(x), b.Op("MatMul", {x, x}, {{"transpose_a", true}}), noise(),
+                    noise()}}),
+            "MatMul MatMul RandomUniform RandomUniform");
+}
+
+TEST_F(CompilerTest, ViewsTakeNoStep) {
+  const Output x = Input({1, 4});
+  EXPECT_EQ(Steps({{x}, {Square(b.Op("Reshape", {b.Op("Sum", {x, b.Int(0)}), b.Ints({2, 2})}))}}),
+            "MatMul");
+}
+
+TEST_F(CompilerTest, AGroupGivesOutWhatLaterStepsUse) {
+  const Output x = Input({2, 2});
+  const Output shared = b.Op("Exp", {b.Op("Neg", {x})});
+  const Output tanh = b.Op("Tanh", {shared});
+  EXPECT_EQ(Steps({{x}, {b.Op("MatMul", {tanh, shared})}}), "(Neg Exp Tanh) MatMul");
+  EXPECT_EQ(plan->program.code[0].outputs.size(), 2U);
+}
+
+TEST_F(CompilerTest, AGroupDoesNotReachAroundAStepThatItFeeds) {
+  const Output x = Input({2, 2});
+  const Output first = b.Op("Neg", {x});
+  EXPECT_EQ(Steps({{x}, {b.Op("Add", {first, Square(first)})}}), "Neg MatMul Add");
+}
+
+TEST_F(CompilerTest, BranchesAreGuardedAndWhatFollowsThemIsNot) {
+  const Output x = Input({2, 2});
+  const auto conditional = [&](Output predicate) {
+    Node* fork = b.AddNode("Switch", {x, predicate});
+    return Square(b.Op("Merge", {b.Op("Neg", {fork->output(0)}), b.Op("Exp", {fork->output(1)})}));
+  };
+  const Output predicate = Input({}, DType::kBool);
+  EXPECT_EQ(Steps({{x, predicate}, {conditional(predicate)}}), "_Branch Neg? Exp? _Merge MatMul");
+  EXPECT_EQ(Steps({{x}, {conditional(b.Const(Tensor::Scalar(true)))}}), "Exp _Merge MatMul");
+}
+
+TEST_F(CompilerTest, AReadIsCopiedOnlyIfAWriteLandsWhileItIsInUse) {
+  const Output v = Var({2, 2});
+  Initialize(v);
+  Node* update = b.AddNode("AssignAdd", {v, Square(v)});
+  const Output unordered = b.Op("Neg", {v});
+  EXPECT_EQ(Steps({{}, {unordered}, {update}}), "MatMul Neg AssignAdd");
+  const Output before = b.Op("Identity", {v});
+  EXPECT_EQ(Steps({{}, {b.After({update}).Op("Neg", {before})}}), "_Read MatMul AssignAdd Neg");
+}
+
+TEST_F(CompilerTest, AChainNeedsTwoBuffersHoweverLongItIs) {
+  const Output x = Input({16, 16});
+  Output y = x;
+  for (int i = 0; i < 50; ++i) y = b.Op("Transpose", {b.Op("Tanh", {y}), b.Ints({1, 0})});
+  EXPECT_EQ(PlanFor({{x}, {y}}).arena_bytes, sizeof(float) * 2 * 16 * 16);
+}
+
+}  // namespace
+}  // namespace headrace
