@@ -1,12 +1,12 @@
 """The top-level names that `import headrace` does not define at once."""
 
-from pathlib import Path
+import os
 
-_PACKAGE = Path(__file__).parent
-
+# Every public module and package here. lib/ holds the engine's libraries.
 SUBMODULES = [
-    *(module.stem for module in _PACKAGE.glob("[a-z]*.py")),
-    *(init.parent.name for init in _PACKAGE.glob("[a-z]*/__init__.py")),
+    name
+    for name, extension in map(os.path.splitext, os.listdir(os.path.dirname(__file__)))
+    if name[0].isalpha() and extension in ("", ".py") and name != "lib"
 ]
 
 MESSAGES = [

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from headrace import _core, dtypes, errors
 from headrace._framework.dimension import Dimension
@@ -16,7 +15,7 @@ from headrace._framework.operand import Symbolic
 from headrace._framework.tensor_shape import TensorShape
 from headrace.dtypes import DType
 
-Array = NDArray[Any]
+Array = np.ndarray[Any, Any]
 # A tensor as the bindings take and give it: its elements, and the number of its dtype.
 EngineTensor = tuple[Array, int]
 

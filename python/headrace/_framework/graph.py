@@ -69,6 +69,9 @@ class Graph:
         """Make the graph read-only, so that a stray new operation raises RuntimeError."""
         self._finalized = True
 
+    def switch_to_thread_local(self) -> None:
+        """Give each thread its own scopes, as it always has here."""
+
     def as_default(self) -> AbstractContextManager[Graph, None]:
         """Return a context in which this is the current thread's default graph."""
         return Default("graphs", self)

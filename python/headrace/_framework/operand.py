@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from headrace._framework.tensor import Tensor
+    from headrace._framework.tensor_shape import TensorShape
+    from headrace.dtypes import DType
 
 # A tensor, or anything that `convert_to_tensor` takes.
 TensorLike = Any
@@ -38,6 +40,16 @@ class Operand(Symbolic):
 
     # This makes NumPy leave `array + tensor` to `__radd__`.
     __array_priority__ = 100
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the elements."""
+        raise NotImplementedError
+
+    @property
+    def shape(self) -> TensorShape:
+        """What is known of the shape before the graph runs."""
+        raise NotImplementedError
 
     def __add__(self, y: TensorLike) -> Tensor:
         return _binary("add", self, y)
