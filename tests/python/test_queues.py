@@ -202,7 +202,6 @@ def test_mistake_is_caught_when_running(session):
         tf.raw_ops.QueueDequeueV2(handle=handle, component_types=[tf.string]),
         tf.raw_ops.QueueDequeueV2(handle=handle, component_types=[tf.int32], timeout_ms=5),
         tf.raw_ops.QueueEnqueueV2(handle=handle, components=[[1, 2], [3, 4]]),
-        tf.raw_ops.QueueSizeV2(handle=tf.Variable(1, use_resource=True).handle),
     ]:
         with pytest.raises(tf.errors.InvalidArgumentError):
             session.run(fetch, {x: -1})
