@@ -15,7 +15,8 @@ from headrace._framework import (
     get_default_graph,
 )
 from headrace._variables import ResourceVariable, Variable, assign, assign_sub
-from headrace.math import cast, sqrt
+from headrace.math import sqrt
+from headrace.math._casts import cast
 from headrace.train._fused import FusedOptimizer
 
 

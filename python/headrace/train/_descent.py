@@ -16,7 +16,7 @@ from headrace._framework import (
     constant,
 )
 from headrace._variables import Variable
-from headrace.math import cast
+from headrace.math._casts import cast
 from headrace.train._fused import FusedOptimizer
 from headrace.train._slots import create_filled_slot
 

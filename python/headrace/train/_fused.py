@@ -6,7 +6,7 @@ from typing import Any
 from headrace import raw_ops
 from headrace._framework import Operation, Tensor, TensorLike, convert_to_tensor
 from headrace._variables import ResourceVariable, Variable
-from headrace.math import cast
+from headrace.math._casts import cast
 from headrace.train._optimizer import Optimizer
 
 

@@ -27,8 +27,9 @@ from headrace._variables import (
     moving_average_variables,
     trainable_variables,
 )
-from headrace.math import cast, minimum
+from headrace.math import minimum
 from headrace.math import pow as power
+from headrace.math._casts import cast
 from headrace.train._slots import Primary, create_filled_slot, create_slot
 
 
