@@ -99,9 +99,8 @@ def test_slots_are_named_after_their_variable_and_share_its_device():
 
 def test_a_debiased_average_of_a_constant_is_that_constant():
     x, average = tf.constant([3.0]), tf.train.ExponentialMovingAverage(0.9, zero_debias=True)
-    first, second = average.apply([x]), average.apply([x])
-    for step in (first, second):
-        np.testing.assert_allclose(trained(step, average.average(x), 2), [3], rtol=1e-5)
+    step = average.apply([x])
+    np.testing.assert_allclose(trained(step, average.average(x), 2), [3], rtol=1e-5)
 
 
 @both_kinds

@@ -60,7 +60,9 @@ def assert_equal(
     """
     from headrace.math import reduce_all
 
-    with name_scope(name, "assert_equal", [x, y, data]):
+    with name_scope(name, "assert_equal", [x, y]):
+        pass  # TensorFlow leaves the first name unused: its nodes are under "assert_equal_1"
+    with name_scope(name, "assert_equal", [x, y]):
         x = convert_to_tensor(x, name="x")
         y = convert_to_tensor(y, name="y")
         if data is None:
