@@ -28,22 +28,22 @@ Term AsinSlope(const Term& x) { return Reciprocal(Call("Sqrt", {1 - Square(x)}))
 
 Term AbsRule(const Step& s) { return s.dy * Call("Sign", {s.x}); }
 Term SignRule(const Step& s) { return ZerosOfShape(s.x); }
-Term SquareRule(const Step& s) { return s.dy * (2 * s.x); }
+Term SquareRule(const Step& s) { return s.dy * (s.x * 2); }
 Term SqrtRule(const Step& s) { return Call("SqrtGrad", {s.y, s.dy}); }
 Term RsqrtRule(const Step& s) { return Call("RsqrtGrad", {s.y, s.dy}); }
 Term ReciprocalRule(const Step& s) { return Call("ReciprocalGrad", {s.y, s.dy}); }
 Term ExpRule(const Step& s) { return s.dy * s.y; }
 Term Expm1Rule(const Step& s) { return s.dy * Call("Exp", {s.x}); }
 Term LogRule(const Step& s) { return s.dy * Reciprocal(s.x); }
-Term Log1pRule(const Step& s) { return s.dy * Reciprocal(s.x + 1); }
+Term Log1pRule(const Step& s) { return s.dy * Reciprocal(1 + s.x); }
 Term TanhRule(const Step& s) { return Call("TanhGrad", {s.y, s.dy}); }
 Term SigmoidRule(const Step& s) { return Call("SigmoidGrad", {s.y, s.dy}); }
 Term ErfRule(const Step& s) {
-  return 2 * std::numbers::inv_sqrtpi * s.dy * Call("Exp", {-Square(s.x)});
+  return s.dy * (2 * std::numbers::inv_sqrtpi) * Call("Exp", {-Square(s.x)});
 }
 Term SinRule(const Step& s) { return s.dy * Call("Cos", {s.x}); }
 Term CosRule(const Step& s) { return -s.dy * Call("Sin", {s.x}); }
-Term TanRule(const Step& s) { return s.dy * Square(Reciprocal(Call("Cos", {s.x}))); }
+Term TanRule(const Step& s) { return Square(Reciprocal(Call("Cos", {s.x}))) * s.dy; }
 Term AsinRule(const Step& s) { return s.dy * AsinSlope(s.x); }
 Term AcosRule(const Step& s) { return -s.dy * AsinSlope(s.x); }
 Term AtanRule(const Step& s) {
@@ -61,7 +61,7 @@ void SetLinearGradient(GradientContext& c) {
 
 // The slopes 1 - y^2 and -y^2 have the same derivative.
 void TanhOrReciprocalGradGradient(GradientContext& c) {
-  c.set(0, -2 * GradTerm(c) * Conjugate(InputTerm(c, 1)) * Conjugate(InputTerm(c, 0)));
+  c.set(0, GradTerm(c) * -2 * Conjugate(InputTerm(c, 1)) * Conjugate(InputTerm(c, 0)));
   SetLinearGradient(c);
 }
 

@@ -40,7 +40,10 @@ Term Conjugate(const Term& x) {
 
 Term ZerosOfShape(const Term& x) {
   const Builder& b = x.builder();
-  return {b, b.Op("Fill", {ShapeOf(b, x), x.Constant(0)})};
+  const Output dense = x;
+  // To find an unknown shape, TensorFlow makes a sparse gradient dense a second time.
+  const Output shape = dense.shape().is_known() ? ShapeOf(b, dense) : b.Op("Shape", {x});
+  return {b, b.Op("Fill", {shape, x.Constant(0)})};
 }
 
 Term Subvector(const Term& vector, std::optional<int> begin, std::optional<int> end) {

@@ -11,7 +11,8 @@ namespace headrace {
 
 // A tensor, and the builder that operations on it add their nodes to. The nodes are those of the
 // same expression in Python: one for an operator, one more for a number, and, each time that a
-// sparse gradient is used as a tensor, those that make it dense.
+// sparse gradient is used as a tensor, those that make it dense. The order of operands matters too,
+// since the nodes of the next derivative depend on it.
 class Term {
  public:
   Term(const Builder& builder, const GradientValue& value) : builder_(&builder), value_(value) {}
@@ -44,8 +45,10 @@ Term operator-(const Term& x, const Term& y);
 Term operator*(const Term& x, const Term& y);
 Term operator/(const Term& x, const Term& y);
 inline Term operator+(const Term& x, double y) { return x + x.Constant(y); }
+inline Term operator+(double x, const Term& y) { return y.Constant(x) + y; }
 inline Term operator-(const Term& x, double y) { return x - x.Constant(y); }
 inline Term operator-(double x, const Term& y) { return y.Constant(x) - y; }
+inline Term operator*(const Term& x, double y) { return x * x.Constant(y); }
 inline Term operator*(double x, const Term& y) { return y.Constant(x) * y; }
 
 // The complex conjugate, which a derivative takes before it multiplies a gradient. It adds nothing
