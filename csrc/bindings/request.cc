@@ -43,6 +43,8 @@ Request::Request(py::object source, const Graph& graph)
   for (const py::handle type : source_.attr("input_types")) {
     input_types_.push_back(static_cast<TF_DataType>(type.cast<int>()));
   }
+  for (const py::handle fed : source_.attr("output_is_fed"))
+    output_is_fed_.push_back(fed.cast<bool>());
   for (const py::handle pick : source_.attr("picks")) picks_.push_back(pick.cast<int>());
 }
 
@@ -78,14 +80,21 @@ std::pmr::vector<ArrayView> Request::ConvertFeeds(const RunArguments& arguments,
   return arrays;
 }
 
-std::pmr::vector<py::object> Request::PickResults(std::span<const py::object> values,
-                                                  std::pmr::memory_resource* memory) const {
+std::pmr::vector<py::object> Request::ConvertResults(std::span<OwnedTensor> tensors,
+                                                     std::pmr::memory_resource* memory) const {
+  std::pmr::vector<py::object> values(tensors.size(), memory);
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    values[i] = ArrayFromTensor(std::move(tensors[i]));
+    // As in TensorFlow, a scalar that was fed comes back as an array.
+    if (!output_is_fed_[i]) values[i] = UnwrapScalar(std::move(values[i]));
+  }
+
   std::pmr::vector<py::object> results(memory);
   results.reserve(picks_.size());
   py::object all_values;
   for (const int pick : picks_) {
     if (pick == kComposite) {
-      if (!all_values) all_values = ToTuple(values);
+      if (!all_values) all_values = ToTuple<py::object>(values);
       results.push_back(source_.attr("combine")(results.size(), all_values));
     } else {
       results.push_back(pick == kOperation ? py::none() : values[pick]);

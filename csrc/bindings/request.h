@@ -29,9 +29,9 @@ class Request {
   // One array for each input, of its type and checked against its static shape.
   std::pmr::vector<ArrayView> ConvertFeeds(const RunArguments& arguments, const Status& status,
                                            std::pmr::memory_resource* memory) const;
-  // From the value of each output, that of each leaf of the fetches.
-  std::pmr::vector<py::object> PickResults(std::span<const py::object> values,
-                                           std::pmr::memory_resource* memory) const;
+  // The value of each leaf of the fetches, from a tensor for each output, which it takes over.
+  std::pmr::vector<py::object> ConvertResults(std::span<OwnedTensor> tensors,
+                                              std::pmr::memory_resource* memory) const;
 
   // Null until the first whole run.
   Owned<HR_PreparedRun, HR_DeletePreparedRun> prepared;
@@ -45,6 +45,7 @@ class Request {
   std::vector<TF_DataType> input_types_;
   std::vector<TF_Output> outputs_;
   std::vector<TF_Operation*> targets_;
+  std::vector<bool> output_is_fed_;
   std::vector<int> picks_;
   bool spreads_feeds_;
 };

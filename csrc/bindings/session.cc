@@ -182,10 +182,7 @@ class Session {
       for (size_t i = 0; i < count; ++i) tensors[i].reset(outputs[i]);
     });
 
-    std::pmr::vector<py::object> values(count, &memory);
-    for (size_t i = 0; i < count; ++i)
-      values[i] = UnwrapScalar(ArrayFromTensor(std::move(tensors[i])));
-    std::pmr::vector<py::object> results = request->PickResults(values, &memory);
+    std::pmr::vector<py::object> results = request->ConvertResults(tensors, &memory);
     return arguments.Nest(results);
   }
 

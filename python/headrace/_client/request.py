@@ -32,9 +32,10 @@ class Request:
         self.targets = [op._index for op in self._targets]
 
         self._fed = [self._as_feed(part) for part in nest.flatten(keys, expand_composites=True)]
-        self._inputs = list(dict.fromkeys(self._fed))
+        self._inputs = dict.fromkeys(self._fed)
         self.inputs = [tensor._output for tensor in self._inputs]
         self.input_types = [tensor.dtype.base_dtype.as_datatype_enum for tensor in self._inputs]
+        self.output_is_fed = [tensor in self._inputs for tensor in self._positions]
         self.spreads_feeds = len(self._inputs) != len(keys) or any(
             isinstance(key, (tuple, nest._Composite)) for key in keys
         )
@@ -87,7 +88,7 @@ class Request:
 
     def refuse_value(self, position: int, value: Any, error: BaseException) -> None:
         """Raise a clearer error, if there is one, for a feed that NumPy could not convert."""
-        tensor = self._inputs[position]
+        tensor = list(self._inputs)[position]
         prefix = f"Cannot feed {tensor.name!r}, of type {tensor.dtype.base_dtype.name}"
         if isinstance(value, Tensor):
             raise TypeError(f"{prefix}, with {value!r}: a feed is a value, not a tensor") from None
@@ -100,7 +101,7 @@ class Request:
 
     def refuse_shape(self, position: int, shape: tuple[int, ...]) -> NoReturn:
         """Raise the error for a feed that contradicts the static shape."""
-        tensor = self._inputs[position]
+        tensor = list(self._inputs)[position]
         raise ValueError(
             f"Cannot feed value of shape {shape} for Tensor {tensor.name!r}, "
             f"which has shape '{tensor.shape}'"

@@ -111,6 +111,80 @@ TEST_F(CApi, ListAttributesAreReadBack) {
   EXPECT_EQ(name, "_flags");
 }
 
+TEST_F(CApi, SingleAttributesAreReadBackWithTheirDefaults) {
+  const TF_Output x = Placeholder();
+  TF_OperationDescription* desc = Begin("MatMul", {x, x});
+  TF_SetAttrBool(desc, "transpose_a", 1);
+  TF_SetAttrFloat(desc, "_float", 0.25F);
+  TF_SetAttrInt(desc, "_int", INT64_MIN);
+  TF_SetAttrString(desc, "_string", "abc", 3);
+  TF_Operation* op = Finish(desc).oper;
+
+  unsigned char flags[2];
+  TF_OperationGetAttrBool(op, "transpose_a", &flags[0], status_);
+  TF_OperationGetAttrBool(op, "transpose_b", &flags[1], status_);
+  EXPECT_TRUE(flags[0] == 1 && flags[1] == 0);
+  TF_DataType type{};
+  TF_OperationGetAttrType(op, "T", &type, status_);
+  EXPECT_EQ(type, TF_FLOAT);
+  float real = 0;
+  TF_OperationGetAttrFloat(op, "_float", &real, status_);
+  EXPECT_EQ(real, 0.25F);
+  int64_t integer = 0;
+  TF_OperationGetAttrInt(op, "_int", &integer, status_);
+  EXPECT_EQ(integer, INT64_MIN);
+  std::string text = "---";
+  TF_OperationGetAttrString(op, "_string", text.data(), 2, status_);
+  EXPECT_EQ(text, "ab-");
+  const TF_AttrMetadata shape = TF_OperationGetAttrMetadata(x.oper, "shape", status_);
+  EXPECT_TRUE(shape.type == TF_ATTR_SHAPE && !shape.is_list && shape.total_size == -1);
+  TF_OperationGetAttrInt(op, "absent", &integer, status_);
+  EXPECT_EQ(code(), TF_INVALID_ARGUMENT);
+}
+
+TEST_F(CApi, ShapesAreRefinedAndPassedOn) {
+  const TF_Output x = Placeholder();
+  EXPECT_EQ(TF_GraphGetTensorNumDims(graph_, x, status_), -1);
+  const Dims known = {-1, 7};
+  TF_GraphSetTensorShape(graph_, x, known.data(), 2, status_);
+  Dims found(2);
+  TF_GraphGetTensorShape(graph_, Op("Neg", {x}), found.data(), 2, status_);
+  EXPECT_EQ(found, known);
+  TF_GraphGetTensorShape(graph_, x, found.data(), 1, status_);
+  EXPECT_EQ(code(), TF_INVALID_ARGUMENT);
+  TF_GraphSetTensorShape(graph_, x, known.data(), 1, status_);
+  EXPECT_EQ(code(), TF_INVALID_ARGUMENT);
+}
+
+TEST_F(CApi, EdgesAreSeenFromBothEnds) {
+  const TF_Output x = Placeholder();
+  TF_Operation* gate = Op("NoOp", {}).oper;
+  TF_OperationDescription* desc = Begin("Neg", {x});
+  TF_AddControlInput(desc, gate);
+  TF_SetDevice(desc, "/device:CPU:0");
+  TF_Operation* op = Finish(desc).oper;
+  EXPECT_STREQ(TF_OperationDevice(op), "/device:CPU:0");
+  EXPECT_EQ(TF_GraphOperationByName(graph_, TF_OperationName(op)), op);
+  EXPECT_EQ(TF_OperationInput({op, 0}).oper, x.oper);
+  EXPECT_EQ(TF_OperationInputType({op, 0}), TF_FLOAT);
+  TF_Operation* other = nullptr;
+  EXPECT_EQ(TF_OperationGetControlInputs(op, &other, 1), 1);
+  EXPECT_EQ(other, gate);
+  EXPECT_EQ(TF_OperationGetControlOutputs(gate, &other, 1), 1);
+  EXPECT_EQ(other, op);
+}
+
+TEST_F(CApi, TheOpListHoldsEveryPublicOpDef) {
+  const std::string all = BytesOf(*Own(TF_GetAllOpList()));
+  const BufferPtr one = Own(TF_NewBuffer());
+  TF_GraphGetOpDef(graph_, "Absent", one.get(), status_);
+  EXPECT_EQ(code(), TF_NOT_FOUND);
+  TF_GraphGetOpDef(graph_, "MatMul", one.get(), status_);
+  EXPECT_TRUE(BytesOf(*one).starts_with("\x0a\x06MatMul"));
+  EXPECT_NE(all.find(BytesOf(*one)), std::string::npos);
+  EXPECT_EQ(all.find("_Fused"), std::string::npos);
+}
+
 TEST_F(CApi, MistakesInADescriptionAreReportedAtItsEnd) {
   const TF_Output x = Placeholder();
   const auto refusal = [&](TF_OperationDescription* desc) {
