@@ -153,8 +153,9 @@ void AddKernels(KernelRegistry& kernels) {
   kernels.Add("Prod", kNumbers, BindReduction<Reduction::kProd>);
   kernels.Add("Max", kRealTypes, BindReduction<Reduction::kMax>);
   kernels.Add("Min", kRealTypes, BindReduction<Reduction::kMin>);
-  kernels.Add("Any", {DType::kBool}, BindReduction<Reduction::kMax>);
-  kernels.Add("All", {DType::kBool}, BindReduction<Reduction::kMin>);
+  // These two have no attribute `T`, so the dtype of their axes selects the kernel.
+  kernels.Add("Any", kIndexTypes, BindReduction<Reduction::kMax>);
+  kernels.Add("All", kIndexTypes, BindReduction<Reduction::kMin>);
   kernels.Add("BiasAddGrad", kNumbers, BindBiasAddGrad);
   kernels.Add("L2Loss", kFloatTypes, BindL2Loss);
 }

@@ -99,8 +99,6 @@ constexpr auto SignedLoops() {
 template <typename T>
 constexpr auto Trigonometry() {
   return std::array{
-      Elements("Sin", 10, [](T x) { return std::sin(x); }),
-      Elements("Cos", 10, [](T x) { return std::cos(x); }),
       Elements("Tan", 20, [](T x) { return std::tan(x); }),
       Elements("Asin", 10, [](T x) { return std::asin(x); }),
       Elements("Acos", 10, [](T x) { return std::acos(x); }),
@@ -128,10 +126,16 @@ T ClearLastBits(T x, T count) {
 template <typename T>
 constexpr auto FloatLoops() {
   return std::array{
-      Elements("Pow", 5, [](T x, T y) { return y == 2 ? x * x : std::pow(x, y); }),
       Elements("FloorMod", 20, [](T x, T y) { return FloorRemainder(x, y); }),
-      Elements("Erf", 10, [](T x) { return std::erf(x); }),
       Elements("ClearLastBits", 1, [](T x, T count) { return ClearLastBits(x, count); }),
+  };
+}
+
+constexpr auto Float64Functions() {
+  return std::array{
+      Elements("Sin", 10, [](double x) { return std::sin(x); }),
+      Elements("Cos", 10, [](double x) { return std::cos(x); }),
+      Elements("Erf", 10, [](double x) { return std::erf(x); }),
   };
 }
 
@@ -160,6 +164,8 @@ constexpr auto ComplexLoops() {
       Elements("Rsqrt", 30, [](C x) { return 1.0 / std::sqrt(x); }),
       Elements("Exp", 30, [](C x) { return std::exp(x); }),
       Elements("Log", 30, [](C x) { return std::log(x); }),
+      Elements("Sin", 50, [](C x) { return std::sin(x); }),
+      Elements("Cos", 50, [](C x) { return std::cos(x); }),
       Elements("Tanh", 50, [](C x) { return std::tanh(x); }),
       Elements("Sigmoid", 50, [](C x) { return 1.0 / (1.0 + std::exp(-x)); }),
       Elements("ReciprocalGrad", 5, [](C y, C dy) { return -dy * conj(y * y); }),
@@ -179,11 +185,12 @@ constexpr auto StringLoops() {
   };
 }
 
-constexpr auto kLoops = Join(
-    IntegerLoops<int32_t>(), IntegerLoops<int64_t>(), IntegerLoops<uint64_t>(),
-    SignedLoops<int32_t>(), SignedLoops<int64_t>(), FloatLoops<float>(), FloatLoops<double>(),
-    Trigonometry<float>(), Trigonometry<double>(), Trigonometry<std::complex<double>>(),
-    ComplexLoops(), Moves<std::complex<double>>(1), StringLoops(), Moves<const std::string&>(20));
+constexpr auto kLoops =
+    Join(IntegerLoops<int32_t>(), IntegerLoops<int64_t>(), IntegerLoops<uint64_t>(),
+         SignedLoops<int32_t>(), SignedLoops<int64_t>(), FloatLoops<float>(), FloatLoops<double>(),
+         Float64Functions(), Trigonometry<float>(), Trigonometry<double>(),
+         Trigonometry<std::complex<double>>(), ComplexLoops(), Moves<std::complex<double>>(1),
+         StringLoops(), Moves<const std::string&>(20));
 
 }  // namespace
 

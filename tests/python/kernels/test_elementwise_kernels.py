@@ -136,11 +136,10 @@ def test_unary_float_ops(op, dtype):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_denormals_are_not_flushed(dtype):
-    x = np.finfo(dtype).smallest_subnormal * np.array([1, 9, 4096], dtype)
-    for op in ("Sqrt", "Rsqrt", "Log", "Log1p", "Expm1"):
-        np.testing.assert_allclose(run_op(op, x), UNARY[op](x), rtol=TOLERANCES[dtype])
-    np.testing.assert_allclose(run_op("Exp", np.log(x[1:])), x[1:], rtol=0.2)
+def test_denormals_are_zero_as_in_tensorflow(dtype):
+    x = np.full(100_001, np.finfo(dtype).smallest_normal / 4, dtype)
+    for op, expected in [("Sqrt", 0), ("Rsqrt", INF), ("Log", -INF), ("Sign", 0)]:
+        assert_same(run_op(op, x), np.full_like(x, expected))
 
 
 @pytest.mark.parametrize("dtype", TOLERANCES)
@@ -152,7 +151,7 @@ def test_binary_float_ops(op, dtype):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("op", ["Tanh", "Exp", "Log", "Sigmoid", "Softplus", "Rsqrt", "Neg"])
+@pytest.mark.parametrize("op", ["Tanh", "Exp", "Log", "Sigmoid", "Softplus", "Rsqrt", "Sin", "Neg"])
 def test_a_result_does_not_depend_on_its_position(op, dtype):
     x = np.random.default_rng(0).uniform(0, 4, SIZES[-1]).astype(dtype)
     x[::7] *= 40

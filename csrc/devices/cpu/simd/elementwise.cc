@@ -21,6 +21,19 @@ P Masked(P gradient, auto keep) {
   return gradient * (keep ? Constant<P>(1) : P{});
 }
 
+// Squares and cubes are most of the powers that programs take.
+template <typename P>
+P Power(P x, P y) {
+  P power = y == 2 ? x * x : x * x * x;
+  const auto is_other = (y != 2) & (y != 3);
+  if (Eigen::internal::predux_any(reinterpret_cast<P>(is_other))) {
+    for (int i = 0; i < kLanes<Lane<P>>; ++i) {
+      if (is_other[i] != 0) power[i] = std::pow(x[i], y[i]);
+    }
+  }
+  return power;
+}
+
 template <typename T>
 constexpr auto Arithmetic() {
   using P = Packet<T>;
@@ -31,6 +44,7 @@ constexpr auto Arithmetic() {
       Chained<T, 4>("Div", [](P x, P y) { return x / y; }),
       Packets<T, 4>("DivNoNan", [](P x, P y) { return y == 0 ? P{} : x / y; }),
       Packets<T, 4>("FloorDiv", [](P x, P y) { return Floor(x / y); }),
+      Packets<T, 40>("Pow", [](P x, P y) { return Power(x, y); }),
       Packets<T, 1>("Maximum", [](P x, P y) { return Max(x, y); }),
       Packets<T, 1>("Minimum", [](P x, P y) { return Min(x, y); }),
       Packets<T, 1>("SquaredDifference", [](P x, P y) { return (x - y) * (x - y); }),
@@ -93,6 +107,16 @@ constexpr auto FloatLoops() {
               });
 }
 
+// Eigen 3.4 has these for float alone.
+constexpr auto Float32Functions() {
+  using P = Packet<float>;
+  return std::array{
+      Packets<float, 15>("Sin", [](P x) { return Eigen::internal::psin(x); }),
+      Packets<float, 15>("Cos", [](P x) { return Eigen::internal::pcos(x); }),
+      Packets<float, 10>("Erf", [](P x) { return Eigen::internal::perf(x); }),
+  };
+}
+
 constexpr auto Logic() {
   return std::array{
       Elements("LogicalAnd", 0.05, [](bool x, bool y) -> bool { return x & y; }),
@@ -103,8 +127,8 @@ constexpr auto Logic() {
   };
 }
 
-constexpr auto kLoops =
-    Join(FloatLoops<float>(), FloatLoops<double>(), Logic(), Moves<bool>(0.05), Casts());
+constexpr auto kLoops = Join(FloatLoops<float>(), FloatLoops<double>(), Float32Functions(), Logic(),
+                             Moves<bool>(0.05), Casts());
 
 }  // namespace
 

@@ -10,6 +10,7 @@
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 #include <Eigen/Core>
+#include <unsupported/Eigen/SpecialFunctions>
 #pragma GCC diagnostic pop
 
 #include <algorithm>
@@ -175,7 +176,7 @@ template <typename P>
   return Eigen::internal::print(x);
 }
 
-// Correctly rounded. Eigen's estimates it, in 3.4 wrongly for infinity and denormals.
+// Correctly rounded. Eigen's estimates it, in 3.4 wrongly for infinity.
 template <typename P>
 [[gnu::always_inline]] inline P Sqrt(P x) {
   if constexpr (std::is_same_v<Lane<P>, float>) {
@@ -211,16 +212,10 @@ template <typename P>
   }
 }
 
+// 3.4 is wrong for denormals, but kernels read those as zero: see base/denormals.h.
 template <typename P>
 [[gnu::always_inline]] inline P Log(P x) {
-  if constexpr (kIsEigen5) {
-    return Eigen::internal::plog(x);
-  } else {
-    // 3.4 takes a denormal for the smallest normal number.
-    const auto tiny = x < std::numeric_limits<Lane<P>>::min();
-    const P log = Eigen::internal::plog(tiny ? x * Constant<P>(0x1p64) : x);
-    return tiny ? log - Constant<P>(64 * 0.693147180559945309417) : log;
-  }
+  return Eigen::internal::plog(x);
 }
 
 // Kahan's formulas, in which the error of rounding `u` cancels.
