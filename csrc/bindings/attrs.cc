@@ -15,7 +15,7 @@ int64_t ToInt(py::handle value) { return value.cast<int64_t>(); }
 float ToFloat(py::handle value) { return static_cast<float>(value.cast<double>()); }
 unsigned char ToBool(py::handle value) { return value.cast<bool>(); }
 TF_DataType ToType(py::handle value) { return static_cast<TF_DataType>(value.cast<int8_t>()); }
-std::string_view ToBytes(py::handle value) { return value.cast<py::bytes>(); }
+std::string_view ToBytes(py::handle value) { return value.cast<std::string_view>(); }
 
 template <typename Convert>
 auto Map(py::handle values, Convert convert) {
@@ -58,13 +58,13 @@ void SetList(TF_OperationDescription* desc, const char* name, int kind, py::hand
              const Status& status) {
   const int count = static_cast<int>(py::len(values));
   switch (kind) {
-    case TF_ATTR_STRING: return SetStrings(desc, name, values);
-    case TF_ATTR_INT: return TF_SetAttrIntList(desc, name, Map(values, ToInt).data(), count);
-    case TF_ATTR_FLOAT: return TF_SetAttrFloatList(desc, name, Map(values, ToFloat).data(), count);
-    case TF_ATTR_BOOL: return TF_SetAttrBoolList(desc, name, Map(values, ToBool).data(), count);
-    case TF_ATTR_TYPE: return TF_SetAttrTypeList(desc, name, Map(values, ToType).data(), count);
-    case TF_ATTR_SHAPE: return SetShapes(desc, name, values);
-    case TF_ATTR_TENSOR: return SetTensors(desc, name, values, status);
+    case TF_ATTR_STRING: SetStrings(desc, name, values); break;
+    case TF_ATTR_INT: TF_SetAttrIntList(desc, name, Map(values, ToInt).data(), count); break;
+    case TF_ATTR_FLOAT: TF_SetAttrFloatList(desc, name, Map(values, ToFloat).data(), count); break;
+    case TF_ATTR_BOOL: TF_SetAttrBoolList(desc, name, Map(values, ToBool).data(), count); break;
+    case TF_ATTR_TYPE: TF_SetAttrTypeList(desc, name, Map(values, ToType).data(), count); break;
+    case TF_ATTR_SHAPE: SetShapes(desc, name, values); break;
+    case TF_ATTR_TENSOR: SetTensors(desc, name, values, status); break;
     default: throw py::value_error("Unknown kind of attribute");
   }
 }
@@ -72,23 +72,27 @@ void SetList(TF_OperationDescription* desc, const char* name, int kind, py::hand
 void SetOne(TF_OperationDescription* desc, const char* name, int kind, py::handle value,
             const Status& status) {
   switch (kind) {
-    case TF_ATTR_INT: return TF_SetAttrInt(desc, name, ToInt(value));
-    case TF_ATTR_FLOAT: return TF_SetAttrFloat(desc, name, ToFloat(value));
-    case TF_ATTR_BOOL: return TF_SetAttrBool(desc, name, ToBool(value));
-    case TF_ATTR_TYPE: return TF_SetAttrType(desc, name, ToType(value));
+    case TF_ATTR_INT: TF_SetAttrInt(desc, name, ToInt(value)); break;
+    case TF_ATTR_FLOAT: TF_SetAttrFloat(desc, name, ToFloat(value)); break;
+    case TF_ATTR_BOOL: TF_SetAttrBool(desc, name, ToBool(value)); break;
+    case TF_ATTR_TYPE: TF_SetAttrType(desc, name, ToType(value)); break;
     case TF_ATTR_TENSOR:
-      return TF_SetAttrTensor(desc, name, TensorFromPair(value).get(), status.get());
+      TF_SetAttrTensor(desc, name, TensorFromPair(value).get(), status.get());
+      break;
     case TF_ATTR_SHAPE: {
       const Shape shape(value);
-      return TF_SetAttrShape(desc, name, shape.dims.data(), shape.rank);
+      TF_SetAttrShape(desc, name, shape.dims.data(), shape.rank);
+      break;
     }
     case TF_ATTR_STRING: {
       const std::string_view bytes = ToBytes(value);
-      return TF_SetAttrString(desc, name, bytes.data(), bytes.size());
+      TF_SetAttrString(desc, name, bytes.data(), bytes.size());
+      break;
     }
     case kProto: {
       const std::string_view bytes = ToBytes(value);
-      return TF_SetAttrValueProto(desc, name, bytes.data(), bytes.size(), status.get());
+      TF_SetAttrValueProto(desc, name, bytes.data(), bytes.size(), status.get());
+      break;
     }
     default: throw py::value_error("Unknown kind of attribute");
   }
@@ -134,8 +138,9 @@ class AttrReader {
   py::object Numbers(void (*get_one)(TF_Operation*, const char*, T*, TF_Status*),
                      void (*get_list)(TF_Operation*, const char*, T*, int, TF_Status*)) const {
     if (!metadata_.is_list) {
-      T value{};
+      T value;
       get_one(operation_, name_, &value, status_.get());
+      status_.Check();
       return py::cast(static_cast<Result>(value));
     }
     std::vector<T> values(metadata_.list_size);

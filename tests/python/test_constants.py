@@ -77,6 +77,8 @@ def test_shape_is_filled_with_the_last_element():
     assert tf.get_static_value(tf.constant([], shape=[2])).tolist() == [0, 0]
     with pytest.raises(ValueError, match="negative"):
         tf.constant(1, shape=[-1])
+    with pytest.raises(tf.errors.ResourceExhaustedError):
+        tf.constant(1, shape=[2**28, 2**28])
 
 
 def test_a_static_value_is_a_copy_and_ends_feeding(graph):

@@ -170,7 +170,11 @@ def with_shape(array: Array, shape: Sequence[int], verify_shape: bool = False) -
     if array.size > count > 0:
         raise ValueError(f"Shape {shape} holds {count} elements, but {array.size} were given")
     given = array.ravel()[:count]
-    result = np.zeros(count, array.dtype)
+    try:
+        result = np.zeros(count, array.dtype)
+    except MemoryError:
+        message = f"Cannot allocate a constant of shape {shape}"
+        raise errors.ResourceExhaustedError(None, None, message) from None
     if given.size:
         result[: given.size] = given
         result[given.size :] = given[-1]

@@ -30,6 +30,9 @@ class Graph:
     Any thread may add operations, and each has its own scopes.
     """
 
+    # With an operation's own seed, or else its place in the graph, this fixes its random numbers.
+    seed: int | None = None
+
     def __init__(self) -> None:
         self._handle = _core.Graph()
         self._state = ScopeState()
@@ -43,7 +46,6 @@ class Graph:
         # What the graph's PyFunc nodes call, which lives as long as the graph does.
         self._host_functions: list[object] = []
         self._finalized = False
-        self.seed: int | None = None
 
     @property
     def version(self) -> int:
