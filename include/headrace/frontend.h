@@ -1,8 +1,8 @@
 /* Hooks that only the Python front end needs. They follow the conventions of c_api.h, but this
  * header is not installed, and may change with any release.
  */
-#ifndef HEADRACE_FRONTEND_H_
-#define HEADRACE_FRONTEND_H_
+#ifndef HEADRACE_FRONTEND_H
+#define HEADRACE_FRONTEND_H
 
 #include "headrace/c_api.h"
 
@@ -102,4 +102,4 @@ TF_Tensor* HR_TensorFromProto(const void* proto, size_t length, TF_Status* statu
 }
 #endif
 
-#endif /* HEADRACE_FRONTEND_H_ */
+#endif /* HEADRACE_FRONTEND_H */
