@@ -11,6 +11,7 @@
 #include "devices/cpu/simd/module.h"
 #include "devices/cpu/simd/packet_loop.h"
 #include "devices/cpu/simd/reducers.h"
+#include "unsupported/Eigen/SpecialFunctions"  // after packet_math.h, which includes Eigen first
 
 namespace headrace::simd {
 namespace {

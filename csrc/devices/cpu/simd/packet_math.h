@@ -10,7 +10,6 @@
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 #include <Eigen/Core>
-#include <unsupported/Eigen/SpecialFunctions>
 #pragma GCC diagnostic pop
 
 #include <algorithm>
