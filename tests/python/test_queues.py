@@ -9,12 +9,6 @@ BRIEFLY = tf.RunOptions(timeout_in_ms=20)
 
 
 @pytest.fixture
-def session():
-    with tf.Graph().as_default(), tf.Session() as session:
-        yield session
-
-
-@pytest.fixture
 def in_background(session):
     """Starts a run on another thread, and gives its future."""
     with ThreadPoolExecutor(8) as threads:
@@ -58,7 +52,7 @@ def test_queue_keeps_its_own_copy(session):
     assert session.run(queue.dequeue()).tolist() == [1, 1, 1]
 
 
-def test_static_shapes_and_names(session):
+def test_static_shapes_and_names():
     with tf.name_scope("outer"):
         queue = tf.FIFOQueue(2, [tf.int32, tf.bool], [[3], []], ["a", "b"], name="q")
     one, many, some = queue.dequeue(), queue.dequeue_many(2), queue.dequeue_up_to(2)
@@ -70,7 +64,7 @@ def test_static_shapes_and_names(session):
 
 
 @pytest.mark.parametrize("threads", [1, 4])
-def test_one_run_can_dequeue_what_it_enqueues(session, threads):
+def test_one_run_can_dequeue_what_it_enqueues(threads):
     queue = tf.FIFOQueue(1, tf.int32, [[]])
     fetches = [queue.dequeue_many(5), queue.enqueue_many([[1, 2, 3, 4, 5]])]
     config = tf.ConfigProto(inter_op_parallelism_threads=threads, intra_op_parallelism_threads=1)
@@ -140,7 +134,7 @@ def test_closed_queue(session):
     assert session.run([nothing, queue.enqueue_many(nothing)])[0].shape == (0,)
 
 
-def test_many_threads_pass_each_element_once(session, in_background):
+def test_many_threads_pass_each_element_once(in_background):
     queue = tf.FIFOQueue(3, tf.int64, [[]])
     batches = np.arange(4000).reshape(4, 1000)
     ops = [queue.enqueue_many(tf.constant(batch)) for batch in batches]
@@ -185,7 +179,7 @@ def test_from_list_chooses_in_the_run(session):
         (TypeError, lambda: tf.QueueBase.from_list(0, [])),
     ],
 )
-def test_mistake_is_caught_when_building(session, error, build):
+def test_mistake_is_caught_when_building(error, build):
     with pytest.raises(error):
         build()
 

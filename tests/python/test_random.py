@@ -31,12 +31,6 @@ STREAMS = {
 SAMPLERS = [tf.random_uniform, tf.random_normal, tf.truncated_normal]
 
 
-@pytest.fixture
-def session():
-    with tf.Graph().as_default(), tf.Session() as session:
-        yield session
-
-
 @pytest.mark.parametrize(("op", "dtype"), STREAMS)
 def test_stream_is_tensorflows(session, op, dtype):
     x = getattr(tf.raw_ops, op)(shape=[1001], dtype=tf.as_dtype(dtype), seed=-11, seed2=2**40)
@@ -60,7 +54,7 @@ def test_integers_over_the_whole_range(session, dtype, expected):
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS)
-def test_bits_do_not_depend_on_the_thread_count(session, sampler):
+def test_bits_do_not_depend_on_the_thread_count(sampler):
     x = sampler([200_003], seed=1)
     draws = set()
     for threads in 1, 2, 5:
@@ -110,7 +104,7 @@ def test_unseeded_sessions_differ(session, sampler):
         (-5, None, (2**31 - 6, 1)),
     ],
 )
-def test_get_seed(session, graph_seed, op_seed, expected):
+def test_get_seed(graph_seed, op_seed, expected):
     tf.set_random_seed(graph_seed)
     tf.constant(1)
     assert tf.get_seed(op_seed) == expected
@@ -142,7 +136,7 @@ def test_nodes_are_tensorflows(session):
         (TypeError, lambda: tf.random_normal([2], dtype=tf.int32)),
     ],
 )
-def test_mistake_is_caught_when_building(session, error, build):
+def test_mistake_is_caught_when_building(error, build):
     with pytest.raises(error):
         build()
 
