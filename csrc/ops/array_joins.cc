@@ -126,7 +126,7 @@ class ConcatGradient {
     axis_ = c_.Op("FloorMod", {CastTo(c_, axis_, DType::kInt32), RankOf(c_, parts_[0])});
     if (!stays_sparse) return ShareDense(c_.grad());
     if (position < 0) RankOf(c_, parts_[0]);  // Unused, but counted.
-    if (position == 0 || position == -shape.rank()) return ShareRows(gradient);
+    if (position == 0 || (position < 0 && position == -shape.rank())) return ShareRows(gradient);
     ShareColumns(gradient);
   }
 
