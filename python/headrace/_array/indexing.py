@@ -12,6 +12,7 @@ from headrace._array.gathering import boolean_mask
 from headrace._array.joining import stack
 from headrace._array.support import call, cast
 from headrace._framework import Dimension, Tensor, TensorLike, as_dtype, constant, name_scope
+from headrace._framework.defaults import graph_of
 
 newaxis = None
 
@@ -43,10 +44,13 @@ def strided_slice(
     Bit i of a mask makes entry i, in their order: open at its start, open at its end, an ellipsis,
     a new axis, or an index. If `var` is a variable, the result's `assign` writes that part of it.
     """
+    if strides is None:
+        with graph_of([input_, begin]).as_default():
+            strides = ones_like(begin)
     where = {
         "begin": begin,
         "end": end,
-        "strides": ones_like(begin) if strides is None else strides,
+        "strides": strides,
         "begin_mask": begin_mask,
         "end_mask": end_mask,
         "ellipsis_mask": ellipsis_mask,

@@ -21,6 +21,7 @@ from headrace._framework import (
     name_scope,
     register_tensor_conversion_function,
 )
+from headrace._framework.defaults import graph_of
 
 _LISTS = (list, tuple)
 
@@ -119,7 +120,8 @@ def split(
     One size may be -1, to take what is left. `num` counts sizes whose own shape is not known.
     """
     parts: list[Tensor]
-    sizes = convert_to_tensor(num_or_size_splits)
+    with graph_of([value, num_or_size_splits, axis]).as_default():
+        sizes = convert_to_tensor(num_or_size_splits)
     if isinstance(num_or_size_splits, (numbers.Integral, Dimension)):
         parts = raw_ops.Split(axis=axis, value=value, num_split=num_or_size_splits, name=name)
         return parts

@@ -26,7 +26,9 @@ def data(shape, dtype=np.float32, seed=0):
     numbers = np.random.default_rng(seed).integers(0, 2 if dtype is np.bool_ else 2000, shape)
     if dtype is object:  # long enough to live on the heap
         return np.array([b"%020d" % n for n in numbers.flat], object).reshape(shape)
-    return np.asarray(numbers * (1 + 2j) if np.issubdtype(dtype, np.complexfloating) else numbers, dtype)
+    return np.asarray(
+        numbers * (1 + 2j) if np.issubdtype(dtype, np.complexfloating) else numbers, dtype
+    )
 
 
 def zero(x):
@@ -147,7 +149,13 @@ def test_large_copies_are_shared_among_threads(threads):
             tf.fill([1000003], x[0, 0]),
         ]
 
-    expected = [np.tile(x, [2, 2]), np.pad(x, [[9, 1], [2, 30]]), x[::-1, ::-3], x[rows], x[:, rows]]
+    expected = [
+        np.tile(x, [2, 2]),
+        np.pad(x, [[9, 1], [2, 30]]),
+        x[::-1, ::-3],
+        x[rows],
+        x[:, rows],
+    ]
     assert_same(run(build, x, threads=threads), [*expected, np.full(1000003, x[0, 0])])
 
 
