@@ -35,17 +35,21 @@ template <typename T>
 [[gnu::flatten]] void Transpose(const T* from, int64_t from_step, int64_t rows, int64_t columns,
                                 T* to, int64_t to_step) {
   constexpr int64_t kSide = kLanes<T>;
-  for (int64_t i = 0; i < rows; i += kSide) {
-    for (int64_t j = 0; j < columns; j += kSide) {
-      const T* source = from + i * from_step + j;
-      T* target = to + j * to_step + i;
-      if (i + kSide <= rows && j + kSide <= columns) {
-        TransposeBlock(source, from_step, kSide, kSide, target, to_step);
-      } else {
-        TransposeBlock(source, from_step, std::min(kSide, rows - i), std::min(kSide, columns - j),
-                       target, to_step);
+  // The last block each way overlaps the one before it, as whole blocks are much quicker.
+  const auto for_each_block = [&](int64_t height, int64_t width) __attribute__((always_inline)) {
+    for (int64_t down = 0; down < rows; down += kSide) {
+      const int64_t i = std::min(down, rows - height);
+      for (int64_t across = 0; across < columns; across += kSide) {
+        const int64_t j = std::min(across, columns - width);
+        TransposeBlock(from + i * from_step + j, from_step, height, width, to + j * to_step + i,
+                       to_step);
       }
     }
+  };
+  if (rows >= kSide && columns >= kSide) {
+    for_each_block(kSide, kSide);
+  } else {
+    for_each_block(std::min(kSide, rows), std::min(kSide, columns));
   }
 }
 
