@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <iterator>
 #include <unordered_map>
+#include <utility>
 
 #include "compiler/guards.h"
 #include "compiler/passes.h"
@@ -83,13 +85,28 @@ class Lowering {
   }
 
   void AddTarget(Node* target) {
-    if (!partial_) return;
     Edge edge = ControlEdge(target);
+    if (edge.after != kNoValue) awaited_.push_back(edge.after);
+    if (!partial_) return;
     edge.value = program_.AddConstant(Tensor::Scalar(true));
     SendToCaller(edge, *target);
   }
 
-  Program Finish() { return std::move(program_); }
+  Program Finish() {
+    // A target that is a group stands for its members.
+    std::vector<int> producers = program_.Producers();
+    while (!awaited_.empty()) {
+      const int position = std::exchange(producers[awaited_.back()], -1);
+      awaited_.pop_back();
+      if (position < 0) continue;
+      const Instruction& target = program_.code[position];
+      if (target.node->is(Trait::kStateful)) continue;
+      const bool is_group = target.outputs.empty();
+      const std::vector<ValueId>& values = is_group ? target.after : target.outputs;
+      std::ranges::copy(values, std::back_inserter(is_group ? awaited_ : program_.targets));
+    }
+    return std::move(program_);
+  }
 
  private:
   bool IsVariable(ValueId value) const {
@@ -277,6 +294,7 @@ class Lowering {
   std::unordered_map<Output, Edge, OutputHash> predicates_;
   std::unordered_map<const Node*, LoweredNode> lowered_;
   std::unordered_map<const Variable*, std::vector<ValueId>> writes_;
+  std::vector<ValueId> awaited_;  // by the targets
 };
 
 }  // namespace

@@ -82,6 +82,8 @@ struct Program {
   std::vector<Instruction> code;
   std::vector<ValueId> feeds;
   std::vector<ValueId> fetches;
+  // Results that nothing uses, but that the caller asked to have computed, errors and all.
+  std::vector<ValueId> targets;
   std::vector<Segment> segments;
   std::vector<Assumption> assumptions;
   int64_t num_channels = 0;  // of the rendezvous

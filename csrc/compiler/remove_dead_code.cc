@@ -23,6 +23,7 @@ void Renumber(Program& program) {
     std::ranges::for_each(instruction.outputs, renumber);
   }
   std::ranges::for_each(program.fetches, renumber);
+  std::ranges::for_each(program.targets, renumber);
   program.values = std::move(values);
 }
 
@@ -31,6 +32,7 @@ void Renumber(Program& program) {
 void RemoveDeadCode(Program& program) {
   std::vector<bool> used(program.values.size());
   for (const ValueId fetch : program.fetches) used[fetch] = true;
+  for (const ValueId target : program.targets) used[target] = true;
   const auto is_needed = [&](const Instruction& instruction) {
     return instruction.node->is(Trait::kStateful) || instruction.late ||
            std::ranges::any_of(instruction.outputs, [&](ValueId output) { return used[output]; });

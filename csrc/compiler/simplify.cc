@@ -86,6 +86,7 @@ void Simplify(Program& program) {
     return false;
   });
   for (ValueId& fetch : program.fetches) fetch = replacements[fetch];
+  for (ValueId& target : program.targets) target = replacements[target];
 }
 
 }  // namespace headrace

@@ -132,6 +132,14 @@ TEST_F(CompilerTest, EqualInstructionsAreComputedOnceUnlessTheyAreStateful) {
             "MatMul MatMul RandomUniform RandomUniform");
 }
 
+TEST_F(CompilerTest, AnUnusedResultIsComputedOnlyIfItIsATarget) {
+  const Output x = Input({2, 2});
+  const Builder after_square = b.After({Square(x).node});
+  EXPECT_EQ(Steps({{x}, {after_square.Op("Neg", {x})}}), "Neg");
+  Node* group = after_square.After({b.AddNode("Exp", {x})}).AddNode("NoOp", {});
+  EXPECT_EQ(Steps({{x}, {}, {group}}), "MatMul Exp");
+}
+
 TEST_F(CompilerTest, ViewsTakeNoStep) {
   const Output x = Input({1, 4});
   EXPECT_EQ(Steps({{x}, {Square(b.Op("Reshape", {b.Op("Sum", {x, b.Int(0)}), b.Ints({2, 2})}))}}),
