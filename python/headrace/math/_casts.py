@@ -35,6 +35,12 @@ def cast(x: TensorLike, dtype: Any, name: str | None = None) -> Any:
         return with_values(x, values)
 
 
+def cast_dense(x: TensorLike, dtype: Any, name: str | None = None) -> Tensor:
+    """`cast`, for callers that know that x is not sparse."""
+    result: Tensor = cast(x, dtype, name)
+    return result
+
+
 def saturate_cast(value: TensorLike, dtype: Any, name: str | None = None) -> Tensor:
     """A cast that first clips to the range of `dtype`."""
     dtype = as_dtype(dtype).base_dtype
@@ -45,7 +51,7 @@ def saturate_cast(value: TensorLike, dtype: Any, name: str | None = None) -> Ten
             value = raw_ops.Maximum(x=value, y=convert_to_tensor(dtype.min, source, name="min"))
         if source.max > dtype.max:
             value = raw_ops.Minimum(x=value, y=convert_to_tensor(dtype.max, source, name="max"))
-        return cast(value, dtype, name=scope)
+        return cast_dense(value, dtype, name=scope)
 
 
 def to_float(x: TensorLike, name: str | None = "ToFloat") -> Any:

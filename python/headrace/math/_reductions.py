@@ -19,7 +19,7 @@ from headrace._framework import (
     renamed,
 )
 from headrace.math._arithmetic import add, subtract
-from headrace.math._casts import cast
+from headrace.math._casts import cast_dense
 from headrace.math._elementary import exp, log, sqrt, square
 from headrace.math._logic import is_finite, not_equal
 
@@ -214,7 +214,7 @@ def count_nonzero(
     with name_scope(name, "count_nonzero", [x]):
         x = convert_to_tensor(x, name="input")
         is_nonzero = not_equal(x, _array.zeros([], x.dtype))
-        return cast(reduce_sum(cast(is_nonzero, dtypes.int64), axis, keepdims), dtype)
+        return cast_dense(reduce_sum(cast_dense(is_nonzero, dtypes.int64), axis, keepdims), dtype)
 
 
 def argmax(

@@ -21,12 +21,13 @@ def _along(
     """Applies an op that works on the last axis to any other."""
     logits = convert_to_tensor(logits)
     known_rank = logits.shape.ndims
-    if not is_tensor(axis):
-        if axis is None or axis == -1 or axis + 1 == known_rank:
-            return op(logits=logits, name=name)
-        if known_rank is not None and not -known_rank <= axis < known_rank:
-            message = f"Axis {axis} is out of range for logits of rank {known_rank}"
-            raise errors.InvalidArgumentError(None, None, message)
+    if not is_tensor(axis) and (axis is None or axis == -1 or axis + 1 == known_rank):
+        return op(logits=logits, name=name)
+    if known_rank is None:
+        raise ValueError("The rank of the logits must be known, unless the axis is -1")
+    if not is_tensor(axis) and not -known_rank <= axis < known_rank:
+        message = f"Axis {axis} is out of range for logits of rank {known_rank}"
+        raise errors.InvalidArgumentError(None, None, message)
 
     # The rank is taken twice, and the axis wrapped twice, to add as many nodes as TensorFlow does.
     rank = _array.rank(logits)
@@ -35,8 +36,7 @@ def _along(
     elif axis < 0:
         axis = axis + rank
     rank = _array.rank(logits)
-    if known_rank is not None:
-        axis = axis % known_rank
+    axis = axis % known_rank
     result = _swap_with_last(op(logits=_swap_with_last(logits, axis, rank)), axis, rank, name)
     result.set_shape(logits.shape)
     return result

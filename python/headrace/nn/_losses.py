@@ -11,7 +11,7 @@ from headrace._framework import (
     name_scope,
     renamed,
 )
-from headrace.math._casts import cast
+from headrace.math._casts import cast_dense
 from headrace.nn._activations import relu
 
 
@@ -73,7 +73,7 @@ def weighted_cross_entropy_with_logits(
 
 def _widened(logits: Tensor) -> Tensor:
     is_half = logits.dtype.base_dtype in (dtypes.float16, dtypes.bfloat16)
-    return cast(logits, dtypes.float32) if is_half else logits
+    return cast_dense(logits, dtypes.float32) if is_half else logits
 
 
 def _move_to_last(x: Tensor, axis: int, rank: Tensor) -> Tensor:
@@ -107,7 +107,7 @@ def softmax_cross_entropy_with_logits_v2(
         logits = convert_to_tensor(logits, name="logits")
         labels = convert_to_tensor(labels, name="labels")
         scores = _widened(logits)
-        labels = cast(labels, scores.dtype)
+        labels = cast_dense(labels, scores.dtype)
         rank = _array.rank(scores)
         if axis is not None and axis != -1:
             if axis < 0:
@@ -119,7 +119,7 @@ def softmax_cross_entropy_with_logits_v2(
         )
         losses = _array.reshape(losses, _array.slice(shape, [0], [math.subtract(rank, 1)]))
         losses.set_shape(scores.shape[:-1])
-        return cast(losses, logits.dtype)
+        return cast_dense(losses, logits.dtype)
 
 
 def softmax_cross_entropy_with_logits(
@@ -176,4 +176,4 @@ def sparse_softmax_cross_entropy_with_logits(
         else:
             losses = _array.reshape(_sparse_losses_of_any_rank(labels, scores, name), shape)
             losses.set_shape(labels.shape)
-        return cast(losses, logits.dtype)
+        return cast_dense(losses, logits.dtype)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from headrace import _array, dtypes, math
 from headrace._framework import Tensor, TensorLike, convert_to_tensor, name_scope, renamed
-from headrace.math._casts import cast
+from headrace.math._casts import cast_dense
 
 
 def moments(
@@ -21,14 +21,14 @@ def moments(
         x = convert_to_tensor(x, name="x")
         dtype = x.dtype.base_dtype
         if dtype == dtypes.float16:
-            x = cast(x, dtypes.float32)  # the squares could overflow
+            x = cast_dense(x, dtypes.float32)  # the squares could overflow
         mean = math.reduce_mean(x, axes, keepdims=True, name="mean")
         # The deviations sum to zero, so the variance's gradient through the mean is zero too.
         squares = math.squared_difference(x, _array.stop_gradient(mean))
         variance = math.reduce_mean(squares, axes, keepdims=True, name="variance")
         if not keepdims:
             mean, variance = _array.squeeze(mean, axes), _array.squeeze(variance, axes)
-        return cast(mean, dtype), cast(variance, dtype)
+        return cast_dense(mean, dtype), cast_dense(variance, dtype)
 
 
 def batch_normalization(
@@ -46,6 +46,6 @@ def batch_normalization(
         factor = math.rsqrt(variance + variance_epsilon)
         if scale is not None:
             factor = factor * scale
-        scaled = x * cast(factor, x.dtype)
+        scaled = x * cast_dense(factor, x.dtype)
         shift = -mean * factor if offset is None else offset - mean * factor
-        return scaled + cast(shift, x.dtype)
+        return scaled + cast_dense(shift, x.dtype)
