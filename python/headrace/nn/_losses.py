@@ -145,11 +145,12 @@ def _sparse_losses_of_any_rank(labels: Tensor, logits: Tensor, name: str | None)
         checks.append(_control_flow.assert_equal(_array.shape(labels), _array.shape(logits)[:-1]))
     with control_dependencies(checks):
         classes = _array.shape(logits)[_array.rank(logits) - 1]
-        return raw_ops.SparseSoftmaxCrossEntropyWithLogits(
+        losses: Tensor = raw_ops.SparseSoftmaxCrossEntropyWithLogits(
             features=_array.reshape(logits, [-1, classes]),
             labels=_array.reshape(labels, [-1]),
             name=name,
         )[0]
+        return losses
 
 
 def sparse_softmax_cross_entropy_with_logits(

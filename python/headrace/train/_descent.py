@@ -103,7 +103,8 @@ class AdagradOptimizer(FusedOptimizer):
     def _initial_accumulator(self, shape: TensorShape | Tensor, dtype: DType) -> Tensor:
         if isinstance(shape, TensorShape):
             return constant(self._initial_accumulator_value, dtype, shape)
-        return cast(fill(shape, self._initial_accumulator_value), dtype)
+        start: Tensor = cast(fill(shape, self._initial_accumulator_value), dtype)
+        return start
 
     def _create_slots(self, var_list: Sequence[Variable]) -> None:
         for var in var_list:
