@@ -80,24 +80,25 @@ Kernel BindWide(const ApplyInputs& inputs) {
 
 // Widens a tile of every operand, updates it in float32, and rounds the variables back.
 Kernel BindShort(const ApplyInputs& inputs) {
-  return [inputs, optimize = simd::ActiveModule().dense->of<float>().optimize](KernelContext& k) {
-    const DType dtype = inputs.dtype();
+  const auto optimize = simd::ActiveModule().dense->float32.optimize;
+  const ShortFloatCasts casts(inputs.dtype());
+  return [=](KernelContext& k) {
     inputs.Run<uint16_t>(k, [&](const OptimizerStep<uint16_t>& step, int64_t begin, int64_t end) {
       constexpr int64_t kTile = 256;
       float gradient[kTile];
       float variables[kMaxVariables][kTile];
       OptimizerStep<float> wide = {step.optimizer, step.option, {}, {}, gradient};
-      WidenToFloat32(dtype, step.scalars.data(), step.scalars.size(), wide.scalars.data());
+      casts.Widen(step.scalars.data(), step.scalars.size(), wide.scalars.data());
       for (int64_t at = begin; at < end; at += kTile) {
         const int64_t count = std::min(kTile, end - at);
-        WidenToFloat32(dtype, step.gradient + at, count, gradient);
+        casts.Widen(step.gradient + at, count, gradient);
         for (int i = 0; i < inputs.num_variables(); ++i) {
           wide.variables[i] = variables[i];
-          WidenToFloat32(dtype, step.variables[i] + at, count, variables[i]);
+          casts.Widen(step.variables[i] + at, count, variables[i]);
         }
         optimize(wide, 0, count);
         for (int i = 0; i < inputs.num_variables(); ++i) {
-          NarrowFromFloat32(dtype, variables[i], count, step.variables[i] + at);
+          casts.Narrow(variables[i], count, step.variables[i] + at);
         }
       }
     });

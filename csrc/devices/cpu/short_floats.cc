@@ -1,26 +1,13 @@
 #include "devices/cpu/short_floats.h"
 
-#include <Eigen/Core>
-#include <algorithm>
 #include <numeric>
 #include <utility>
 #include <vector>
 
+#include "devices/cpu/loops.h"
+
 namespace headrace {
 namespace {
-
-template <typename Short>
-void Widen(const uint16_t* from, int64_t count, float* to) {
-  std::transform(from, from + count, to, [](uint16_t bits) {
-    return static_cast<float>(Eigen::numext::bit_cast<Short>(bits));
-  });
-}
-
-template <typename Short>
-void Narrow(const float* from, int64_t count, uint16_t* to) {
-  std::transform(from, from + count, to,
-                 [](float value) { return Eigen::numext::bit_cast<uint16_t>(Short(value)); });
-}
 
 // Presents `slots`, which are the inputs, the outputs and the scratch, in place of a step's own.
 class SubstituteContext final : public KernelContext {
@@ -47,29 +34,25 @@ class SubstituteContext final : public KernelContext {
 
 // An input or output. If it has short floats, its float32 copy lies at `offset` in the scratch.
 struct Operand {
-  DType dtype;
+  bool is_short;
   int64_t count;
   size_t offset;
-
-  bool is_short() const { return kShortFloatTypes.contains(dtype); }
 };
 
 }  // namespace
 
-void WidenToFloat32(DType dtype, const uint16_t* from, int64_t count, float* to) {
-  (dtype == DType::kFloat16 ? Widen<Eigen::half> : Widen<Eigen::bfloat16>)(from, count, to);
-}
-
-void NarrowFromFloat32(DType dtype, const float* from, int64_t count, uint16_t* to) {
-  (dtype == DType::kFloat16 ? Narrow<Eigen::half> : Narrow<Eigen::bfloat16>)(from, count, to);
-}
+ShortFloatCasts::ShortFloatCasts(DType dtype)
+    : widen_(FindLoop("Cast", dtype, DType::kFloat32).loop),
+      narrow_(FindLoop("Cast", DType::kFloat32, dtype).loop) {}
 
 Kernel BindInFloat32(BindContext& b, Binder bind_float32) {
+  const DType dtype = KernelDType(b.node());
+  const ShortFloatCasts casts(dtype);
   std::vector<Operand> operands;
   size_t copy_bytes = 0;
   const auto widened = [&](TensorType type) {
-    operands.push_back({type.dtype, type.shape.num_elements(), copy_bytes});
-    if (!operands.back().is_short()) return type;
+    operands.push_back({type.dtype == dtype, type.shape.num_elements(), copy_bytes});
+    if (!operands.back().is_short) return type;
     type.dtype = DType::kFloat32;
     copy_bytes += (type.bytes() + kAlignment - 1) / kAlignment * kAlignment;
     return type;
@@ -93,17 +76,17 @@ Kernel BindInFloat32(BindContext& b, Binder bind_float32) {
     for (int i = 0; i < count; ++i) {
       const Operand& operand = operands[i];
       void* own = i < num_inputs ? const_cast<void*>(k.input(i)) : k.output(i - num_inputs);
-      slots[i] = operand.is_short() ? copy(i) : own;
-      if (i < num_inputs && operand.is_short()) {
-        WidenToFloat32(operand.dtype, k.input<uint16_t>(i), operand.count, copy(i));
+      slots[i] = operand.is_short ? copy(i) : own;
+      if (i < num_inputs && operand.is_short) {
+        casts.Widen(k.input<uint16_t>(i), operand.count, copy(i));
       }
     }
     SubstituteContext context(k, slots, num_inputs);
     kernel(context);
     for (int i = num_inputs; i < count; ++i) {
       const Operand& operand = operands[i];
-      if (!operand.is_short()) continue;
-      NarrowFromFloat32(operand.dtype, copy(i), operand.count, k.output<uint16_t>(i - num_inputs));
+      if (!operand.is_short) continue;
+      casts.Narrow(copy(i), operand.count, k.output<uint16_t>(i - num_inputs));
     }
   };
 }

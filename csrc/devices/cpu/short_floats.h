@@ -3,15 +3,29 @@
 
 #include <cstdint>
 
+#include "devices/cpu/simd/elementwise.h"
 #include "devices/kernel_registry.h"
 
 namespace headrace {
 
 inline constexpr DTypeSet kShortFloatTypes = {DType::kFloat16, DType::kBFloat16};
 
-// `dtype` is that of the 16-bit side.
-void WidenToFloat32(DType dtype, const uint16_t* from, int64_t count, float* to);
-void NarrowFromFloat32(DType dtype, const float* from, int64_t count, uint16_t* to);
+// Converts between one of those types and float32, with the loops of Cast.
+class ShortFloatCasts {
+ public:
+  explicit ShortFloatCasts(DType dtype);
+
+  void Widen(const uint16_t* from, int64_t count, float* to) const {
+    widen_(to, from, nullptr, nullptr, count);
+  }
+  void Narrow(const float* from, int64_t count, uint16_t* to) const {
+    narrow_(to, from, nullptr, nullptr, count);
+  }
+
+ private:
+  simd::Loop widen_;
+  simd::Loop narrow_;
+};
 
 // A kernel for short floats, made of a float32 one that runs on widened copies. It suits an op
 // that neither blocks nor writes variables, and whose outputs have known shapes.
