@@ -46,6 +46,6 @@ def batch_normalization(
         factor = math.rsqrt(variance + variance_epsilon)
         if scale is not None:
             factor = factor * scale
-        scaled = x * cast_dense(factor, x.dtype)
+        scaled: Tensor = x * cast_dense(factor, x.dtype)
         shift = -mean * factor if offset is None else offset - mean * factor
         return scaled + cast_dense(shift, x.dtype)
