@@ -104,7 +104,10 @@ std::string_view WireReader::Bytes() const {
 }
 
 void WireReader::AppendInts(std::vector<int64_t>& values) const {
-  if (type_ != kDelimited) return values.push_back(Int());
+  if (type_ != kDelimited) {
+    values.push_back(Int());
+    return;
+  }
   for (std::string_view packed = payload_; !packed.empty();) {
     values.push_back(static_cast<int64_t>(ConsumeVarint(packed)));
   }

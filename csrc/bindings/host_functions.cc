@@ -27,7 +27,8 @@ void Call(py::handle function, std::span<const HR_TensorView> inputs,
 void Report(const py::error_already_set& error, TF_Status* status) {
   if (!error.matches(py::module_::import("headrace.errors").attr("OpError"))) {
     Interruption::Keep(error);
-    return TF_SetStatus(status, TF_UNKNOWN, error.what());
+    TF_SetStatus(status, TF_UNKNOWN, error.what());
+    return;
   }
   const auto code = static_cast<TF_Code>(error.value().attr("error_code").cast<int>());
   const py::bytes message =

@@ -61,20 +61,24 @@ RunArguments::RunArguments(py::handle fetches, py::handle feed_dict,
 void RunArguments::AddFetch(py::handle fetch) {
   PyObject* object = fetch.ptr();
   const py::handle type = py::type::handle_of(fetch);
-  if (PyList_Check(object)) return AddSequence(Kind::kList, {}, fetch);
-  if (PyTuple_CheckExact(object)) return AddSequence(Kind::kTuple, {}, fetch);
-  if (PyTuple_Check(object)) return AddSequence(Kind::kRecord, type, fetch);
-  if (IsMapping(fetch)) {
-    const Nesting nesting;
-    const py::tuple items = Steal(PyMapping_Items(object));
-    parts_.push_back({Kind::kMapping, PyTuple_GET_SIZE(items.ptr()),
-                      py::reinterpret_borrow<py::object>(type), items});
-    for (const py::handle item : items) AddFetch(Steal(PySequence_GetItem(item.ptr(), 1)));
-    return;
+  if (PyList_Check(object)) {
+    AddSequence(Kind::kList, {}, fetch);
+  } else if (PyTuple_Check(object)) {
+    AddSequence(PyTuple_CheckExact(object) ? Kind::kTuple : Kind::kRecord, type, fetch);
+  } else if (IsMapping(fetch)) {
+    AddMapping(type, Steal(PyMapping_Items(object)));
+  } else if (const py::object fields = AttrsFields(fetch)) {
+    AddSequence(Kind::kRecord, type, fields);
+  } else {
+    parts_.emplace_back();
+    identity_.push_back(Address(leaves_.emplace_back(Canonical(fetch))));
   }
-  if (const py::object fields = AttrsFields(fetch)) return AddSequence(Kind::kRecord, type, fields);
-  parts_.emplace_back();
-  identity_.push_back(Address(leaves_.emplace_back(Canonical(fetch))));
+}
+
+void RunArguments::AddMapping(py::handle type, const py::tuple& items) {
+  const Nesting nesting;
+  parts_.push_back({Kind::kMapping, 0, py::reinterpret_borrow<py::object>(type), items});
+  for (const py::handle item : items) AddFetch(Steal(PySequence_GetItem(item.ptr(), 1)));
 }
 
 void RunArguments::AddSequence(Kind kind, py::handle type, py::handle items) {
@@ -89,7 +93,10 @@ void RunArguments::AddSequence(Kind kind, py::handle type, py::handle items) {
 }
 
 void RunArguments::IdentifyKey(py::handle key) {
-  if (!PyTuple_Check(key.ptr())) return identity_.push_back(Address(key));
+  if (!PyTuple_Check(key.ptr())) {
+    identity_.push_back(Address(key));
+    return;
+  }
   const Nesting nesting;
   identity_.push_back(Count(PyTuple_GET_SIZE(key.ptr())));
   for (const py::handle item : py::reinterpret_borrow<py::tuple>(key)) IdentifyKey(item);

@@ -33,13 +33,14 @@ class RunArguments {
 
   struct Part {
     Kind kind = Kind::kLeaf;
-    Py_ssize_t size = 0;
-    py::object type;   // of a record, which is built from its fields, or of a mapping
-    py::object items;  // of a mapping, as pairs
+    Py_ssize_t size = 0;  // of a sequence
+    py::object type;      // of a record, which is built from its fields, or of a mapping
+    py::object items;     // of a mapping, as pairs
   };
 
   void AddFetch(py::handle fetch);
   void AddSequence(Kind kind, py::handle type, py::handle items);
+  void AddMapping(py::handle type, const py::tuple& items);
   void AddFeeds(py::handle feed_dict);
   void IdentifyKey(py::handle key);
   static py::object Build(const Part*& next, py::object*& results);

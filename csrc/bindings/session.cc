@@ -267,8 +267,7 @@ void SupportGarbageCollection(PyHeapTypeObject* heap_type) {
 }  // namespace
 
 void BindSessions(py::module_& module) {
-  py::class_<PartialRun>(module,
-                         "PartialRun");  // NOLINT(bugprone-unused-raii): it registers the type
+  const py::class_<PartialRun> partial_run(module, "PartialRun");
 
   py::class_<Session> session(module, "Session", py::custom_type_setup(SupportGarbageCollection));
   session.def(py::init<const py::object&, const std::string&, const std::string&>())

@@ -61,7 +61,7 @@ bool Conforms(py::handle value, TF_DataType dtype) {
          PyArray_TYPE(AsArray(value)) == TypeNumber(dtype) && PyArray_ISCARRAY_RO(AsArray(value));
 }
 
-py::object ToBytes(py::handle text) {
+py::object AsUtf8(py::handle text) {
   if (PyBytes_Check(text.ptr())) return py::reinterpret_borrow<py::object>(text);
   if (PyUnicode_Check(text.ptr())) return Steal(PyUnicode_AsUTF8String(text.ptr()));
   PyErr_Format(PyExc_TypeError, "Expected bytes or str, but got %s", Py_TYPE(text.ptr())->tp_name);
@@ -100,7 +100,7 @@ void ArrayView::ViewStrings() {
   auto** items = static_cast<PyObject**>(PyArray_DATA(AsArray(array_)));
   strings_.resize(PyArray_SIZE(AsArray(array_)));
   for (size_t i = 0; i < strings_.size(); ++i) {
-    PyObject* bytes = ToBytes(items[i] != nullptr ? items[i] : Py_None).release().ptr();
+    PyObject* bytes = AsUtf8(items[i] != nullptr ? items[i] : Py_None).release().ptr();
     Py_XSETREF(items[i], bytes);
     TF_StringAssignView(&strings_[i], PyBytes_AS_STRING(bytes), PyBytes_GET_SIZE(bytes));
   }

@@ -75,12 +75,12 @@ void Run(Session& session, PreparedRun& prepared, const HR_RunControl& control,
   std::vector<Tensor> fetches(outputs.size());
   if (control.run_metadata == nullptr) {
     session.Run(prepared, feeds, fetches, ToRunOptions(control));
-    return ToHandles(fetches, outputs.data());
+  } else {
+    if (control.run_metadata->data != nullptr) throw InvalidArgument("run_metadata must be empty");
+    RunReport report;
+    session.Run(prepared, feeds, fetches, ToRunOptions(control), &report);
+    FillBuffer(control.run_metadata, EncodeRunMetadata(report));
   }
-  if (control.run_metadata->data != nullptr) throw InvalidArgument("run_metadata must be empty");
-  RunReport report;
-  session.Run(prepared, feeds, fetches, ToRunOptions(control), &report);
-  FillBuffer(control.run_metadata, EncodeRunMetadata(report));
   ToHandles(fetches, outputs.data());
 }
 

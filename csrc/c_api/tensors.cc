@@ -7,7 +7,7 @@ namespace headrace {
 namespace {
 
 void CheckCrossesApi(DType dtype) {
-  if (IsRef(dtype) || !(IsPlain(dtype) || dtype == DType::kString)) {
+  if (IsRef(dtype) || (!IsPlain(dtype) && dtype != DType::kString)) {
     throw InvalidArgument("A tensor of ", dtype, " cannot be passed in or out of the engine");
   }
 }

@@ -22,8 +22,8 @@
  * Protocol buffers cross the API serialized, as TensorFlow's messages of the same name. A TF_Buffer
  * that receives one must be empty, as TF_NewBuffer leaves it.
  */
-#ifndef HEADRACE_C_API_H_
-#define HEADRACE_C_API_H_
+#ifndef HEADRACE_C_API_H
+#define HEADRACE_C_API_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -123,6 +123,7 @@ void TF_StringDealloc(TF_TString* string);
 
 /* The output of a ref variable has the type of its elements plus 100. */
 typedef enum TF_DataType {
+  HR_NO_DATA_TYPE = 0,
   TF_FLOAT = 1,
   TF_DOUBLE = 2,
   TF_INT32 = 3,

@@ -1,6 +1,6 @@
 /* Lets a program that was written for libtensorflow compile unchanged. */
-#ifndef HEADRACE_TENSORFLOW_C_C_API_H_
-#define HEADRACE_TENSORFLOW_C_C_API_H_
+#ifndef HEADRACE_TENSORFLOW_C_C_API_H
+#define HEADRACE_TENSORFLOW_C_C_API_H
 
 #include "headrace/c_api.h"
 
