@@ -93,7 +93,12 @@ def test_slots_are_named_after_their_variable_and_share_its_device():
         adam.minimize(v * v * v)
     assert [(each.name, each.device) for each in adam.variables()] == [
         (name, "/device:CPU:1")
-        for name in ("layer/w/Adam:0", "layer/w/Adam_1:0", "train/beta1_power:0", "train/beta2_power:0")
+        for name in (
+            "layer/w/Adam:0",
+            "layer/w/Adam_1:0",
+            "train/beta1_power:0",
+            "train/beta2_power:0",
+        )
     ]
 
 

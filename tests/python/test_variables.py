@@ -33,7 +33,11 @@ def test_variables_add_the_nodes_that_tensorflow_adds(graph):
         ("a/read", "Identity", b"loc:@a"),
         ("b/Initializer/initial_value", "Const", b"loc:@b"),
         ("b", "VarHandleOp", b"loc:@b"),
-        ("b/IsInitialized/VarIsInitializedOp", "VarIsInitializedOp", b"loc:@b/IsInitialized/VarIsInitializedOp"),
+        (
+            "b/IsInitialized/VarIsInitializedOp",
+            "VarIsInitializedOp",
+            b"loc:@b/IsInitialized/VarIsInitializedOp",
+        ),
         ("b/Assign", "AssignVariableOp", b"loc:@b/Assign"),
         ("b/Read/ReadVariableOp", "ReadVariableOp", b"loc:@b/Read/ReadVariableOp"),
     ]

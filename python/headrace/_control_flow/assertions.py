@@ -58,7 +58,7 @@ def assert_equal(
 
     If both are constants, the error is raised at once.
     """
-    from headrace.math import reduce_all
+    from headrace.math import reduce_all  # not above: its losses import this module
 
     with name_scope(name, "assert_equal", [x, y]):
         pass  # TensorFlow leaves the first name unused: its nodes are under "assert_equal_1"

@@ -92,7 +92,9 @@ def cond(
     with name_scope(name, "cond", [pred]):
         with name_scope("Switch") as scope:
             data = convert_to_tensor(pred, name="data")
-            switch = raw_ops.Switch(data=data, pred=convert_to_tensor(pred, name="pred"), name=scope)
+            switch = raw_ops.Switch(
+                data=data, pred=convert_to_tensor(pred, name="pred"), name=scope
+            )
         true_pivot = raw_ops.Identity(input=switch.output_true, name="switch_t")
         false_pivot = raw_ops.Identity(input=switch.output_false, name="switch_f")
         predicate = raw_ops.Identity(input=pred, name="pred_id")

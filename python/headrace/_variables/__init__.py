@@ -11,6 +11,7 @@ from headrace._variables.collections import (
     local_variables_initializer,
     model_variables,
     moving_average_variables,
+    report_uninitialized_variables,
     trainable_variables,
     variables_initializer,
 )
@@ -37,6 +38,7 @@ __all__ = [
     "local_variables_initializer",
     "model_variables",
     "moving_average_variables",
+    "report_uninitialized_variables",
     "trainable_variables",
     "variables_initializer",
 ]

@@ -2,8 +2,18 @@
 
 from collections.abc import Iterable
 
+from headrace import dtypes, raw_ops
+from headrace._array import boolean_mask, stack
 from headrace._control_flow import group
-from headrace._framework import GraphKeys, Operation, get_collection
+from headrace._framework import (
+    GraphKeys,
+    Operation,
+    Tensor,
+    constant,
+    device,
+    get_collection,
+    name_scope,
+)
 from headrace._variables.variable import Variable
 
 
@@ -45,6 +55,20 @@ def global_variables_initializer() -> Operation:
 def local_variables_initializer() -> Operation:
     """An operation that initializes the local variables that exist now."""
     return variables_initializer(local_variables())
+
+
+def report_uninitialized_variables(
+    var_list: Iterable[Variable] | None = None, name: str = "report_uninitialized_variables"
+) -> Tensor:
+    """The names of the variables, by default all, that have no value yet."""
+    variables = global_variables() + local_variables() if var_list is None else list(var_list)
+    with name_scope(name):
+        flags = [variable._is_initialized() for variable in variables]
+        with device("/cpu:0"):
+            if not variables:
+                return constant([], dtypes.string)
+            missing = raw_ops.LogicalNot(x=stack(flags))
+            return boolean_mask(constant([variable.op.name for variable in variables]), missing)
 
 
 def all_variables() -> list[Variable]:

@@ -46,7 +46,7 @@ class Variable(Operand):
 
     `initial_value` is a value, or a function that makes one, which `initializer` assigns. The
     variable joins `collections`, by default the global variables. An optimizer passes each new
-    value through `constraint`.
+    value through `constraint`. `expected_shape` has no effect, as in TensorFlow 1.15.
 
     A ref variable, the default, is read when its consumer runs. With `use_resource=True` each use
     adds a read of its own, which control dependencies can order.

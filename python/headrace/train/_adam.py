@@ -95,7 +95,9 @@ class AdamOptimizer(FusedOptimizer):
     def _blend(self, average: Variable, decay: Tensor, values: Tensor, rows: Tensor) -> TensorLike:
         """Decays all of `average`, moves its `rows` towards `values`, and gives the result."""
         share = values * (1 - decay)
-        with control_dependencies([assign(average, average * decay, use_locking=self._use_locking)]):
+        with control_dependencies(
+            [assign(average, average * decay, use_locking=self._use_locking)]
+        ):
             if not isinstance(average, ResourceVariable):
                 return average.scatter_add(IndexedSlices(share, rows), self._use_locking)
             added = raw_ops.ResourceScatterAdd(resource=average.handle, indices=rows, updates=share)

@@ -45,9 +45,7 @@ class GradientDescentOptimizer(FusedOptimizer):
         self, grad: Tensor, handle: Variable, indices: Tensor
     ) -> Any:
         step = -grad * self._call_if_callable(self._learning_rate)
-        return raw_ops.ResourceScatterAdd(
-            resource=handle._variable, indices=indices, updates=step
-        )
+        return raw_ops.ResourceScatterAdd(resource=handle._variable, indices=indices, updates=step)
 
 
 class MomentumOptimizer(FusedOptimizer):
@@ -100,7 +98,7 @@ class AdagradOptimizer(FusedOptimizer):
         self._learning_rate = learning_rate
         self._initial_accumulator_value = initial_accumulator_value
 
-    def _initial_accumulator(self, shape: TensorShape | Tensor, dtype: DType) -> Tensor:
+    def _initial_accumulator(self, shape: TensorShape | Tensor, dtype: DType) -> TensorLike:
         if isinstance(shape, TensorShape):
             return constant(self._initial_accumulator_value, dtype, shape)
         start: Tensor = cast(fill(shape, self._initial_accumulator_value), dtype)
