@@ -22,7 +22,7 @@ GradientValue SumGradients(const Builder& b, Output of, std::span<const Gradient
                            Aggregation aggregation);
 
 // tf.tuple: makes each of the gradients wait until all have been computed.
-void GateGradients(const Builder& b, std::span<GradientValue> gradients);
+void GateGradients(const Builder& outer, std::span<GradientValue> gradients);
 
 // The gradient of an output that nothing differentiable consumes.
 Output ZeroGradient(const Builder& b, Output of);
@@ -30,6 +30,6 @@ Output ZeroGradient(const Builder& b, Output of);
 // Switch and Merge for gradients. The first returns the parts for false and for true.
 std::vector<GradientValue> SwitchGradients(const Builder& b, const GradientValue& gradient,
                                            Output predicate, std::string_view name = "Switch");
-GradientValue MergeGradients(const Builder& b, std::vector<GradientValue> alternatives);
+GradientValue MergeGradients(const Builder& outer, std::vector<GradientValue> alternatives);
 
 }  // namespace headrace

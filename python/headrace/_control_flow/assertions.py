@@ -15,6 +15,7 @@ from headrace._framework import (
     convert_to_tensor,
     name_scope,
 )
+from headrace.math import reduce_all
 
 __all__ = ["Assert", "assert_equal"]
 
@@ -58,8 +59,6 @@ def assert_equal(
 
     If both are constants, the error is raised at once.
     """
-    from headrace.math import reduce_all  # not above: its losses import this module
-
     with name_scope(name, "assert_equal", [x, y]):
         pass  # TensorFlow leaves the first name unused: its nodes are under "assert_equal_1"
     with name_scope(name, "assert_equal", [x, y]):
