@@ -5,8 +5,6 @@
 #include <string_view>
 #include <utility>
 
-#include "numpy.h"
-
 namespace headrace::bindings {
 namespace {
 
@@ -19,7 +17,7 @@ constexpr int kComposite = -2;
 bool Fits(const HR_TensorView& value, TF_Graph* graph, TF_Output input, const Status& status) {
   const int rank = TF_GraphGetTensorNumDims(graph, input, status.get());
   if (rank != value.num_dims) return rank < 0;
-  std::array<int64_t, NPY_MAXDIMS> dims;
+  std::array<int64_t, kMaxArrayRank> dims;
   TF_GraphGetTensorShape(graph, input, dims.data(), rank, status.get());
   return std::equal(
       value.dims, value.dims + rank, dims.begin(),

@@ -1,5 +1,8 @@
-#define HEADRACE_DEFINE_NUMPY_API
+// The only file that uses the NumPy C API, whose table of functions is private to it.
 #include "tensors.h"
+
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <numpy/arrayobject.h>
 
 #include <array>
 #include <cstring>
@@ -7,12 +10,12 @@
 #include <type_traits>
 
 #include "gil.h"
-#include "numpy.h"
 
 namespace headrace::bindings {
 namespace {
 
 static_assert(std::is_same_v<npy_intp, int64_t>, "NumPy's dimensions are used as the C API's");
+static_assert(NPY_MAXDIMS <= kMaxArrayRank);
 
 // Below this, a copy into NumPy's cached small blocks costs less than an object to own the tensor.
 constexpr size_t kLargestCopiedBytes = 1024;
@@ -138,9 +141,9 @@ py::object ArrayFromView(const HR_TensorView& view) {
 }
 
 py::object ArrayFromTensor(OwnedTensor tensor) {
-  std::array<int64_t, NPY_MAXDIMS> dims;
+  std::array<int64_t, kMaxArrayRank> dims;
   const int rank = TF_NumDims(tensor.get());
-  if (rank > NPY_MAXDIMS)
+  if (rank > kMaxArrayRank)
     throw py::value_error("NumPy has no array of rank " + std::to_string(rank));
   for (int i = 0; i < rank; ++i) dims[i] = TF_Dim(tensor.get(), i);
   void* data = TF_TensorData(tensor.get());

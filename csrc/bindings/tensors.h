@@ -10,6 +10,8 @@ namespace headrace::bindings {
 
 using OwnedTensor = Owned<TF_Tensor, TF_DeleteTensor>;
 
+inline constexpr int kMaxArrayRank = 64;
+
 // The module calls it once, before anything else here.
 void ImportNumPy();
 

@@ -61,7 +61,8 @@ def _as_op_error(error: Exception) -> errors.OpError:
     import traceback  # slow to import, and needed only after a failure
 
     make = next(make for kind, make in _ERROR_TYPES.items() if isinstance(error, kind))
-    frames = "".join(traceback.format_tb(error.__traceback__)[1:])
+    stack = traceback.extract_tb(error.__traceback__)
+    frames = "".join(traceback.format_list([each for each in stack if each.filename != __file__]))
     return make(None, None, f"{type(error).__name__}: {error}\n{frames}".rstrip())
 
 
