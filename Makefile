@@ -19,10 +19,14 @@ cxx_files = $(shell find csrc include tests benchmarks examples -name '*.cc' -o 
 ccache = $(firstword $(wildcard $(deps)/bin/ccache) $(shell command -v ccache))
 
 export PATH := $(bin):$(PATH)
+# Otherwise ccache passes over every file that uses the precompiled header.
+export CCACHE_SLOPPINESS ?= pch_defines,time_macros
 
 cmake = $(bin)/cmake -S . -G Ninja --log-level=NOTICE -DPython_EXECUTABLE=$(python) \
   -DCMAKE_PREFIX_PATH=$(if $(CONDA),$(deps)) -DCMAKE_CXX_COMPILER_LAUNCHER=$(ccache) \
   -DHEADRACE_TESTS=ON
+cmake_all = $(cmake) -DHEADRACE_PYTHON=ON -DHEADRACE_BENCHMARKS=ON \
+  -Dpybind11_DIR="$$($(python) -m pybind11 --cmakedir)"
 # $(call compile,FOLDER,TARGET) and $(call ctest,FOLDER)
 compile = $(bin)/cmake --build $(BUILD)/$(1) --parallel $(JOBS) --target $(2)
 ctest = $(bin)/ctest --test-dir $(BUILD)/$(1) --output-on-failure
@@ -41,12 +45,13 @@ test: build ## Run the C++ and Python tests; ARGS go to pytest
 	$(call ctest,release)
 	$(python) -m pytest $(ARGS)
 
-lint: configure $(VENV)/.lint ## Run ruff, mypy, clang-format and clang-tidy
+lint: $(VENV)/.lint $(if $(CONDA),$(deps)/.ready) ## Run ruff, mypy, clang-format and clang-tidy
 	$(bin)/ruff format --check
 	$(bin)/ruff check
 	$(bin)/mypy
 	@$(bin)/clang-format --dry-run --Werror $(cxx_files)
-	$(python) $(bin)/run-clang-tidy.py -quiet -j $(JOBS) -p $(BUILD)/release '\.cc$$'
+	$(cmake_all) -B $(BUILD)/lint -DHEADRACE_FILE_BY_FILE=ON
+	$(python) $(bin)/run-clang-tidy.py -quiet -j $(JOBS) -p $(BUILD)/lint '\.cc$$'
 
 format: $(VENV)/.lint ## Reformat every source file
 	$(bin)/ruff format
@@ -88,8 +93,7 @@ clean: ## Remove everything that make has made
 	rm -rf $(BUILD) $(VENV) python/headrace/lib python/headrace/_core.*.so
 
 configure: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
-	$(cmake) -B $(BUILD)/release -DHEADRACE_PYTHON=ON -DHEADRACE_BENCHMARKS=ON \
-	  -DHEADRACE_WERROR=$(WERROR) -Dpybind11_DIR="$$($(python) -m pybind11 --cmakedir)"
+	$(cmake_all) -B $(BUILD)/release -DHEADRACE_WERROR=$(WERROR)
 
 # pip only points the environment at python/. The compiled parts come from the one build above.
 $(VENV)/.ready: pyproject.toml

@@ -4,6 +4,15 @@ function(headrace_layer name)
   list(FILTER sources EXCLUDE REGEX "/devices/cpu/simd/")
   add_library(headrace_${name} OBJECT ${sources})
   target_include_directories(headrace_${name} PRIVATE . ../include)
+  # Parsing these would be a third of the build. `make lint` goes without, so it finds a file that
+  # lacks an include.
+  if(name STREQUAL base)
+    target_precompile_headers(headrace_base PRIVATE <algorithm> <array> <atomic> <cmath> <complex>
+      <cstring> <functional> <map> <memory> <mutex> <numeric> <optional> <span> <stdexcept> <string>
+      <unordered_map> <vector>)
+  else()
+    target_precompile_headers(headrace_${name} REUSE_FROM headrace_base)
+  endif()
 endfunction()
 
 add_library(headrace_engine INTERFACE)
@@ -11,7 +20,8 @@ target_include_directories(headrace_engine INTERFACE . ../include)
 target_link_libraries(headrace_engine INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
 foreach(layer base graph ops devices compiler runtime)
   headrace_layer(${layer})
-  target_link_libraries(headrace_engine INTERFACE $<TARGET_OBJECTS:headrace_${layer}>)
+  target_link_libraries(headrace_engine INTERFACE
+                        $<FILTER:$<TARGET_OBJECTS:headrace_${layer}>,EXCLUDE,[gp]ch$>)
 endforeach()
 target_link_libraries(headrace_devices PRIVATE Eigen3::Eigen)
 # Op definitions run while graphs are built, never inside a step: build time matters more there.
