@@ -2,65 +2,52 @@
 #include <numbers>
 #include <string_view>
 
-#include "graph/op_registry.h"
+#include "ops/elementwise_support.h"
 #include "ops/math_types.h"
-#include "ops/terms.h"
 
 namespace headrace {
 namespace {
-
-// One application of y = f(x), and the gradient of y.
-struct Step {
-  Term x;
-  Term y;
-  Term dy;
-};
-
-// Turns a rule, which returns the gradient of x, into a gradient function.
-template <Term (*kRule)(const Step&)>
-void ByRule(GradientContext& c) {
-  c.set(0, kRule({Conjugate(InputTerm(c, 0)), Conjugate(OutputTerm(c)), GradTerm(c)}));
-}
 
 Term Square(const Term& x) { return Call("Square", {x}); }
 Term Reciprocal(const Term& x) { return Call("Reciprocal", {x}); }
 Term AsinSlope(const Term& x) { return Reciprocal(Call("Sqrt", {1 - Square(x)})); }
 
-Term AbsRule(const Step& s) { return s.dy * Call("Sign", {s.x}); }
-Term SignRule(const Step& s) { return ZerosOfShape(s.x); }
-Term SquareRule(const Step& s) { return s.dy * (s.x * 2); }
-Term SqrtRule(const Step& s) { return Call("SqrtGrad", {s.y, s.dy}); }
-Term RsqrtRule(const Step& s) { return Call("RsqrtGrad", {s.y, s.dy}); }
-Term ReciprocalRule(const Step& s) { return Call("ReciprocalGrad", {s.y, s.dy}); }
-Term ExpRule(const Step& s) { return s.dy * s.y; }
-Term Expm1Rule(const Step& s) { return s.dy * Call("Exp", {s.x}); }
-Term LogRule(const Step& s) { return s.dy * Reciprocal(s.x); }
-Term Log1pRule(const Step& s) { return s.dy * Reciprocal(1 + s.x); }
-Term TanhRule(const Step& s) { return Call("TanhGrad", {s.y, s.dy}); }
-Term SigmoidRule(const Step& s) { return Call("SigmoidGrad", {s.y, s.dy}); }
-Term ErfRule(const Step& s) {
+Term AbsRule(const UnaryCall& s) { return s.dy * Call("Sign", {s.x}); }
+Term SignRule(const UnaryCall& s) { return ZerosOfShape(s.x); }
+Term SquareRule(const UnaryCall& s) { return s.dy * (s.x * 2); }
+Term ExpRule(const UnaryCall& s) { return s.dy * s.y; }
+Term Expm1Rule(const UnaryCall& s) { return s.dy * Call("Exp", {s.x}); }
+Term LogRule(const UnaryCall& s) { return s.dy * Reciprocal(s.x); }
+Term Log1pRule(const UnaryCall& s) { return s.dy * Reciprocal(1 + s.x); }
+Term TanhRule(const UnaryCall& s) { return Call("TanhGrad", {s.y, s.dy}); }
+Term SigmoidRule(const UnaryCall& s) { return Call("SigmoidGrad", {s.y, s.dy}); }
+Term ErfRule(const UnaryCall& s) {
   return s.dy * (2 * std::numbers::inv_sqrtpi) * Call("Exp", {-Square(s.x)});
 }
-Term SinRule(const Step& s) { return s.dy * Call("Cos", {s.x}); }
-Term CosRule(const Step& s) { return -s.dy * Call("Sin", {s.x}); }
-Term TanRule(const Step& s) { return Square(Reciprocal(Call("Cos", {s.x}))) * s.dy; }
-Term AsinRule(const Step& s) { return s.dy * AsinSlope(s.x); }
-Term AcosRule(const Step& s) { return -s.dy * AsinSlope(s.x); }
-Term AtanRule(const Step& s) {
+Term SinRule(const UnaryCall& s) { return s.dy * Call("Cos", {s.x}); }
+Term CosRule(const UnaryCall& s) { return -s.dy * Call("Sin", {s.x}); }
+Term TanRule(const UnaryCall& s) { return Square(Reciprocal(Call("Cos", {s.x}))) * s.dy; }
+Term AsinRule(const UnaryCall& s) { return s.dy * AsinSlope(s.x); }
+Term AcosRule(const UnaryCall& s) { return -s.dy * AsinSlope(s.x); }
+Term AtanRule(const UnaryCall& s) {
   return s.dy * Reciprocal(Call("Add", {s.x.Constant(1), Square(s.x)}));
 }
-Term SinhRule(const Step& s) { return s.dy * Call("Cosh", {s.x}); }
-Term CoshRule(const Step& s) { return s.dy * Call("Sinh", {s.x}); }
+Term SinhRule(const UnaryCall& s) { return s.dy * Call("Cosh", {s.x}); }
+Term CoshRule(const UnaryCall& s) { return s.dy * Call("Sinh", {s.x}); }
 
 void NegGradient(GradientContext& c) { c.set(0, (-GradTerm(c)).value()); }
+
+// For an op whose kernel FooGrad conjugates the result by itself.
+void ByBackwardOp(GradientContext& c) {
+  c.set(0, Call(StrCat(c.node()->type(), "Grad"), {OutputTerm(c), GradTerm(c)}));
+}
 
 // The ops below compute z = dy * slope(y). That is linear in dy, so each is its own gradient there.
 void SetLinearGradient(GradientContext& c) {
   c.set(1, Call(c.node()->type(), {Conjugate(InputTerm(c, 0)), GradTerm(c)}));
 }
 
-// The slopes 1 - y^2 and -y^2 have the same derivative.
-void TanhOrReciprocalGradGradient(GradientContext& c) {
+void TanhGradGradient(GradientContext& c) {
   c.set(0, GradTerm(c) * -2 * Conjugate(InputTerm(c, 1)) * Conjugate(InputTerm(c, 0)));
   SetLinearGradient(c);
 }
@@ -71,24 +58,20 @@ void SigmoidGradGradient(GradientContext& c) {
   SetLinearGradient(c);
 }
 
+void ReciprocalGradGradient(GradientContext& c) {
+  c.set(0, Conjugate(GradTerm(c)) * -2 * InputTerm(c, 1) * Conjugate(InputTerm(c, 0)));
+  SetLinearGradient(c);
+}
+
 void RsqrtGradGradient(GradientContext& c) {
-  c.set(0, -1.5 * GradTerm(c) * Conjugate(InputTerm(c, 1)) * Square(Conjugate(InputTerm(c, 0))));
+  c.set(0, -1.5 * Conjugate(GradTerm(c)) * InputTerm(c, 1) * Square(Conjugate(InputTerm(c, 0))));
   SetLinearGradient(c);
 }
 
 void SqrtGradGradient(GradientContext& c) {
-  const Term ratio = GradTerm(c) / Conjugate(InputTerm(c, 0));
-  c.set(0, -ratio * Conjugate(OutputTerm(c)));
+  const Term ratio = GradTerm(c) / InputTerm(c, 0);
+  c.set(0, -Conjugate(ratio) * OutputTerm(c));
   c.set(1, 0.5 * ratio);
-}
-
-OpDef& Unary(OpRegistry& ops, std::string_view name, DTypeSet types) {
-  return ops.Add(name)
-      .Input("x: T")
-      .Output("y: T")
-      .TypeAttr("T", types)
-      .Is(Trait::kElementwise)
-      .Infer(UnchangedShape);
 }
 
 OpDef& Backward(OpRegistry& ops, std::string_view name) {
@@ -106,9 +89,9 @@ void DefineOps(OpRegistry& ops) {
   Unary(ops, "Abs", kFloatTypes | kSignedTypes).Gradient(ByRule<AbsRule>);
   Unary(ops, "Sign", kWideNumberTypes).Gradient(ByRule<SignRule>);
   Unary(ops, "Square", kWideNumberTypes).Gradient(ByRule<SquareRule>);
-  Unary(ops, "Sqrt", kInexactTypes).Gradient(ByRule<SqrtRule>);
-  Unary(ops, "Rsqrt", kInexactTypes).Gradient(ByRule<RsqrtRule>);
-  Unary(ops, "Reciprocal", kWideNumberTypes).Gradient(ByRule<ReciprocalRule>);
+  Unary(ops, "Sqrt", kInexactTypes).Gradient(ByBackwardOp);
+  Unary(ops, "Rsqrt", kInexactTypes).Gradient(ByBackwardOp);
+  Unary(ops, "Reciprocal", kWideNumberTypes).Gradient(ByBackwardOp);
   Unary(ops, "Exp", kInexactTypes).Gradient(ByRule<ExpRule>);
   Unary(ops, "Expm1", kInexactTypes).Gradient(ByRule<Expm1Rule>);
   Unary(ops, "Log", kInexactTypes).Gradient(ByRule<LogRule>);
@@ -128,8 +111,8 @@ void DefineOps(OpRegistry& ops) {
   Unary(ops, "Ceil", kFloatTypes).NotDifferentiable();
   Unary(ops, "Round", kWideNumberTypes).NotDifferentiable();
 
-  Backward(ops, "TanhGrad").Gradient(TanhOrReciprocalGradGradient);
-  Backward(ops, "ReciprocalGrad").Gradient(TanhOrReciprocalGradGradient);
+  Backward(ops, "TanhGrad").Gradient(TanhGradGradient);
+  Backward(ops, "ReciprocalGrad").Gradient(ReciprocalGradGradient);
   Backward(ops, "SigmoidGrad").Gradient(SigmoidGradGradient);
   Backward(ops, "RsqrtGrad").Gradient(RsqrtGradGradient);
   Backward(ops, "SqrtGrad").Gradient(SqrtGradGradient);

@@ -6,6 +6,14 @@
 #include "graph/idioms.h"
 
 namespace headrace {
+namespace {
+
+Term PartOf(std::string_view op, const Term& z) {
+  const DType dtype = z.dtype() == DType::kComplex128 ? DType::kFloat64 : DType::kFloat32;
+  return Call(op, {z}, {{"Tout", dtype}});
+}
+
+}  // namespace
 
 Term::operator Output() const {
   return value_.is_sparse() ? ToDense(*builder_, value_) : value_.values;
@@ -31,11 +39,14 @@ Term operator-(const Term& x, const Term& y) { return Call("Sub", {x, y}); }
 Term operator*(const Term& x, const Term& y) { return Call("Mul", {x, y}); }
 Term operator/(const Term& x, const Term& y) { return Call("RealDiv", {x, y}); }
 
-Term Conjugate(const Term& x) {
-  if (kComplexTypes.contains(x.dtype())) {
-    throw Unimplemented("This op's gradient is not implemented for ", x.dtype());
-  }
-  return x;
+Term Conjugate(const Term& x) { return kComplexTypes.contains(x.dtype()) ? Call("Conj", {x}) : x; }
+
+Term RealPart(const Term& z) { return PartOf("Real", z); }
+Term ImaginaryPart(const Term& z) { return PartOf("Imag", z); }
+
+Term MakeComplex(const Term& real, const Term& imaginary) {
+  const DType dtype = real.dtype() == DType::kFloat64 ? DType::kComplex128 : DType::kComplex64;
+  return Call("Complex", {real, imaginary}, {{"Tout", dtype}});
 }
 
 Term ZerosOfShape(const Term& x) {

@@ -52,8 +52,12 @@ inline Term operator*(const Term& x, double y) { return x * x.Constant(y); }
 inline Term operator*(double x, const Term& y) { return y.Constant(x) * y; }
 
 // The complex conjugate, which a derivative takes before it multiplies a gradient. It adds nothing
-// for real numbers, and throws Unimplemented for complex ones.
+// for real numbers.
 Term Conjugate(const Term& x);
+// The parts of complex numbers, and the reverse.
+Term RealPart(const Term& z);
+Term ImaginaryPart(const Term& z);
+Term MakeComplex(const Term& real, const Term& imaginary);
 
 // tf.zeros(tf.shape(x)).
 Term ZerosOfShape(const Term& x);

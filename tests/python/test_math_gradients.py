@@ -149,21 +149,22 @@ def test_gradients_where_differences_cannot_tell():
     assert gradient_at(lambda x: 3 * tf.cast(x, tf.float64), 1.0) == 3
 
 
-@pytest.mark.parametrize(
-    "function",
-    [
-        tf.exp,
-        tf.square,
-        tf.reduce_prod,
-        tf.cumprod,
-        lambda z: z * z,
-        lambda z: 1 / z,
-        lambda z: z @ z,
-    ],
+COMPLEX_UNARY = (
+    "conj negative square sqrt rsqrt reciprocal exp expm1 log log1p sin cos tan asin acos atan "
+    "sinh cosh tanh sigmoid real imag angle abs norm reduce_mean reduce_prod cumsum cumprod"
 )
-def test_gradients_that_need_a_conjugate_refuse_complex_numbers(function):
-    with tf.Graph().as_default():
-        z = tf.placeholder(tf.complex64, [2, 2])
-        result = function(z)
-        with pytest.raises(tf.errors.UnimplementedError, match="complex64"):
-            tf.gradients(result, z, tf.placeholder(tf.complex64, result.shape))
+COMPLEX = {name: getattr(tf, name) for name in COMPLEX_UNARY.split()}
+for name in ("add", "subtract", "multiply", "divide", "div_no_nan", "pow"):
+    COMPLEX[name] = lambda z, name=name: getattr(tf, name)(z, z[0] * 1j)
+for flag in ("transpose_a", "transpose_b", "adjoint_a", "adjoint_b"):
+    COMPLEX[flag] = lambda z, flag=flag: tf.matmul(z, z + 1, **{flag: True})
+    COMPLEX["batch_" + flag] = lambda z, flag=flag: tf.matmul(z[None], z + 1, **{flag: True})
+
+
+@pytest.mark.parametrize("name", COMPLEX)
+def test_two_derivatives_through_complex_numbers(name):
+    def mix_of_parts(real, imag):
+        result = COMPLEX[name](tf.complex(real, imag))
+        return tf.real(result) + 2 * tf.imag(result)
+
+    check(mix_of_parts, [(2, 2), (2,)], "known", orders=2)

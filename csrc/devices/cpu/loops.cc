@@ -16,7 +16,7 @@ const LoopIndex& Index() {
   static const LoopIndex* const kIndex = [] {
     const std::span<const simd::LoopDef> vectorized = simd::ActiveModule().elementwise->loops;
     auto* index = new LoopIndex;
-    for (const std::span<const simd::LoopDef> list : {vectorized, ScalarLoops()}) {
+    for (const std::span<const simd::LoopDef> list : {vectorized, ScalarLoops(), ComplexLoops()}) {
       for (const simd::LoopDef& def : list) (*index)[def.op].push_back(def);
     }
     return index;

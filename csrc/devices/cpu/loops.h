@@ -20,5 +20,6 @@ const simd::LoopDef& FindLoop(std::string_view op, DType operand, DType result);
 
 // The loops that are not built for each instruction set.
 std::span<const simd::LoopDef> ScalarLoops();
+std::span<const simd::LoopDef> ComplexLoops();
 
 }  // namespace headrace

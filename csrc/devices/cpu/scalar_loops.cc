@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <complex>
 #include <cstdint>
 #include <string>
 #include <type_traits>
@@ -14,11 +13,6 @@
 #include "devices/cpu/simd/element_loop.h"
 
 namespace headrace {
-
-template <>
-inline constexpr DType kDTypeOf<std::complex<float>> = DType::kComplex64;
-template <>
-inline constexpr DType kDTypeOf<std::complex<double>> = DType::kComplex128;
 
 namespace {
 
@@ -139,43 +133,6 @@ constexpr auto Float64Functions() {
   };
 }
 
-constexpr auto ComplexLoops() {
-  using C = std::complex<double>;
-  using std::conj;
-  return std::array{
-      Elements("Cast", 1, [](double x) { return C(x); }),
-      Elements("Cast", 1, [](C x) { return x.real(); }),
-      Elements("Cast", 1, [](std::complex<float> x) { return C(x); }),
-      Elements("Cast", 1, [](C x) { return std::complex<float>(x); }),
-      Elements("Equal", 1, [](C x, C y) { return x == y; }),
-      Elements("NotEqual", 1, [](C x, C y) { return x != y; }),
-      Elements("Add", 1, [](C x, C y) { return x + y; }),
-      Elements("Sub", 1, [](C x, C y) { return x - y; }),
-      Elements("Mul", 2, [](C x, C y) { return x * y; }),
-      Elements("Div", 10, [](C x, C y) { return x / y; }),
-      Elements("DivNoNan", 10, [](C x, C y) { return y == 0.0 ? C() : x / y; }),
-      Elements("SquaredDifference", 2, [](C x, C y) { return C(std::norm(x - y)); }),
-      Elements("Pow", 50, [](C x, C y) { return y == 0.0 ? C(1) : std::pow(x, y); }),
-      Elements("Neg", 1, [](C x) { return -x; }),
-      Elements("Sign", 10, [](C x) { return x == 0.0 ? x : x / std::abs(x); }),
-      Elements("Square", 2, [](C x) { return x * x; }),
-      Elements("Reciprocal", 10, [](C x) { return 1.0 / x; }),
-      Elements("Sqrt", 30, [](C x) { return std::sqrt(x); }),
-      Elements("Rsqrt", 30, [](C x) { return 1.0 / std::sqrt(x); }),
-      Elements("Exp", 30, [](C x) { return std::exp(x); }),
-      Elements("Log", 30, [](C x) { return std::log(x); }),
-      Elements("Sin", 50, [](C x) { return std::sin(x); }),
-      Elements("Cos", 50, [](C x) { return std::cos(x); }),
-      Elements("Tanh", 50, [](C x) { return std::tanh(x); }),
-      Elements("Sigmoid", 50, [](C x) { return 1.0 / (1.0 + std::exp(-x)); }),
-      Elements("ReciprocalGrad", 5, [](C y, C dy) { return -dy * conj(y * y); }),
-      Elements("SqrtGrad", 10, [](C y, C dy) { return 0.5 * dy / conj(y); }),
-      Elements("RsqrtGrad", 5, [](C y, C dy) { return -0.5 * dy * conj(y * y * y); }),
-      Elements("TanhGrad", 5, [](C y, C dy) { return dy * conj(1.0 - y * y); }),
-      Elements("SigmoidGrad", 5, [](C y, C dy) { return dy * conj(y * (1.0 - y)); }),
-  };
-}
-
 constexpr auto StringLoops() {
   using S = const std::string&;
   return std::array{
@@ -188,9 +145,8 @@ constexpr auto StringLoops() {
 constexpr auto kLoops =
     Join(IntegerLoops<int32_t>(), IntegerLoops<int64_t>(), IntegerLoops<uint64_t>(),
          SignedLoops<int32_t>(), SignedLoops<int64_t>(), FloatLoops<float>(), FloatLoops<double>(),
-         Float64Functions(), Trigonometry<float>(), Trigonometry<double>(),
-         Trigonometry<std::complex<double>>(), ComplexLoops(), Moves<std::complex<double>>(1),
-         StringLoops(), Moves<const std::string&>(20));
+         Float64Functions(), Trigonometry<float>(), Trigonometry<double>(), StringLoops(),
+         Moves<const std::string&>(20));
 
 }  // namespace
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from headrace import _array, raw_ops
 from headrace._framework import Tensor, TensorLike, convert_to_tensor, name_scope
+from headrace.math._complex import conj
 
 
 def matmul(
@@ -28,10 +29,10 @@ def matmul(
         a, b = convert_to_tensor(a, name="a"), convert_to_tensor(b, name="b")
         is_batch = any(x.shape.ndims not in (1, 2) for x in (a, b))
         # MatMul only transposes and BatchMatMulV2 only takes adjoints, which agree for reals.
-        needs_conjugate = (transpose_a or transpose_b) if is_batch else (adjoint_a or adjoint_b)
-        if needs_conjugate and a.dtype.is_complex:
-            form = "transpose of a batch" if is_batch else "adjoint"
-            raise NotImplementedError(f"matmul does not support the {form} of complex matrices")
+        if transpose_a if is_batch else adjoint_a:
+            a = conj(a)
+        if transpose_b if is_batch else adjoint_b:
+            b = conj(b)
         if is_batch:
             return raw_ops.BatchMatMulV2(x=a, y=b, adj_x=flip_a, adj_y=flip_b, name=scope)
         return raw_ops.MatMul(a=a, b=b, transpose_a=flip_a, transpose_b=flip_b, name=scope)

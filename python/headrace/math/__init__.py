@@ -8,6 +8,7 @@ from headrace._array import unsorted_segment_sum as unsorted_segment_sum
 from headrace._array.searching import top_k as top_k
 from headrace.math._arithmetic import *
 from headrace.math._arithmetic import div_no_nan as _div_no_nan
+from headrace.math._complex import *
 from headrace.math._elementary import *
 from headrace.math._elementary import softplus as softplus
 from headrace.math._elementary import softsign as softsign

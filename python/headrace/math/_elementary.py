@@ -41,8 +41,12 @@ def negative(x: TensorLike, name: str | None = None) -> Tensor:
 
 
 def abs(x: TensorLike, name: str | None = None) -> Tensor:
-    """The absolute value."""
-    return raw_ops.Abs(x=x, name=name)
+    """The absolute value, which is real for a complex number."""
+    with name_scope(name, "Abs", [x]) as scope:
+        x = convert_to_tensor(x, name="x")
+        if x.dtype.is_complex:
+            return raw_ops.ComplexAbs(x=x, Tout=x.dtype.real_dtype, name=scope)
+        return raw_ops.Abs(x=x, name=scope)
 
 
 def sign(x: TensorLike, name: str | None = None) -> Tensor:

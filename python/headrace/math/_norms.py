@@ -16,6 +16,7 @@ from headrace._framework import (
     renamed,
 )
 from headrace.math._arithmetic import maximum, multiply, pow
+from headrace.math._complex import conj
 from headrace.math._elementary import abs, rsqrt, sqrt, square
 from headrace.math._reductions import reduce_max, reduce_sum
 from headrace.math._slices import values_of
@@ -48,10 +49,8 @@ def norm(
 
     with name_scope(name, "norm", [tensor]):
         x = convert_to_tensor(tensor)
-        if x.dtype.is_complex:
-            raise NotImplementedError("The norm of a complex tensor is not supported")
         if isinstance(ord, str) or ord == 2:
-            result = sqrt(reduce_sum(x * x, axes, keepdims=True))
+            result = sqrt(reduce_sum(x * conj(x), axes, keepdims=True))
         elif axes is not None and len(axes) == 2:
             summed, greatest = axes if ord == 1 else reversed(axes)
             result = reduce_max(reduce_sum(abs(x), summed, keepdims=True), greatest, keepdims=True)

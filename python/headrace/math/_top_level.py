@@ -10,6 +10,8 @@ from headrace.math._arithmetic import floor_div as floor_div
 from headrace.math._arithmetic import realdiv as realdiv
 from headrace.math._casts import *
 from headrace.math._clipping import *
+from headrace.math._complex import *
+from headrace.math._complex import complex as complex
 from headrace.math._elementary import *
 from headrace.math._logic import *
 from headrace.math._reductions import *

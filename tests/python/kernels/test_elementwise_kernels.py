@@ -79,8 +79,8 @@ BINARY = {
     "Maximum": lambda x, y: np.where(x < y, y, x),
     "Minimum": lambda x, y: np.where(y < x, y, x),
     "SquaredDifference": lambda x, y: (x - y) ** 2,
-    "TanhGrad": lambda y, dy: dy * np.conj(1 - y * y),
-    "SigmoidGrad": lambda y, dy: dy * np.conj(y * (1 - y)),
+    "TanhGrad": lambda y, dy: dy * (1 - y * y),
+    "SigmoidGrad": lambda y, dy: dy * y * (1 - y),
     "SqrtGrad": lambda y, dy: np.where(dy == 0, 0, dy / 2 / np.conj(y)),
     "RsqrtGrad": lambda y, dy: np.where(dy == 0, 0, -dy / 2 * np.conj(y**3)),
     "ReciprocalGrad": lambda y, dy: np.where(dy == 0, 0, -dy * np.conj(y * y)),
@@ -212,7 +212,7 @@ def test_complex_ops(dtype):
     x, y = (np.random.default_rng(0).standard_normal((2, 19, 2)) @ [1, 1j]).astype(dtype)
     tolerance = 100 * np.finfo(dtype).eps
     unary = "Neg Square Reciprocal Sqrt Rsqrt Exp Log Tanh Sigmoid Sin Cos Tan Sinh Cosh Atan"
-    for op in unary.split():
+    for op in [*unary.split(), "Expm1", "Log1p"]:
         np.testing.assert_allclose(run_op(op, x), UNARY[op](x), rtol=tolerance)
     binary = "Add Sub Mul Div DivNoNan Pow TanhGrad SigmoidGrad SqrtGrad RsqrtGrad ReciprocalGrad"
     for op in binary.split():
