@@ -31,6 +31,7 @@ if _TYPE_CHECKING:
     from headrace import nn as nn
     from headrace import sparse as sparse
     from headrace import train as train
+    from headrace.linalg._top_level import *
 
 random_normal = random.normal
 random_uniform = random.uniform
@@ -40,11 +41,11 @@ __version__ = VERSION = "1.15.5"
 
 __getattr__ = _lazy.attributes(
     __name__,
-    {"headrace._protos": _namespace.MESSAGES},
+    _namespace.SOURCES,
     submodules=_namespace.SUBMODULES,
     unsupported=_namespace.UNSUPPORTED,
 )
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_namespace.SUBMODULES, *_namespace.MESSAGES})
+    return sorted({*globals(), *_namespace.SUBMODULES}.union(*_namespace.SOURCES.values()))

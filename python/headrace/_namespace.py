@@ -22,6 +22,24 @@ MESSAGES = [
     "RunOptions",
 ]
 
+# By the module that defines them.
+SOURCES = {
+    "headrace._protos": MESSAGES,
+    "headrace.linalg._top_level": [
+        "diag",
+        "diag_part",
+        "einsum",
+        "eye",
+        "matrix_band_part",
+        "matrix_diag",
+        "matrix_diag_part",
+        "matrix_set_diag",
+        "matrix_transpose",
+        "tensordot",
+        "trace",
+    ],
+}
+
 # By the feature that they belong to.
 UNSUPPORTED = {
     "eager execution": [

@@ -1,4 +1,4 @@
-// MatMul and BatchMatMulV2.
+// MatMul and its batched forms.
 
 #include <algorithm>
 #include <complex>
@@ -142,7 +142,7 @@ Kernel BindPlainLoops(BindContext& b) {
 }
 
 void AddKernels(KernelRegistry& kernels) {
-  for (const char* op : {"MatMul", "BatchMatMulV2"}) {
+  for (const char* op : {"MatMul", "BatchMatMul", "BatchMatMulV2"}) {
     kernels.Add(op, {DType::kFloat32}, BindGemm<float>);
     kernels.Add(op, {DType::kFloat64}, BindGemm<double>);
     kernels.Add(op, kShortFloatTypes, InFloat32<BindGemm<float>>);

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from headrace import dtypes, linalg, raw_ops
+from headrace import dtypes, raw_ops
 from headrace._framework import Operand, Tensor, TensorLike, convert_to_tensor, name_scope
-from headrace.math import _arithmetic, _elementary, _logic
+from headrace.math import _arithmetic, _elementary, _logic, _matmul
 
 
 def _add(x: Tensor, y: Tensor, name: str) -> Tensor:
@@ -37,7 +37,7 @@ _BINARY: dict[str, Callable[..., Tensor]] = {
     "floordiv": _arithmetic.floor_div,
     "mod": _arithmetic.floormod,
     "pow": _arithmetic.pow,
-    "matmul": linalg.matmul,
+    "matmul": _matmul.matmul,
     "and": _logic.logical_and,
     "or": _logic.logical_or,
     "xor": _logic.logical_xor,

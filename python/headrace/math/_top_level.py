@@ -1,8 +1,5 @@
 """The mathematical part of the top-level namespace."""
 
-from headrace.linalg import global_norm as global_norm
-from headrace.linalg import matmul as matmul
-from headrace.linalg import norm as norm
 from headrace.math._arithmetic import *
 from headrace.math._arithmetic import div as div
 from headrace.math._arithmetic import div_no_nan as div_no_nan
@@ -14,6 +11,9 @@ from headrace.math._complex import *
 from headrace.math._complex import complex as complex
 from headrace.math._elementary import *
 from headrace.math._logic import *
+from headrace.math._matmul import matmul as matmul
+from headrace.math._norms import global_norm as global_norm
+from headrace.math._norms import norm as norm
 from headrace.math._reductions import *
 from headrace.math._reductions import arg_max as arg_max
 from headrace.math._reductions import arg_min as arg_min

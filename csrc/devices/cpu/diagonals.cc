@@ -1,0 +1,118 @@
+// Kernels that read or write the diagonals of matrices.
+#include <algorithm>
+#include <cstring>
+#include <string>
+
+#include "devices/cpu/copies.h"
+#include "devices/cpu/rows.h"
+#include "devices/kernel_registry.h"
+
+namespace headrace {
+namespace {
+
+// Calls visit(in_matrices, in_packed) with two windows on each diagonal that input `k` names, or
+// on the main one for an op that lacks that input.
+void ForEachDiagonal(const BindContext& b, int k, const Shape& matrices, const Shape& packed,
+                     FunctionRef<void(const Window&, const Window&)> visit) {
+  const Dims ends = k < b.num_inputs() ? b.input_value(k).ToInts() : Dims{0};
+  const int64_t count = matrices.Slice(0, -2).num_elements();
+  const int64_t rows = matrices.dim(-2);
+  const int64_t columns = matrices.dim(-1);
+  for (int64_t d = ends[0]; d <= ends.back(); ++d) {
+    const int64_t row = std::max<int64_t>(-d, 0);
+    const int64_t column = std::max<int64_t>(d, 0);
+    const Dims sizes = {count, std::min(rows - row, columns - column)};
+    visit({sizes, {rows * columns, columns + 1}, row * columns + column},
+          {sizes, {packed.num_elements() / count, 1}, (ends.back() - d) * packed.dim(-1)});
+  }
+}
+
+// Starts by filling the output with the scalar input `padding`, or with zeros if the op lacks it.
+Copies Padded(const BindContext& b, int padding) {
+  Copies copies(b);
+  copies.Add(padding < b.num_inputs() ? padding : Copies::kConstant, {},
+             Window::Of(b.output_shape(0)));
+  return copies;
+}
+
+Window MainDiagonal(int64_t size) { return {{size}, {size + 1}}; }
+
+Kernel BindDiag(BindContext& b) {
+  const int64_t size = b.input_shape(0).num_elements();
+  return Padded(b, 1).Add(0, Window::Of(Dims{size}), MainDiagonal(size));
+}
+
+Kernel BindDiagPart(BindContext& b) {
+  return Copies(b).Read(0, MainDiagonal(b.output_shape(0).num_elements()));
+}
+
+Kernel BindMatrixDiag(BindContext& b) {
+  Copies copies = Padded(b, 4);
+  ForEachDiagonal(b, 1, b.output_shape(0), b.input_shape(0),
+                  [&](const Window& line, const Window& row) { copies.Add(0, row, line); });
+  return copies;
+}
+
+Kernel BindMatrixDiagPart(BindContext& b) {
+  Copies copies = b.num_inputs() == 1 ? Copies(b) : Padded(b, 2);
+  ForEachDiagonal(b, 1, b.input_shape(0), b.output_shape(0),
+                  [&](const Window& line, const Window& row) { copies.Add(0, line, row); });
+  return copies;
+}
+
+Kernel BindMatrixSetDiag(BindContext& b) {
+  Copies copies(b);
+  copies.Read(0, Window::Of(b.input_shape(0)));
+  ForEachDiagonal(b, 2, b.output_shape(0), b.input_shape(1),
+                  [&](const Window& line, const Window& row) { copies.Add(1, row, line); });
+  return copies;
+}
+
+// How many diagonals on one side of the main one are kept. A negative count keeps all.
+int64_t BandWidth(const BindContext& b, int input, const char* name, int64_t limit) {
+  b.input_shape(input).WithRank(0);
+  const int64_t width = b.input_value(input).ToInts()[0];
+  if (width > limit) throw InvalidArgument(name, " must be at most ", limit, ", but is ", width);
+  return width < 0 ? limit : width;
+}
+
+Kernel BindMatrixBandPart(BindContext& b) {
+  const Shape shape = b.input_shape(0).WithRankAtLeast(2);
+  const int64_t rows = shape.dim(-2);
+  const int64_t columns = shape.dim(-1);
+  const int64_t below = BandWidth(b, 1, "num_lower", rows);
+  const int64_t above = BandWidth(b, 2, "num_upper", columns);
+  const int64_t all_rows = shape.num_elements() / columns;
+  const Rows lines(b.input(0).dtype, columns);
+  const auto size = static_cast<int64_t>(SizeOf(lines.dtype()));
+  return [=](KernelContext& k) {
+    k.pool().ParallelRanges(all_rows, 4 * lines.copy_nanos(), [&](int64_t first, int64_t last) {
+      std::memset(lines.At(k.output(0), first), 0, (last - first) * columns * size);
+      for (int64_t i = first; i < last; ++i) {
+        const int64_t begin = std::clamp<int64_t>(i % rows - below, 0, columns);
+        const int64_t end = std::min(i % rows + above + 1, columns);
+        const int64_t offset = (i * columns + begin) * size;
+        std::memcpy(k.output<char>(0) + offset, k.input<char>(0) + offset, (end - begin) * size);
+      }
+    });
+  };
+}
+
+void AddKernels(KernelRegistry& kernels) {
+  kernels.Add("Diag", kPlainTypes, BindDiag);
+  kernels.Add("DiagPart", kPlainTypes, BindDiagPart);
+  for (const std::string prefix : {"", "Batch"}) {
+    kernels.Add(prefix + "MatrixDiag", kPlainTypes, BindMatrixDiag);
+    kernels.Add(prefix + "MatrixDiagPart", kPlainTypes, BindMatrixDiagPart);
+    kernels.Add(prefix + "MatrixSetDiag", kPlainTypes, BindMatrixSetDiag);
+    kernels.Add(prefix + "MatrixBandPart", kPlainTypes, BindMatrixBandPart);
+  }
+  kernels.Add("MatrixDiagV2", kPlainTypes, BindMatrixDiag);
+  kernels.Add("MatrixDiagPartV2", kPlainTypes, BindMatrixDiagPart);
+  kernels.Add("MatrixSetDiagV2", kPlainTypes, BindMatrixSetDiag);
+}
+
+const KernelFamily kFamily(kCpu, AddKernels);
+
+}  // namespace
+}  // namespace headrace
