@@ -1,0 +1,73 @@
+// What stacks and tensor arrays have in common.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <typeinfo>
+#include <vector>
+
+#include "devices/kernel.h"
+
+namespace headrace {
+
+// Memory that one run's stores leave for the next, which spares it the page faults.
+class SpareBlocks;
+std::shared_ptr<SpareBlocks> SpareBlocksOf(const Device& device);
+
+// Copies of tensors of one dtype, side by side in large blocks, so that adding one seldom
+// allocates.
+class ElementStore {
+ public:
+  ElementStore(DType dtype, std::shared_ptr<SpareBlocks> spares);
+  ElementStore(const ElementStore&) = delete;
+  ElementStore& operator=(const ElementStore&) = delete;
+  ~ElementStore();
+
+  DType dtype() const { return dtype_; }
+  size_t element_bytes() const { return element_bytes_; }
+  const std::shared_ptr<SpareBlocks>& spares() const { return spares_; }
+
+  // Returns the copy, which stays where it is.
+  void* Add(const void* data, int64_t count);
+  // The latest copy, which has `count` elements.
+  const void* Last(int64_t count) const;
+  void RemoveLast(int64_t count);
+
+ private:
+  struct Block {
+    std::shared_ptr<void> memory;
+    size_t size = 0;
+    size_t used = 0;
+  };
+
+  void AddBlock(size_t bytes);
+  void RemoveBlock();
+
+  DType dtype_;
+  size_t element_bytes_;
+  std::shared_ptr<SpareBlocks> spares_;
+  std::vector<Block> blocks_;
+  std::vector<Tensor> objects_;  // in place of blocks, if the dtype is not plain
+};
+
+// What the handle that is input 0 names. T is final, which makes this quick enough for a loop.
+template <typename T>
+T& ResourceOf(const KernelContext& k) {
+  Resource* resource = k.input<Handle>(0)->get();
+  if (resource == nullptr || typeid(*resource) != typeid(T))
+    throw InvalidArgument("The handle does not name a ", T::kKind);
+  return static_cast<T&>(*resource);
+}
+
+// Gives output `i`, whose shape the kernel has only now found, and whose elements `fill` writes.
+// `planned` is what the binder knew.
+template <typename Fill>
+void GiveOutput(KernelContext& k, int i, const TensorType& planned, const Shape& shape,
+                const Fill& fill) {
+  if (planned.shape == shape) return fill(k.output(i));
+  Tensor result(planned.dtype, shape);
+  fill(result.data());
+  k.SetOutput(i, std::move(result));
+}
+
+}  // namespace headrace
