@@ -26,6 +26,7 @@ from headrace.random import truncated_normal as truncated_normal
 if _TYPE_CHECKING:
     # At run time, every public submodule loads on first use.
     from headrace import compat as compat
+    from headrace import initializers as initializers
     from headrace import linalg as linalg
     from headrace import math as math
     from headrace import nn as nn

@@ -1,7 +1,8 @@
 """tf.Variable: what the two kinds of variable share."""
 
 import enum
-from collections.abc import Callable, Collection, Iterator
+import inspect
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NoReturn
 
 from headrace._control_flow import cond
@@ -41,7 +42,47 @@ class VariableAggregation(enum.Enum):
     ONLY_FIRST_REPLICA = 3
 
 
-class Variable(Operand):
+class _VariableType(type):
+    """Makes `Variable(...)` give a variable of either kind, or whatever a creator returns."""
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        if cls is not Variable:
+            return super().__call__(*args, **kwargs)
+        from headrace._variables.creation import create_variable
+
+        given = _SIGNATURE.bind(None, *args, **kwargs)
+        given.apply_defaults()
+        del given.arguments["self"]
+        return create_variable(**given.arguments)
+
+
+class SaveSliceInfo:
+    """Where in a larger variable, which a checkpoint holds as `full_name`, a part belongs."""
+
+    def __init__(
+        self,
+        full_name: str | None = None,
+        full_shape: Sequence[int] = (),
+        var_offset: Sequence[int] = (),
+        var_shape: Sequence[int] = (),
+        save_slice_info_def: Any = None,
+        import_scope: str | None = None,
+    ) -> None:
+        if save_slice_info_def is not None or import_scope is not None:
+            raise NotImplementedError("Reading a SaveSliceInfoDef is not supported")
+        self.full_name = full_name
+        self.full_shape = full_shape
+        self.var_offset = var_offset
+        self.var_shape = var_shape
+
+    @property
+    def spec(self) -> str:
+        """The full shape, and then the offset and length on each axis: "5 3 0,2:0,3"."""
+        spans = zip(self.var_offset, self.var_shape, strict=True)
+        return " ".join([*map(str, self.full_shape), ":".join(f"{a},{n}" for a, n in spans)])
+
+
+class Variable(Operand, metaclass=_VariableType):
     """A tensor that a session keeps from one run to the next.
 
     `initial_value` is a value, or a function that makes one, which `initializer` assigns. The
@@ -55,9 +96,7 @@ class Variable(Operand):
     # The variable's own node has this one output: a ref or a handle.
     _variable: Tensor
     _initializer: Operation
-
-    def __new__(cls, *args: Any, **kwargs: Any) -> "Variable":
-        return super().__new__(_kind(*args, **kwargs) if cls is Variable else cls)
+    _save_slice_info: SaveSliceInfo | None = None
 
     def __init__(
         self,
@@ -259,6 +298,11 @@ class Variable(Operand):
     def __repr__(self) -> str:
         return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}>"
 
+    def _set_save_slice_info(self, save_slice_info: SaveSliceInfo) -> None:
+        self._save_slice_info = save_slice_info
+
+    SaveSliceInfo = SaveSliceInfo
+
     # What each kind defines.
 
     def _convert_initial_value(self, value: TensorLike, dtype: Any, scope: str) -> Tensor:
@@ -292,14 +336,7 @@ class Variable(Operand):
         raise NotImplementedError
 
 
-def _kind(*args: Any, use_resource: bool | None = None, **kwargs: Any) -> type[Variable]:
-    """The class that Variable(...) stands for."""
-    from headrace._variables.ref import RefVariable
-    from headrace._variables.resource import ResourceVariable
-
-    position = 11  # of use_resource among the arguments
-    wants_resource = args[position] if len(args) > position else use_resource
-    return ResourceVariable if wants_resource else RefVariable
+_SIGNATURE = inspect.signature(Variable.__init__)
 
 
 def _checked(sparse_delta: IndexedSlices) -> IndexedSlices:

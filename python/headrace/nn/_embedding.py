@@ -14,6 +14,7 @@ from headrace._framework import (
     convert_to_tensor,
     name_scope,
 )
+from headrace._variables import PartitionedVariable
 from headrace.math._casts import cast
 from headrace.math._clipping import clip_by_norm
 
@@ -94,7 +95,7 @@ def embedding_lookup(
     `params` may be a list of shards. The strategy "mod" deals ids to them in turn, and "div" in
     consecutive runs. Ids are always validated.
     """
-    shards = params if isinstance(params, list) else [params]
+    shards = list(params) if isinstance(params, list | PartitionedVariable) else [params]
     if params is None or not shards:
         raise ValueError("embedding_lookup needs at least one table")
     with name_scope(name, "embedding_lookup", [*shards, ids]) as scope:

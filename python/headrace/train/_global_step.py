@@ -3,9 +3,8 @@
 from typing import Any
 
 from headrace import dtypes
-from headrace._array import zeros
 from headrace._framework import Graph, GraphKeys, Tensor, TensorLike, get_default_graph
-from headrace._variables import Variable, VariableAggregation
+from headrace._variables import Variable, VariableAggregation, get_variable, zeros_initializer
 
 
 def assert_global_step(global_step_tensor: TensorLike) -> None:
@@ -34,17 +33,19 @@ def get_global_step(graph: Graph | None = None) -> Any:
     return steps[0]
 
 
-def create_global_step(graph: Graph | None = None) -> Variable:
+def create_global_step(graph: Graph | None = None) -> Any:
     """Adds the global step, an int64 that starts at zero, to a graph that has none."""
     graph = graph or get_default_graph()
     if get_global_step(graph) is not None:
         raise ValueError('"global_step" already exists.')
     with graph.as_default(), graph.name_scope(None):
-        return Variable(
-            lambda: zeros([], dtypes.int64),
+        return get_variable(
+            GraphKeys.GLOBAL_STEP,
+            [],
+            dtypes.int64,
+            zeros_initializer(),
             trainable=False,
             collections=[GraphKeys.GLOBAL_VARIABLES, GraphKeys.GLOBAL_STEP],
-            name=GraphKeys.GLOBAL_STEP,
             aggregation=VariableAggregation.ONLY_FIRST_REPLICA,
         )
 

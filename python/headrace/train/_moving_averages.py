@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from headrace import dtypes
-from headrace._array import zeros
 from headrace._control_flow import group
 from headrace._framework import (
     GraphKeys,
@@ -26,6 +25,7 @@ from headrace._variables import (
     global_variables,
     moving_average_variables,
     trainable_variables,
+    zeros_initializer,
 )
 from headrace.math import minimum
 from headrace.math import pow as power
@@ -122,7 +122,7 @@ def _unbiased(average: Variable, value: Primary, rate: Tensor) -> TensorLike:
     """Updates an average that started at zero, and divides by the weight that it has gathered."""
     with init_scope(), colocate_with(average):
         biased = create_filled_slot(average, "biased")
-        steps = create_slot(average, lambda: zeros([], average.dtype.base_dtype), "local_step")
+        steps = create_slot(average, zeros_initializer(), "local_step", [], average.dtype)
     total = assign_sub(biased, (biased - value) * rate)
     count = assign_add(steps, 1)
     return total / (1 - power(1.0 - rate, count))

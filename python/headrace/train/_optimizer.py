@@ -1,6 +1,7 @@
 """What all optimizers share. Subclasses override the hooks, which keep TensorFlow's names."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from headrace import dtypes, raw_ops
@@ -270,8 +271,8 @@ class Optimizer:
         slot_name: str,
         op_name: str,
     ) -> Variable:
-        value = (lambda: initializer(shape, dtype=dtype)) if callable(initializer) else initializer
-        return self._get_or_make_slot(var, value, slot_name, op_name)
+        create = partial(create_slot, var, initializer, op_name, shape, dtype)
+        return self._ensure_slot(var, slot_name, create)
 
     def _zeros_slot(self, var: Variable, slot_name: str, op_name: str) -> Variable:
         return self._ensure_slot(var, slot_name, lambda: create_filled_slot(var, op_name))
