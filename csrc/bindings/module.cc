@@ -31,6 +31,15 @@ py::object OpSchema(py::handle op_type) {
   return py::make_tuple(Args(op, HR_OpDefInput), Args(op, HR_OpDefOutput), attrs);
 }
 
+py::object OpSupport(py::handle op_type) {
+  const HR_OpDef* op = HR_FindOpDef(Text(op_type));
+  if (op == nullptr) return py::none();
+  HR_OpSupport support;
+  HR_OpDefSupport(op, &support);
+  return py::make_tuple(support.has_gradient, support.stops_gradients, support.is_expanded,
+                        support.cpu_types);
+}
+
 py::object OpNames() {
   std::vector<const char*> names(HR_ListOps(nullptr, 0));
   HR_ListOps(names.data(), std::ssize(names));
@@ -61,6 +70,7 @@ PYBIND11_MODULE(_core, module) {
   using namespace headrace::bindings;
   ImportNumPy();
   module.def("op_schema", OpSchema);
+  module.def("op_support", OpSupport);
   module.def("op_names", OpNames);
   module.def("tensor_to_proto", TensorToProto);
   module.def("tensor_from_proto", TensorFromProto);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "c_api/handles.h"
+#include "devices/kernel_registry.h"
 #include "graph/op_registry.h"
 #include "headrace/frontend.h"
 
@@ -12,6 +13,14 @@ namespace {
 static_assert(static_cast<int>(AttrKind::kTensor) == TF_ATTR_TENSOR, "the two enums are in step");
 
 const OpDef& ToOpDef(const HR_OpDef* op) { return *reinterpret_cast<const OpDef*>(op); }
+
+uint32_t ToMask(DTypeSet dtypes) {
+  uint32_t mask = 0;
+  for (int number = 1; number < kNumDTypes; ++number) {
+    if (dtypes.contains(static_cast<DType>(number))) mask |= 1U << number;
+  }
+  return mask;
+}
 
 bool DescribeArg(const std::vector<ArgDef>& args, int index, HR_ArgDef* result) {
   if (index < 0 || index >= std::ssize(args)) return false;
@@ -61,8 +70,15 @@ bool HR_OpDefAttr(const HR_OpDef* op, int index, HR_AttrDef* attr) {
   if (def.default_value && def.kind == AttrKind::kType && !def.is_list) {
     attr->default_type = static_cast<int>(def.default_value->AsType());
   }
-  for (int number = 1; number < kNumDTypes; ++number) {
-    if (def.allowed_types.contains(static_cast<DType>(number))) attr->allowed_types |= 1U << number;
-  }
+  attr->allowed_types = ToMask(def.allowed_types);
   return true;
+}
+
+void HR_OpDefSupport(const HR_OpDef* op, HR_OpSupport* support) {
+  const OpDef& def = ToOpDef(op);
+  *support = {.has_gradient = def.gradient_function() != nullptr,
+              .stops_gradients = def.stops_gradients(),
+              .is_expanded = def.expansion_function() != nullptr};
+  support->cpu_types =
+      Guard(nullptr, [&] { return ToMask(KernelRegistry::For(kCpu).SupportedTypes(def.name())); });
 }

@@ -33,6 +33,7 @@ std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> fe
   for (size_t i = 0; i < feeds.size(); ++i)
     program.values[program.feeds[i]].facts.shape = feeds[i].shape();
   SpecializeOnVariables(program, optimize);
+  while (Expand(program)) Specialize(program, optimize);
   if (optimize) Simplify(program);
   RemoveDeadCode(program);
   if (optimize) {

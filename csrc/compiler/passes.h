@@ -40,6 +40,10 @@ void Specialize(Program& program, bool fold);
 // The same, once the feeds' shapes are exact: also pins the variables' memory and shapes.
 void SpecializeOnVariables(Program& program, bool fold);
 
+// Replaces each op that has an expansion with its pieces, unless it is late. Returns whether it
+// replaced any, in which case the program must be specialized again.
+bool Expand(Program& program);
+
 // Drops views that change nothing, and computes equal instructions once.
 void Simplify(Program& program);
 

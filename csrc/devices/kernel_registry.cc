@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "devices/expansion_kernel.h"
+
 namespace headrace {
 namespace {
 
@@ -41,6 +43,8 @@ void KernelRegistry::Add(std::string_view op, DTypeSet dtypes, Binder bind, bool
 }
 
 const KernelDef* KernelRegistry::Find(const NodeInfo& node) const {
+  static const KernelDef kExpansion{.bind = BindExpansion};
+  if (node.op->expansion_function() != nullptr) return &kExpansion;
   const auto found = kernels_.find(node.op->name());
   if (found == kernels_.end()) return nullptr;
   const DType dtype = KernelDType(node);

@@ -171,6 +171,11 @@ OpDef& OpDef::Infer(ShapeFn function) {
   return *this;
 }
 
+OpDef& OpDef::Expand(ExpansionFn function) {
+  expansion_function_ = function;
+  return *this;
+}
+
 OpDef& OpDef::Gradient(GradientFn function) {
   gradient_function_ = function;
   return *this;

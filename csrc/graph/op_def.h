@@ -12,6 +12,7 @@
 
 namespace headrace {
 
+class ExpansionContext;
 class GradientContext;
 class ShapeContext;
 struct NodeInfo;
@@ -85,6 +86,8 @@ struct AttrDef {
 using ShapeFn = void (*)(ShapeContext&);
 // Adds the nodes that compute the inputs' gradients from the outputs'.
 using GradientFn = void (*)(GradientContext&);
+// Adds the nodes that compute the outputs, for an op that has no kernel: see expansion.h.
+using ExpansionFn = void (*)(ExpansionContext&);
 // For an elementwise op that does not align its operands as NumPy does: the shape under which
 // `input` broadcasts to `output`.
 using OperandShapeFn = Shape (*)(const NodeInfo& node, int index, const Shape& input,
@@ -112,6 +115,7 @@ class OpDef {
   OpDef& Gradient(GradientFn function);
   // Gradients stop here. With neither this nor Gradient, asking for one is an error.
   OpDef& NotDifferentiable();
+  OpDef& Expand(ExpansionFn function);
   OpDef& AlignOperands(OperandShapeFn function);
 
   const std::string& name() const { return name_; }
@@ -123,6 +127,7 @@ class OpDef {
   ShapeFn shape_function() const { return shape_function_; }
   GradientFn gradient_function() const { return gradient_function_; }
   bool stops_gradients() const { return stops_gradients_; }
+  ExpansionFn expansion_function() const { return expansion_function_; }
   OperandShapeFn operand_shape_function() const { return operand_shape_function_; }
 
  private:
@@ -136,6 +141,7 @@ class OpDef {
   ShapeFn shape_function_ = nullptr;
   GradientFn gradient_function_ = nullptr;
   bool stops_gradients_ = false;
+  ExpansionFn expansion_function_ = nullptr;
   OperandShapeFn operand_shape_function_ = nullptr;
 };
 

@@ -35,6 +35,14 @@ typedef struct HR_AttrDef {
   uint32_t allowed_types; /* bit n stands for the TF_DataType n; 0 allows any */
 } HR_AttrDef;
 
+/* What the engine can do with an op. */
+typedef struct HR_OpSupport {
+  bool has_gradient;
+  bool stops_gradients;
+  bool is_expanded;   /* into other ops */
+  uint32_t cpu_types; /* those with a CPU kernel, as in allowed_types; 0 if there is none */
+} HR_OpSupport;
+
 /* NULL if there is none. */
 const HR_OpDef* HR_FindOpDef(const char* op_type);
 /* Writes up to `max_names` names, in order, and returns how many ops there are in all. */
@@ -43,6 +51,7 @@ int HR_ListOps(const char** names, int max_names);
 bool HR_OpDefInput(const HR_OpDef* op, int index, HR_ArgDef* arg);
 bool HR_OpDefOutput(const HR_OpDef* op, int index, HR_ArgDef* arg);
 bool HR_OpDefAttr(const HR_OpDef* op, int index, HR_AttrDef* attr);
+void HR_OpDefSupport(const HR_OpDef* op, HR_OpSupport* support);
 
 /* ---- Scopes and names ------------------------------------------------------------------------ */
 
