@@ -4,10 +4,13 @@ import headrace as tf
 
 
 @pytest.fixture(autouse=True)
-def graph():
-    """Each test builds in a default graph of its own."""
+def graph(request):
+    """Each test builds in a default graph of its own, which must hold the ops it is marked with."""
     with tf.Graph().as_default() as graph:
         yield graph
+    claimed = {op for mark in request.node.iter_markers("ops") for op in mark.args}
+    if claimed:
+        assert claimed <= {op.type for op in graph.get_operations()}
 
 
 @pytest.fixture

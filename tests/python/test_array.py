@@ -50,12 +50,12 @@ def test_static_shapes(build, expected):
 NODE_NAMES = [
     (lambda n: tf.zeros([999]), "zeros"),
     (lambda n: tf.ones([1000]), "ones/shape_as_tensor ones/Const ones"),
-    (lambda n: tf.zeros(n), "zeros/Reshape/shape zeros/Reshape zeros/Const zeros"),
+    (tf.zeros, "zeros/Reshape/shape zeros/Reshape zeros/Const zeros"),
     (
         lambda n: tf.zeros([n, 3], name="z"),
         "z/mul/y z/mul z/Less/y z/Less z/packed/1 z/packed z/Const z",
     ),
-    (lambda n: tf.ones_like(n), "ones_like/Shape ones_like/Const ones_like"),
+    (tf.ones_like, "ones_like/Shape ones_like/Const ones_like"),
     (lambda n: tf.stack([[n, 1], [2, 3]]), "stack/0/1 stack/0 stack/1_1 stack"),
     (lambda n: tf.convert_to_tensor([n, 2], tf.int64), "Cast packed/1 packed"),
     (lambda n: tf.concat([[1]], 0), "concat/concat_dim concat/concat/input concat/concat"),
