@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "attrs.h"
 #include "graph.h"
 #include "headrace/frontend_autodiff.h"
 
@@ -27,6 +28,50 @@ py::object Admit(const Graph& graph, py::handle context, py::handle value, py::h
 
 bool IsInControlFlow(const Graph& graph, py::handle index) {
   return HR_OperationControlContext(graph.Operation(index)) != nullptr;
+}
+
+bool IsInLoop(const Graph& graph, py::handle index) {
+  return HR_OperationIsInLoop(graph.Operation(index));
+}
+
+py::object AddLoop(const Graph& graph, const py::tuple& scope, int64_t parallel_iterations,
+                   bool back_prop, bool swap_memory) {
+  const Status status;
+  HR_ControlContext* loop = HR_AddLoop(graph.get(), NodeScope(graph, scope).get(),
+                                       parallel_iterations, back_prop, swap_memory, status.get());
+  status.Check();
+  return ToPython(loop);
+}
+
+py::object AddLoopVariable(const Graph& graph, const py::tuple& scope, py::handle loop,
+                           py::handle initial, py::handle sizes) {
+  const Shape shape(sizes);
+  const Status status;
+  const TF_Output variable =
+      HR_LoopAddVariable(ToControlContext(loop), NodeScope(graph, scope).get(),
+                         graph.Output(initial), shape.dims.data(), shape.rank, status.get());
+  status.Check();
+  return ToPython(variable);
+}
+
+py::list BeginLoopBody(const Graph& graph, const py::tuple& scope, py::handle loop,
+                       py::handle condition, size_t num_variables) {
+  std::vector<TF_Output> variables(num_variables);
+  const Status status;
+  HR_LoopBeginBody(ToControlContext(loop), NodeScope(graph, scope).get(), graph.Output(condition),
+                   variables.data(), std::ssize(variables), status.get());
+  status.Check();
+  return ToList(variables);
+}
+
+py::list EndLoopBody(const Graph& graph, const py::tuple& scope, py::handle loop,
+                     py::handle next_values) {
+  std::vector<TF_Output> variables = graph.Outputs(next_values);
+  const Status status;
+  HR_LoopEndBody(ToControlContext(loop), NodeScope(graph, scope).get(), variables.data(),
+                 std::ssize(variables), status.get());
+  status.Check();
+  return ToList(variables);
 }
 
 // From three tensors, any of which may be None.
@@ -77,6 +122,11 @@ void BindAutodiff(py::module_& module) {
   module.def("add_cond_context", AddCondContext);
   module.def("admit", Admit);
   module.def("is_in_control_flow", IsInControlFlow);
+  module.def("is_in_loop", IsInLoop);
+  module.def("add_loop", AddLoop);
+  module.def("add_loop_variable", AddLoopVariable);
+  module.def("begin_loop_body", BeginLoopBody);
+  module.def("end_loop_body", EndLoopBody);
   module.def("add_gradients", AddGradients, "graph"_a, "scope"_a, "ys"_a, "xs"_a, "grad_ys"_a,
              "stops"_a, "gate"_a, "colocate"_a, "aggregation"_a);
 }

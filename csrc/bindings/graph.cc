@@ -9,13 +9,6 @@ namespace {
 
 constexpr const char* kControlContextName = "headrace.ControlContext";
 
-template <typename T>
-py::list ToList(const std::vector<T>& items) {
-  py::list result;
-  for (const T& item : items) result.append(ToPython(item));
-  return result;
-}
-
 py::list OutputTypes(TF_Operation* operation) {
   py::list types;
   const int count = TF_OperationNumOutputs(operation);

@@ -32,6 +32,13 @@ py::object ToPython(HR_ControlContext* context);
 // Null for None.
 HR_ControlContext* ToControlContext(py::handle handle);
 
+template <typename T>
+py::list ToList(const std::vector<T>& items) {
+  py::list result;
+  for (const T& item : items) result.append(ToPython(item));
+  return result;
+}
+
 // The tuple that `Graph._node_scope()` yields in Python, as the C API takes it.
 class NodeScope {
  public:

@@ -1,16 +1,11 @@
-// The front end's hooks for conditionals and gradients.
+// The front end's hooks for gradients.
 #include "headrace/frontend_autodiff.h"
 
 #include "c_api/frontend_scope.h"
 #include "graph/autodiff.h"
-#include "graph/control_flow.h"
 
 namespace headrace {
 namespace {
-
-NestedContext* ToNestedContext(HR_ControlContext* context) {
-  return dynamic_cast<NestedContext*>(ToContext(context));
-}
 
 Output ToOptionalOutput(TF_Output output) {
   return output.oper == nullptr ? Output{} : ToOutput(output);
@@ -37,35 +32,6 @@ GradientRequest ToRequest(const HR_GradientRequest& given) {
 }  // namespace headrace
 
 using namespace headrace;
-
-HR_ControlContext* HR_AddCondContext(HR_ControlContext* outer, TF_Output predicate,
-                                     TF_Operation* pivot, bool branch, TF_Status* status) {
-  return Guard(status, [&] {
-    Node* node = ToNode(pivot);
-    const auto lock = node->graph().Lock();
-    return ToHandle(CondContext::Add(ToNestedContext(outer), ToOutput(predicate), node, branch));
-  });
-}
-
-TF_Output HR_ControlContextAdmit(HR_ControlContext* context, TF_Output value, const char* prefix,
-                                 TF_Status* status) {
-  return Guard(status, [&] {
-    NestedContext* nested = ToNestedContext(context);
-    if (nested == nullptr) throw InvalidArgument("A control context is missing");
-    const Output output = ToOutput(value);
-    Graph& graph = output.node->graph();
-    const auto lock = graph.Lock();
-    return ToHandle(nested->Admit(graph, output, prefix));
-  });
-}
-
-HR_ControlContext* HR_OperationControlContext(TF_Operation* oper) {
-  return Guard(nullptr, [&] {
-    const Node* node = ToNode(oper);
-    const auto lock = node->graph().Lock();
-    return ToHandle(node->context());
-  });
-}
 
 void HR_AddGradients(TF_Graph* graph, const HR_NodeScope* scope, const HR_GradientRequest* request,
                      HR_Gradient* gradients, TF_Status* status) {

@@ -34,7 +34,20 @@ Builder Builder::ColocatedWith(const Node* node) const {
 Builder Builder::InContext(ControlContext* context) const {
   Builder inside = *this;
   inside.scope_.context = context;
+  inside.scope_.verbatim = false;
   return inside;
+}
+
+Builder Builder::OnBorderOf(ControlContext* context) const {
+  Builder border = InContext(context);
+  border.scope_.verbatim = true;
+  return border;
+}
+
+Builder Builder::WithoutControlInputs() const {
+  Builder unordered = *this;
+  unordered.scope_.control_inputs.clear();
+  return unordered;
 }
 
 Node* Builder::AddNode(std::string_view op, std::vector<Output> inputs, Attrs attrs,
@@ -56,6 +69,7 @@ Node* Builder::AddNode(std::string_view op, std::vector<Output> inputs, Attrs at
       .device = scope_.device,
       .origin = scope_.origin,
       .context = scope_.context,
+      .verbatim = scope_.verbatim,
   });
 }
 

@@ -17,6 +17,7 @@ struct NodeScope {
   std::vector<Node*> control_inputs;
   std::vector<std::string> colocated_with;
   ControlContext* context = nullptr;
+  bool verbatim = false;  // as in NodeSpec
 };
 
 // A cheap value. Each node is named after its op, unless given a name, and then made unique.
@@ -34,6 +35,9 @@ class Builder {
   Builder After(const std::vector<Node*>& control_inputs) const;
   Builder ColocatedWith(const Node* node) const;
   Builder InContext(ControlContext* context) const;
+  // The same, but the context does not capture the inputs of the nodes.
+  Builder OnBorderOf(ControlContext* context) const;
+  Builder WithoutControlInputs() const;
 
   Node* AddNode(std::string_view op, std::vector<Output> inputs, Attrs attrs = {},
                 std::string_view name = {}) const;

@@ -5,12 +5,18 @@
 #include <string>
 #include <utility>
 
+#include "graph/while_loop.h"
+
 namespace headrace {
 
-bool NestedContext::Contains(const Node* node) const {
-  const auto* context = dynamic_cast<const NestedContext*>(node->context());
+bool NestedContext::Contains(const ControlContext* other) const {
+  const auto* context = static_cast<const NestedContext*>(other);
   while (context != nullptr && context != this) context = context->outer();
   return context != nullptr;
+}
+
+void NestedContext::CheckUse(Output value, const ControlContext* user) const {
+  if (loop_ != nullptr) loop_->CheckVisible(value.node, user);
 }
 
 CondContext* CondContext::Add(NestedContext* outer, Output predicate, Node* pivot, bool branch) {
@@ -29,6 +35,7 @@ const CondContext* CondContext::Of(const Node* node) {
 void CondContext::Capture(Graph& graph, NodeSpec& spec) {
   const std::string prefix = spec.name + "/";
   for (Output& input : spec.inputs) input = Admit(graph, input, prefix);
+  if (loop() != nullptr) loop()->AwaitOutsiders(spec.control_inputs);
   const auto inside = [this](const Node* node) { return Contains(node); };
   if (spec.inputs.empty() && std::ranges::none_of(spec.control_inputs, inside)) {
     spec.control_inputs.push_back(pivot_);
@@ -43,9 +50,8 @@ Output CondContext::Admit(Graph& graph, Output value, std::string_view prefix) {
   NodeScope scope;
   scope.prefix = prefix;
   scope.origin = pivot_->info()->origin;
-  // The Switch is added outside every context, so that nothing captures its own inputs.
-  const Output admitted = AddSwitch(Builder(graph, scope), carried, predicate_)[branch_ ? 1 : 0];
-  graph.SetContext(admitted.node, this);
+  const Builder border = Builder(graph, scope).OnBorderOf(this);
+  const Output admitted = AddSwitch(border, carried, predicate_)[branch_ ? 1 : 0];
   admitted_.emplace(value, admitted);
   return admitted;
 }
@@ -57,11 +63,19 @@ Builder Beside(const Builder& b, const Node* node) {
   return Builder(b.graph(), std::move(scope)).ColocatedWith(node);
 }
 
+std::string FormFor(std::string_view op, Output data) {
+  return StrCat(IsRef(data.dtype()) ? "Ref" : "", op);
+}
+
+bool IsFormOf(const Node* node, std::string_view op) {
+  std::string_view type = node->type();
+  if (type.starts_with("Ref")) type.remove_prefix(3);
+  return type == op;
+}
+
 std::array<Output, 2> AddSwitch(const Builder& b, Output data, Output predicate,
                                 std::string_view name) {
-  Node* node =
-      Beside(b, data.node)
-          .AddNode(IsRef(data.dtype()) ? "RefSwitch" : "Switch", {data, predicate}, {}, name);
+  Node* node = Beside(b, data.node).AddNode(FormFor("Switch", data), {data, predicate}, {}, name);
   return {node->output(0), node->output(1)};
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 
@@ -9,20 +10,35 @@
 
 namespace headrace {
 
+class WhileContext;
+
 // A context that may lie inside another. Every context of a graph is one of these.
 class NestedContext : public ControlContext {
  public:
-  explicit NestedContext(NestedContext* outer) : outer_(outer) {}
+  explicit NestedContext(NestedContext* outer)
+      : outer_(outer), loop_(outer == nullptr ? nullptr : outer->loop_) {}
 
   NestedContext* outer() const { return outer_; }
-  // Whether the node belongs to this context or to one inside it.
-  bool Contains(const Node* node) const;
+  // The innermost loop that this context is or lies in, or null.
+  WhileContext* loop() const { return loop_; }
+  // Whether the other context is this one or lies inside it.
+  bool Contains(const ControlContext* other) const;
+  bool Contains(const Node* node) const { return Contains(node->context()); }
+  void CheckUse(Output value, const ControlContext* user) const final;
   // The tensor that stands for `value` in here. New nodes are named under `prefix`.
   virtual Output Admit(Graph& graph, Output value, std::string_view prefix) = 0;
 
+ protected:
+  NestedContext(NestedContext* outer, WhileContext* loop) : outer_(outer), loop_(loop) {}
+
  private:
   NestedContext* outer_;
+  WhileContext* loop_;
 };
+
+inline NestedContext* AsNested(ControlContext* context) {
+  return static_cast<NestedContext*>(context);
+}
 
 // One branch of a conditional. Its nodes run only if it is taken, because each depends on a
 // Switch of the predicate: through an input or, lacking any, through the pivot.
@@ -52,6 +68,11 @@ class CondContext final : public NestedContext {
 
 // `b`, but for nodes that share a device with `node`, whatever `b` was colocated with.
 Builder Beside(const Builder& b, const Node* node);
+
+// The name of an op that passes `data` on, or of its Ref form if `data` is a ref.
+std::string FormFor(std::string_view op, Output data);
+// Whether the node is that op, in either form.
+bool IsFormOf(const Node* node, std::string_view op);
 
 // Adds a Switch, or a RefSwitch for a ref, beside `data`. Returns its outputs for false and true.
 std::array<Output, 2> AddSwitch(const Builder& b, Output data, Output predicate,

@@ -100,13 +100,20 @@ Node* Graph::AddNode(NodeSpec spec) {
     throw InvalidArgument("'", spec.name, "' is not a valid node name");
   for (const Output& input : spec.inputs) CheckOwned(input);
   for (const Node* input : spec.control_inputs) CheckOwned(input);
-  if (spec.context != nullptr) spec.context->Capture(*this, spec);
+  // Shapes are inferred from these, since the nodes that carry a constant in would hide its value.
+  const std::vector<Output> given = spec.inputs;
+  if (!spec.verbatim) {
+    for (const Output& input : given) {
+      if (const ControlContext* owner = input.node->context_) owner->CheckUse(input, spec.context);
+    }
+    if (spec.context != nullptr) spec.context->Capture(*this, spec);
+  }
   if (FindNode(spec.name) != nullptr) {
     throw InvalidArgument("Duplicate node name in graph: '", spec.name, "'");
   }
   auto info = MakeNodeInfo(op, std::move(spec.name), std::move(spec.attrs), TypesOf(spec.inputs),
                            std::move(spec.origin));
-  std::vector<ValueFacts> outputs = InferOutputs(*info, spec.inputs);
+  std::vector<ValueFacts> outputs = InferOutputs(*info, given);
 
   Node& node = nodes_.emplace_back();
   node.graph_ = this;

@@ -52,6 +52,8 @@ class ControlContext {
   // Rewrites the inputs of a node that is about to join this context, adding to `graph` the nodes
   // that carry them in.
   virtual void Capture(Graph& graph, NodeSpec& spec) = 0;
+  // Throws unless the nodes of `user`, which may be null, can read this context's `value`.
+  virtual void CheckUse(Output value, const ControlContext* user) const = 0;
 };
 
 struct NodeSpec {
@@ -63,6 +65,8 @@ struct NodeSpec {
   std::string device;
   std::string origin;
   ControlContext* context = nullptr;
+  // For a node on the border of its context, such as an Enter, whose inputs must stay as they are.
+  bool verbatim = false;
 };
 
 class Node {

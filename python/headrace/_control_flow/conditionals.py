@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from headrace import _core, raw_ops
+from headrace._control_flow.carried import carried, rebuilt
 from headrace._control_flow.ordering import with_dependencies
 from headrace._framework import (
     Operation,
@@ -30,11 +31,11 @@ class _Branch:
 
     def build(self, function: Callable[[], Any], label: str) -> Any:
         """Calls `function` inside the branch. Returns its result, with a tensor for each leaf."""
-        with self._graph._state.override(control_context=self):
+        with self._graph._state.override(control_context=self.handle):
             result = function()
             if result is None:
                 raise ValueError(f"{label} must have a return value.")
-            return nest.map_structure(self._as_output, result, expand_composites=True)
+            return rebuilt(result, [self._as_output(value) for value in carried(result)])
 
     def _as_output(self, value: Any) -> Tensor:
         if isinstance(value, Operation):
@@ -108,4 +109,4 @@ def cond(
         nest.assert_same_structure(if_true, if_false, expand_composites=True)
         if not nest.flatten(if_true):
             raise ValueError("true_fn and false_fn must return at least one result.")
-        return nest.map_structure(_merged, if_false, if_true, expand_composites=True)
+        return rebuilt(if_true, list(map(_merged, carried(if_false), carried(if_true))))

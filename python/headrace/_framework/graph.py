@@ -262,7 +262,9 @@ class Graph:
 
     def is_feedable(self, tensor: Tensor) -> bool:
         """Whether `tensor` may be fed."""
-        return tensor not in self._unfeedable
+        return tensor not in self._unfeedable and not (
+            isinstance(tensor, Tensor) and _core.is_in_loop(tensor.graph._handle, tensor.op._index)
+        )
 
     def prevent_fetching(self, op: Operation) -> None:
         """Make fetching `op`, or one of its outputs, an error."""
@@ -411,7 +413,7 @@ class Graph:
 
     @property
     def _control_context(self) -> Any:
-        """The branch that this thread adds operations to: None, or an object with a `handle`."""
+        """The engine's handle of the branch or loop that this thread adds to, or None."""
         return self._state.control_context
 
     @_control_context.setter

@@ -53,7 +53,7 @@ class ScopeState(threading.local):
         self.colocated_with: tuple[str, ...] = ()
         self.colocated_device = ""
         self.control_blocks: tuple[ControlBlock, ...] = ()
-        self.control_context: Any = None
+        self.control_context: Any = None  # the engine's handle of the branch or loop
 
     @contextlib.contextmanager
     def override(self, **fields: Any) -> Iterator[None]:
@@ -74,14 +74,13 @@ class ScopeState(threading.local):
             for block in self.control_blocks:
                 if producers.isdisjoint(block.members):
                     control_inputs += [index for index in block.inputs if index not in producers]
-        context = self.control_context
         return NodeScope(
             self.prefix,
             self.colocated_device or self.device,
             user_line(),
             control_inputs,
             self.colocated_with,
-            None if context is None else context.handle,
+            self.control_context,
         )
 
     def apply_device_functions(self, op: Operation) -> None:
