@@ -1,6 +1,8 @@
 // Elementwise arithmetic on two or more operands.
 #include <string_view>
+#include <vector>
 
+#include "graph/expansion.h"
 #include "graph/idioms.h"
 #include "ops/elementwise_support.h"
 #include "ops/math_types.h"
@@ -28,6 +30,12 @@ void MulGradient(GradientContext& c) {
   c.set(1, unbroadcast(1, Conjugate(InputTerm(c, 0)) * dz));
 }
 
+void MulNoNanGradient(GradientContext& c) {
+  const Unbroadcaster unbroadcast(c);
+  c.set(0, unbroadcast(0, Call("MulNoNan", {GradTerm(c), Conjugate(InputTerm(c, 1))})));
+  c.set(1, unbroadcast(1, Call("MulNoNan", {Conjugate(InputTerm(c, 0)), GradTerm(c)})));
+}
+
 void QuotientGradient(GradientContext& c, std::string_view divide) {
   const Unbroadcaster unbroadcast(c);
   const Term x = Conjugate(InputTerm(c, 0));
@@ -38,6 +46,38 @@ void QuotientGradient(GradientContext& c, std::string_view divide) {
 
 void DivGradient(GradientContext& c) { QuotientGradient(c, "RealDiv"); }
 void DivNoNanGradient(GradientContext& c) { QuotientGradient(c, "DivNoNan"); }
+
+// Xlogy and Xdivy compute x f(y), or zero where x is zero. Their slope in x counts as zero there.
+void SetGuardedGradients(GradientContext& c, const Term& y_slope) {
+  const Unbroadcaster unbroadcast(c);
+  const Term x = InputTerm(c, 0);
+  const Term y = InputTerm(c, 1);
+  const Term is_nonzero(c, CastTo(c, Call("NotEqual", {x, x.Constant(0)}), x.dtype()));
+  c.set(0, unbroadcast(0, GradTerm(c) * Conjugate(Call(c.node()->type(), {is_nonzero, y}))));
+  c.set(1, unbroadcast(1, GradTerm(c) * Conjugate(y_slope)));
+}
+
+void XlogyGradient(GradientContext& c) {
+  SetGuardedGradients(c, Call("Xdivy", {InputTerm(c, 0), InputTerm(c, 1)}));
+}
+
+void XdivyGradient(GradientContext& c) {
+  SetGuardedGradients(c, Call("Xdivy", {-InputTerm(c, 0), Call("Square", {InputTerm(c, 1)})}));
+}
+
+void Atan2Gradient(GradientContext& c) {
+  const Unbroadcaster unbroadcast(c);
+  const Term y = InputTerm(c, 0);
+  const Term x = InputTerm(c, 1);
+  const Term scale = GradTerm(c) / (Call("Square", {x}) + Call("Square", {y}));
+  c.set(0, unbroadcast(0, x * scale));
+  c.set(1, unbroadcast(1, -y * scale));
+}
+
+void NextAfterGradient(GradientContext& c) {
+  c.set(0, Unbroadcaster(c)(0, GradTerm(c)));
+  c.set(1, ZerosLike(c, c.input(1)));
+}
 
 void FloorModGradient(GradientContext& c) {
   const Unbroadcaster unbroadcast(c);
@@ -83,6 +123,39 @@ void AddNGradient(GradientContext& c) {
   for (int i = 0; i < c.num_inputs(); ++i) c.set(i, c.raw_grad());
 }
 
+void AccumulateShape(ShapeContext& c) {
+  Shape shape = c.attr("shape").AsShape();
+  for (int i = 0; i < c.num_inputs(); ++i) shape = shape.Merge(c.input(i));
+  c.set_output(0, shape);
+}
+
+void ExpandAccumulate(ExpansionContext& c) {
+  std::vector<Output> terms(c.num_inputs());
+  for (int i = 0; i < c.num_inputs(); ++i) terms[i] = c.input(i);
+  c.set(0, c.Op("AddN", terms));
+}
+
+void ClipShape(ShapeContext& c) {
+  Shape shape = c.input(0);
+  for (const int bound : {1, 2}) {
+    if (!c.input(bound).is_scalar()) shape = shape.Merge(c.input(bound));
+  }
+  c.set_output(0, shape);
+}
+
+void ExpandClip(ExpansionContext& c) {
+  c.set(0, c.Op("Maximum", {c.Op("Minimum", {c.input(0), c.input(2)}), c.input(1)}));
+}
+
+OpDef& Summation(OpRegistry& ops, std::string_view name) {
+  return ops.Add(name)
+      .Input("inputs: N * T")
+      .Output("sum: T")
+      .Attr("N: int >= 1")
+      .TypeAttr("T", kNumberTypes)
+      .Gradient(AddNGradient);
+}
+
 void DefineOps(OpRegistry& ops) {
   Binary(ops, "Add", kArithmeticTypes | DTypeSet{DType::kString}).Gradient(AddGradient);
   Binary(ops, "AddV2", kArithmeticTypes).Gradient(AddGradient);
@@ -92,19 +165,33 @@ void DefineOps(OpRegistry& ops) {
   Binary(ops, "RealDiv", kArithmeticTypes).Gradient(DivGradient);
   Binary(ops, "DivNoNan", kInexactTypes).Gradient(DivNoNanGradient);
   Binary(ops, "FloorDiv", kArithmeticTypes).NotDifferentiable();
-  Binary(ops, "FloorMod", kWideRealTypes).Gradient(FloorModGradient);
-  Binary(ops, "Pow", kWideNumberTypes).Gradient(PowGradient);
-  Binary(ops, "Maximum", kWideRealTypes).Gradient(MaximumGradient);
-  Binary(ops, "Minimum", kWideRealTypes).Gradient(MinimumGradient);
-  Binary(ops, "SquaredDifference", kWideNumberTypes).Gradient(SquaredDifferenceGradient);
-  ops.Add("AddN")
-      .Input("inputs: N * T")
-      .Output("sum: T")
-      .Attr("N: int >= 1")
-      .TypeAttr("T", kNumberTypes)
-      .Is(Trait::kElementwise)
-      .Infer(MergedShape)
-      .Gradient(AddNGradient);
+  Binary(ops, "FloorMod", kRealTypes).Gradient(FloorModGradient);
+  Binary(ops, "TruncateDiv", kArithmeticTypes).NotDifferentiable();
+  Binary(ops, "TruncateMod", kRealTypes);
+  Binary(ops, "Mod", kRealTypes);
+  Binary(ops, "Pow", kArithmeticTypes).Gradient(PowGradient);
+  Binary(ops, "Maximum", kRealTypes).Gradient(MaximumGradient);
+  Binary(ops, "Minimum", kRealTypes).Gradient(MinimumGradient);
+  Binary(ops, "SquaredDifference", kArithmeticTypes).Gradient(SquaredDifferenceGradient);
+  Binary(ops, "MulNoNan", kInexactTypes).Gradient(MulNoNanGradient);
+  Binary(ops, "Xlogy", kInexactTypes).Gradient(XlogyGradient);
+  Binary(ops, "Xdivy", kInexactTypes).Gradient(XdivyGradient);
+  Binary(ops, "Atan2", kFloatTypes, "y", "x").Gradient(Atan2Gradient);
+  Binary(ops, "NextAfter", {DType::kFloat32, DType::kFloat64}, "x1", "x2", "output")
+      .Gradient(NextAfterGradient);
+  Summation(ops, "AddN").Is(Trait::kElementwise).Infer(MergedShape);
+  Summation(ops, "AccumulateNV2")
+      .Attr("shape: shape")
+      .Infer(AccumulateShape)
+      .Expand(ExpandAccumulate);
+  ops.Add("ClipByValue")
+      .Input("t: T")
+      .Input("clip_value_min: T")
+      .Input("clip_value_max: T")
+      .Output("output: T")
+      .TypeAttr("T", kRealTypes)
+      .Infer(ClipShape)
+      .Expand(ExpandClip);
 }
 
 const OpFamily kFamily(DefineOps);

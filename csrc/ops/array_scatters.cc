@@ -33,30 +33,6 @@ void DynamicStitchGradient(GradientContext& c) {
   for (int i = 0; i < parts; ++i) c.set(parts + i, Gather(c, dense, c.input(i)));
 }
 
-void SegmentSumShape(ShapeContext& c) {
-  const Shape rows = {SizeInput(c, 2, "The number of segments")};
-  c.set_output(0, rows.Concat(ShapeAfter(c.input(0), c.input(1))));
-}
-
-// `x`, with as many axes of size 1 appended as give it the rank of `like`.
-Output WithRankOf(const Builder& b, Output x, Output like) {
-  if (x.shape().has_rank() && like.shape().has_rank()) {
-    while (x.shape().rank() < like.shape().rank()) x = ExpandDims(b, x, -1);
-    return x;
-  }
-  const Output missing = b.Op("Sub", {RankOf(b, like), RankOf(b, x)});
-  return b.Op("Reshape", {x, Concat(b, {ShapeOf(b, x), Filled(b, missing, DType::kInt32, 1)})});
-}
-
-// Rows with a negative id were dropped, so their gradient is zero.
-void SegmentSumGradient(GradientContext& c) {
-  const Output ids = c.input(1);
-  const Output rows = Gather(c, c.grad(), c.Op("Maximum", {ids, ZerosLike(c, ids)}));
-  const Output kept = WithRankOf(c, c.Op("GreaterEqual", {ids, c.Int(0, ids.dtype())}), rows);
-  const Output mask = c.Op("LogicalAnd", {kept, Filled(c, ShapeOf(c, rows), DType::kBool, 1)});
-  c.set(0, c.Op("Select", {mask, rows, ZerosLike(c, rows)}));
-}
-
 void ScatterNdShape(ShapeContext& c) {
   c.input(2).WithRank(1);
   const Shape result = c.input_as_shape(2);
@@ -139,16 +115,6 @@ void DefineOps(OpRegistry& ops) {
         .Infer(DynamicStitchShape)
         .Gradient(DynamicStitchGradient);
   }
-  ops.Add("UnsortedSegmentSum")
-      .Input("data: T")
-      .Input("segment_ids: Tindices")
-      .Input("num_segments: Tnumsegments", InputUse::kHost)
-      .Output("output: T")
-      .TypeAttr("T", kNumberTypes)
-      .Attr(kIndexType)
-      .Attr("Tnumsegments: {int32, int64} = int32")
-      .Infer(SegmentSumShape)
-      .Gradient(SegmentSumGradient);
   ops.Add("ScatterNd")
       .Input("indices: Tindices")
       .Input("updates: T")

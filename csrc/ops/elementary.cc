@@ -34,6 +34,9 @@ Term AtanRule(const UnaryCall& s) {
 }
 Term SinhRule(const UnaryCall& s) { return s.dy * Call("Cosh", {s.x}); }
 Term CoshRule(const UnaryCall& s) { return s.dy * Call("Sinh", {s.x}); }
+Term AsinhRule(const UnaryCall& s) { return s.dy / Call("Cosh", {s.y}); }
+Term AcoshRule(const UnaryCall& s) { return s.dy / Call("Sinh", {s.y}); }
+Term AtanhRule(const UnaryCall& s) { return s.dy * Reciprocal(1 - Square(s.x)); }
 
 void NegGradient(GradientContext& c) { c.set(0, (-GradTerm(c)).value()); }
 
@@ -85,13 +88,14 @@ OpDef& Backward(OpRegistry& ops, std::string_view name) {
 }
 
 void DefineOps(OpRegistry& ops) {
-  Unary(ops, "Neg", kWideNumberTypes).Gradient(NegGradient);
-  Unary(ops, "Abs", kFloatTypes | kSignedTypes).Gradient(ByRule<AbsRule>);
-  Unary(ops, "Sign", kWideNumberTypes).Gradient(ByRule<SignRule>);
-  Unary(ops, "Square", kWideNumberTypes).Gradient(ByRule<SquareRule>);
+  Unary(ops, "Neg", kArithmeticTypes).Gradient(NegGradient);
+  Unary(ops, "Abs", kRealTypes).Gradient(ByRule<AbsRule>);
+  Unary(ops, "Sign", kArithmeticTypes).Gradient(ByRule<SignRule>);
+  Unary(ops, "Square", kArithmeticTypes).Gradient(ByRule<SquareRule>);
   Unary(ops, "Sqrt", kInexactTypes).Gradient(ByBackwardOp);
   Unary(ops, "Rsqrt", kInexactTypes).Gradient(ByBackwardOp);
   Unary(ops, "Reciprocal", kWideNumberTypes).Gradient(ByBackwardOp);
+  Unary(ops, "Inv", kWideNumberTypes).Gradient(ByBackwardOp);
   Unary(ops, "Exp", kInexactTypes).Gradient(ByRule<ExpRule>);
   Unary(ops, "Expm1", kInexactTypes).Gradient(ByRule<Expm1Rule>);
   Unary(ops, "Log", kInexactTypes).Gradient(ByRule<LogRule>);
@@ -107,12 +111,17 @@ void DefineOps(OpRegistry& ops) {
   Unary(ops, "Atan", kWideNumberTypes).Gradient(ByRule<AtanRule>);
   Unary(ops, "Sinh", kInexactTypes).Gradient(ByRule<SinhRule>);
   Unary(ops, "Cosh", kInexactTypes).Gradient(ByRule<CoshRule>);
+  Unary(ops, "Asinh", kInexactTypes).Gradient(ByRule<AsinhRule>);
+  Unary(ops, "Acosh", kInexactTypes).Gradient(ByRule<AcoshRule>);
+  Unary(ops, "Atanh", kInexactTypes).Gradient(ByRule<AtanhRule>);
+  Unary(ops, "Rint", kFloatTypes).NotDifferentiable();
   Unary(ops, "Floor", kFloatTypes).NotDifferentiable();
   Unary(ops, "Ceil", kFloatTypes).NotDifferentiable();
   Unary(ops, "Round", kWideNumberTypes).NotDifferentiable();
 
   Backward(ops, "TanhGrad").Gradient(TanhGradGradient);
   Backward(ops, "ReciprocalGrad").Gradient(ReciprocalGradGradient);
+  Backward(ops, "InvGrad").Gradient(ReciprocalGradGradient);
   Backward(ops, "SigmoidGrad").Gradient(SigmoidGradGradient);
   Backward(ops, "RsqrtGrad").Gradient(RsqrtGradGradient);
   Backward(ops, "SqrtGrad").Gradient(SqrtGradGradient);

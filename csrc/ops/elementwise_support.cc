@@ -37,6 +37,17 @@ OpDef& Binary(OpRegistry& ops, std::string_view name, DTypeSet types, std::strin
       .Infer(BroadcastShape);
 }
 
+void ScalarOrMergedShape(ShapeContext& c) {
+  Shape merged = Shape::Unknown();
+  bool all_are_scalars = true;
+  for (int i = 0; i < c.num_inputs(); ++i) {
+    if (c.input(i).is_scalar()) continue;
+    merged = merged.Merge(c.input(i));
+    all_are_scalars = false;
+  }
+  c.set_output(0, all_are_scalars ? Shape() : merged);
+}
+
 Unbroadcaster::Unbroadcaster(const GradientContext& c, KnownShapes policy) : c_(c) {
   const Shape& x = c.input(0).shape();
   const Shape& y = c.input(1).shape();

@@ -15,6 +15,9 @@ OpDef& Unary(OpRegistry& ops, std::string_view name, DTypeSet types);
 OpDef& Binary(OpRegistry& ops, std::string_view name, DTypeSet types, std::string_view first = "x",
               std::string_view second = "y", std::string_view result = "z");
 
+// A shape function: the inputs that are not scalars have one shape, which is that of the output.
+void ScalarOrMergedShape(ShapeContext& c);
+
 // One application of y = f(x), and the gradient of y. A complex x and y come conjugated.
 struct UnaryCall {
   Term x;

@@ -1,4 +1,5 @@
 // Comparisons, boolean logic, selection and casts.
+#include <algorithm>
 #include <string_view>
 #include <utility>
 
@@ -9,6 +10,26 @@
 
 namespace headrace {
 namespace {
+
+// Without `incompatible_shape_error`, operands that do not broadcast give one verdict for all.
+void EqualityShape(ShapeContext& c) {
+  if (!c.attr("incompatible_shape_error").AsBool()) {
+    for (int axis = -std::min(c.input(0).rank(), c.input(1).rank()); axis < 0; ++axis) {
+      const int64_t x = c.input(0).dim(axis);
+      const int64_t y = c.input(1).dim(axis);
+      if (x == 1 || y == 1) continue;
+      if (x == kUnknownDim || y == kUnknownDim) return;
+      if (x != y) return c.set_output(0, {});
+    }
+  }
+  BroadcastShape(c);
+}
+
+// That verdict depends on no element.
+Shape AlignComparands(const NodeInfo& /*node*/, int /*index*/, const Shape& input,
+                      const Shape& output) {
+  return output.is_scalar() ? output : input;
+}
 
 // A condition is a scalar, has the shape of the branches, or picks whole rows of them.
 void SelectShape(ShapeContext& c) {
@@ -80,8 +101,13 @@ void DefineOps(OpRegistry& ops) {
   for (const char* name : {"Equal", "NotEqual"}) {
     Comparison(ops, name, kPlainTypes | DTypeSet{DType::kString})
         .Attr("incompatible_shape_error: bool = true")
-        .Is(Trait::kStaticValue);
+        .Is(Trait::kStaticValue)
+        .Infer(EqualityShape)
+        .AlignOperands(AlignComparands);
   }
+  Comparison(ops, "ApproximateEqual", kFloatTypes)
+      .Attr("tolerance: float = 0.00001")
+      .Infer(MergedShape);
   for (const char* name : {"IsNan", "IsInf", "IsFinite"}) {
     ops.Add(name)
         .Input("x: T")

@@ -1,9 +1,11 @@
 // Reductions and scans along axes.
 #include <algorithm>
+#include <limits>
 #include <optional>
 #include <string_view>
 #include <utility>
 
+#include "graph/expansion.h"
 #include "graph/idioms.h"
 #include "graph/op_registry.h"
 #include "ops/terms.h"
@@ -180,27 +182,55 @@ void CumprodGradient(GradientContext& c) {
   c.set(0, Scanned(c, "Cumsum", Scanned(c, "Cumprod", x, false) * GradTerm(c), true) / x);
 }
 
+// Each input takes the share exp(x - y) of the gradient of every y that includes it. Those sums are
+// taken among logarithms, one sign at a time, since exp(x) and exp(-y) could overflow.
+void CumulativeLogsumexpGradient(GradientContext& c) {
+  const auto from_positive = [&](const Term& dy) {
+    const Term log_dy = Call("SelectV2", {Call("Greater", {dy, dy.Constant(0)}), Call("Log", {dy}),
+                                          dy.Constant(-std::numeric_limits<double>::infinity())});
+    const Term sums = Scanned(c, "CumulativeLogsumexp", log_dy - OutputTerm(c), true);
+    return Call("Exp", {sums + InputTerm(c, 0)});
+  };
+  c.set(0, from_positive(GradTerm(c)) - from_positive(-GradTerm(c)));
+}
+
+// Squares would soon overflow a short float or an integer.
+void ExpandEuclideanNorm(ExpansionContext& c) {
+  const DType dtype = c.attr("T").AsType();
+  const DType wide = kIntegerTypes.contains(dtype) ? DType::kFloat64
+                     : SizeOf(dtype) == 2          ? DType::kFloat32
+                                                   : dtype;
+  const Term x(c, CastTo(c, c.input(0), wide));
+  const Output sum =
+      c.Op("Sum", {x * Conjugate(x), c.input(1)}, {{"keep_dims", c.attr("keep_dims")}});
+  c.set(0, CastTo(c, c.Op("Sqrt", {sum}), dtype));
+}
+
 void L2LossGradient(GradientContext& c) { c.set(0, InputTerm(c, 0) * GradTerm(c)); }
 
-OpDef& Reduction(OpRegistry& ops, std::string_view name, std::string_view type) {
+OpDef& AlongAxes(OpRegistry& ops, std::string_view name, std::string_view type) {
   return ops.Add(name)
       .Input(StrCat("input: ", type))
       .Input("reduction_indices: Tidx", InputUse::kHost)
       .Output(StrCat("output: ", type))
       .Attr("keep_dims: bool = false")
       .TypeAttr("Tidx", kIndexTypes, DType::kInt32)
-      .Is(Trait::kViewWhenSameSize)
       .Infer(ReductionShape);
 }
 
-OpDef& Scan(OpRegistry& ops, std::string_view name) {
+// One that leaves a lone element as it is.
+OpDef& Reduction(OpRegistry& ops, std::string_view name, std::string_view type) {
+  return AlongAxes(ops, name, type).Is(Trait::kViewWhenSameSize);
+}
+
+OpDef& Scan(OpRegistry& ops, std::string_view name, DTypeSet types) {
   return ops.Add(name)
       .Input("x: T")
       .Input("axis: Tidx", InputUse::kHost)
       .Output("out: T")
       .Attr("exclusive: bool = false")
       .Attr("reverse: bool = false")
-      .TypeAttr("T", kNumberTypes)
+      .TypeAttr("T", types)
       .TypeAttr("Tidx", kIndexTypes, DType::kInt32)
       .Infer(ScanShape);
 }
@@ -211,6 +241,10 @@ void DefineOps(OpRegistry& ops) {
   Reduction(ops, "Prod", "T").TypeAttr("T", kNumberTypes).Gradient(ProdGradient);
   Reduction(ops, "Max", "T").TypeAttr("T", kNumberTypes).Gradient(ExtremumGradient);
   Reduction(ops, "Min", "T").TypeAttr("T", kNumberTypes).Gradient(ExtremumGradient);
+  AlongAxes(ops, "EuclideanNorm", "T")
+      .TypeAttr("T", kRealTypes | kComplexTypes)
+      .Expand(ExpandEuclideanNorm)
+      .NotDifferentiable();
   for (const char* name : {"All", "Any"}) Reduction(ops, name, "bool").NotDifferentiable();
   for (const char* name : {"ArgMax", "ArgMin"}) {
     ops.Add(name)
@@ -223,8 +257,9 @@ void DefineOps(OpRegistry& ops) {
         .Infer(ArgReductionShape)
         .NotDifferentiable();
   }
-  Scan(ops, "Cumsum").Gradient(CumsumGradient);
-  Scan(ops, "Cumprod").Gradient(CumprodGradient);
+  Scan(ops, "Cumsum", kNumberTypes).Gradient(CumsumGradient);
+  Scan(ops, "Cumprod", kNumberTypes).Gradient(CumprodGradient);
+  Scan(ops, "CumulativeLogsumexp", kFloatTypes).Gradient(CumulativeLogsumexpGradient);
   ops.Add("L2Loss")
       .Input("t: T")
       .Output("output: T")

@@ -25,14 +25,18 @@ from headrace.random import truncated_normal as truncated_normal
 
 if _TYPE_CHECKING:
     # At run time, every public submodule loads on first use.
+    from headrace import bitwise as bitwise
     from headrace import compat as compat
     from headrace import initializers as initializers
     from headrace import linalg as linalg
     from headrace import math as math
     from headrace import nn as nn
+    from headrace import signal as signal
     from headrace import sparse as sparse
+    from headrace import spectral as spectral
     from headrace import train as train
     from headrace.linalg._top_level import *
+    from headrace.math._rare import *
 
 random_normal = random.normal
 random_uniform = random.uniform

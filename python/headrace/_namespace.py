@@ -22,9 +22,46 @@ MESSAGES = [
     "RunOptions",
 ]
 
+# These are in `headrace.math` too.
+RARE_MATH = [
+    "accumulate_n",
+    "betainc",
+    "bincount",
+    "confusion_matrix",
+    "digamma",
+    "erfc",
+    "igamma",
+    "igammac",
+    "is_non_decreasing",
+    "is_strictly_increasing",
+    "lbeta",
+    "lgamma",
+    "polygamma",
+    "segment_max",
+    "segment_mean",
+    "segment_min",
+    "segment_prod",
+    "segment_sum",
+    "unsorted_segment_max",
+    "unsorted_segment_mean",
+    "unsorted_segment_min",
+    "unsorted_segment_prod",
+    "unsorted_segment_sqrt_n",
+    "zeta",
+]
+
 # By the module that defines them.
 SOURCES = {
     "headrace._protos": MESSAGES,
+    "headrace.math._rare": [
+        *RARE_MATH,
+        "histogram_fixed_width",
+        "histogram_fixed_width_bins",
+        "sparse_segment_mean",
+        "sparse_segment_sqrt_n",
+        "sparse_segment_sum",
+    ],
+    "headrace.signal": ["fft", "fft2d", "fft3d", "ifft", "ifft2d", "ifft3d"],
     "headrace.linalg._top_level": [
         "diag",
         "diag_part",

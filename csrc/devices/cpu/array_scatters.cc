@@ -77,17 +77,6 @@ class RowSum {
   RowUpdate add_;
 };
 
-Kernel BindSegmentSum(BindContext& b) {
-  const Shape& result = b.output_shape(0);
-  return [sum =
-              RowSum(b.output(0), b.input_shape(1).num_elements(), result.Slice(1).num_elements()),
-          segments = result.dim(0), id_type = b.input(1).dtype](KernelContext& k) {
-    const Indices ids(id_type, k.input(1));
-    const auto target_of = [&](int64_t i) { return ids[i] < 0 ? -1 : ids.Checked(i, segments); };
-    sum(k.input(0), k.output(0), target_of, k.pool());
-  };
-}
-
 Kernel BindScatterNd(BindContext& b) {
   const Shape& result = b.output_shape(0);
   const Shape& indices = b.input_shape(0);
@@ -190,7 +179,6 @@ void AddScatter(KernelRegistry& kernels, std::string_view name, DTypeSet dtypes,
 }
 
 void AddKernels(KernelRegistry& kernels) {
-  kernels.Add("UnsortedSegmentSum", kSummableTypes, BindSegmentSum);
   kernels.Add("ScatterNd", kAllTypes, BindScatterNd);
   kernels.Add("DynamicStitch", kAllTypes, BindDynamicStitch);
   kernels.Add("ParallelDynamicStitch", kAllTypes, BindDynamicStitch);

@@ -54,6 +54,9 @@ constexpr auto Arithmetic() {
       Elements("Mul", 2, [](C x, C y) { return x * y; }),
       Elements("Div", 10, [](C x, C y) { return x / y; }),
       Elements("DivNoNan", 10, [](C x, C y) { return y == 0.0 ? C() : x / y; }),
+      Elements("MulNoNan", 2, [](C x, C y) { return y == 0.0 ? C() : x * y; }),
+      Elements("Xdivy", 10, [](C x, C y) { return x == 0.0 ? C() : x / y; }),
+      Elements("Xlogy", 30, [](C x, C y) { return x == 0.0 ? C() : x * std::log(y); }),
       Elements("SquaredDifference", 2, [](C x, C y) { return C(std::norm(x - y)); }),
       Elements("Pow", 50, [](C x, C y) { return y == 0.0 ? C(1) : std::pow(x, y); }),
       Elements("Neg", 1, [](C x) { return -x; }),
@@ -81,6 +84,9 @@ constexpr auto Functions() {
       Elements("Sinh", 50, [](C x) { return std::sinh(x); }),
       Elements("Cosh", 50, [](C x) { return std::cosh(x); }),
       Elements("Tanh", 50, [](C x) { return std::tanh(x); }),
+      Elements("Asinh", 50, [](C x) { return std::asinh(x); }),
+      Elements("Acosh", 50, [](C x) { return std::acosh(x); }),
+      Elements("Atanh", 50, [](C x) { return std::atanh(x); }),
       Elements("Sigmoid", 50, [](C x) { return 1.0 / (1.0 + std::exp(-x)); }),
   };
 }

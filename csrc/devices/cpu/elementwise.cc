@@ -2,6 +2,7 @@
 #include "devices/cpu/elementwise.h"
 
 #include <array>
+#include <cstring>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -17,8 +18,16 @@ namespace {
 
 // Ops that run another's loop.
 constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
-    {"AddN", "Add"},    {"AddV2", "Add"},       {"BiasAdd", "Add"},
-    {"RealDiv", "Div"}, {"SelectV2", "Select"},
+    {"AddN", "Add"},
+    {"AddV2", "Add"},
+    {"BiasAdd", "Add"},
+    {"Inv", "Reciprocal"},
+    {"InvGrad", "ReciprocalGrad"},
+    {"RealDiv", "Div"},
+    {"Rint", "Round"},
+    {"SelectV2", "Select"},
+    {"TruncateDiv", "Div"},
+    {"TruncateMod", "Mod"},
 };
 
 std::string_view LoopName(std::string_view op) {
@@ -62,10 +71,16 @@ int Lower(LoopProgram& program, const NodeInfo& node, std::vector<int> operands)
         operands.begin() + 1, operands.end(), operands[0],
         [&](int sum, int next) { return program.Apply("Add", std::array{sum, next}, dtype); });
   }
+  const DType last = program.dtype(operands.back());
+  // These see a narrow integer widened, so they are told how many bits it had.
+  if (op == "LeftShift" || op == "RightShift" || op == "PopulationCount") {
+    operands.push_back(
+        program.AddConstant(WideType(last), 8.0 * static_cast<double>(SizeOf(last))));
+  }
   // A loop takes the op's float attributes, such as LeakyRelu's alpha, after its inputs.
   for (const AttrDef& attr : node.op->attrs()) {
     if (attr.kind != AttrKind::kFloat) continue;
-    operands.push_back(program.AddConstant(WideType(dtype), node.attr(attr.name).AsFloat()));
+    operands.push_back(program.AddConstant(WideType(last), node.attr(attr.name).AsFloat()));
   }
   return program.Apply(LoopName(op), operands, dtype);
 }
@@ -89,6 +104,12 @@ Kernel BindProgram(BindContext& b, const LoopProgram& program) {
 }
 
 Kernel BindElementwise(BindContext& b) {
+  // Only Equal and NotEqual make a scalar of more than that, when their operands do not broadcast.
+  if (b.output_shape(0).is_scalar() && !b.input_shape(0).is_scalar()) {
+    return [verdict = b.node().op->name() == "NotEqual"](KernelContext& k) {
+      *k.output<bool>(0) = verdict;
+    };
+  }
   const OperandShapeFn align = b.node().op->operand_shape_function();
   LoopProgram program;
   std::vector<int> operands(b.num_inputs());
@@ -122,6 +143,12 @@ Kernel BindFused(BindContext& b) {
   return BindProgram(b, program);
 }
 
+Kernel BindBitcast(BindContext& b) {
+  return [bytes = b.output(0).bytes()](KernelContext& k) {
+    std::memcpy(k.output(0), k.input(0), bytes);
+  };
+}
+
 // The dtypes of `candidates` that are computed by one of `loops`.
 DTypeSet Served(std::span<const simd::LoopDef> loops, DTypeSet candidates) {
   DTypeSet wide;
@@ -145,6 +172,7 @@ void AddKernels(KernelRegistry& kernels) {
   }
   // TensorFlow refuses a cast that it lacks when it is run, and not when it is placed.
   kernels.Add("Cast", {DType::kString}, BindElementwise);
+  kernels.Add("Bitcast", kNumberTypes, BindBitcast);
   kernels.Add("_Fused", kAllTypes, BindFused);
 }
 

@@ -16,7 +16,8 @@ const LoopIndex& Index() {
   static const LoopIndex* const kIndex = [] {
     const std::span<const simd::LoopDef> vectorized = simd::ActiveModule().elementwise->loops;
     auto* index = new LoopIndex;
-    for (const std::span<const simd::LoopDef> list : {vectorized, ScalarLoops(), ComplexLoops()}) {
+    for (const std::span<const simd::LoopDef> list :
+         {vectorized, ScalarLoops(), ComplexLoops(), SpecialLoops()}) {
       for (const simd::LoopDef& def : list) (*index)[def.op].push_back(def);
     }
     return index;
@@ -51,6 +52,14 @@ const simd::LoopDef& FindLoop(std::string_view op, DType operand, DType result) 
     if (def.operand == operand && def.result == result) return def;
   }
   throw Unimplemented(op, " from ", operand, " to ", result, " is not supported");
+}
+
+Tensor Converted(const Tensor& tensor, DType dtype) {
+  if (tensor.dtype() == dtype) return tensor;
+  Tensor result(dtype, tensor.shape());
+  FindLoop("Cast", tensor.dtype(), dtype)
+      .loop(result.data(), tensor.data(), nullptr, nullptr, tensor.num_elements());
+  return result;
 }
 
 }  // namespace headrace

@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "base/dtype.h"
+#include "base/tensor.h"
 #include "devices/cpu/simd/elementwise.h"
 
 namespace headrace {
@@ -18,8 +18,13 @@ std::span<const simd::LoopDef> LoopsOf(std::string_view op);
 // Throws Unimplemented if there is none.
 const simd::LoopDef& FindLoop(std::string_view op, DType operand, DType result);
 
+// `tensor` itself if it has that dtype, and otherwise a copy. It converts between wide dtypes, or
+// between a dtype and its WideType.
+Tensor Converted(const Tensor& tensor, DType dtype);
+
 // The loops that are not built for each instruction set.
 std::span<const simd::LoopDef> ScalarLoops();
 std::span<const simd::LoopDef> ComplexLoops();
+std::span<const simd::LoopDef> SpecialLoops();
 
 }  // namespace headrace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <complex>
+#include <cstring>
+#include <limits>
 #include <unsupported/Eigen/CXX11/Tensor>
 
 #include "base/status.h"
@@ -127,6 +129,32 @@ AxisView AxisView::Of(const Dims& extents, int axis) {
   for (int i = 0; i < axis; ++i) view.outer *= extents[i];
   for (size_t i = axis + 1; i < extents.size(); ++i) view.inner *= extents[i];
   return view;
+}
+
+Tensor IdentityOf(Reduction reduction, DType dtype) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const bool is_max = reduction == Reduction::kMax;
+  if (!is_max && reduction != Reduction::kMin) {
+    return Tensor::Filled(dtype, {}, reduction == Reduction::kProd ? 1 : 0);
+  }
+  if (dtype == DType::kBool) return Tensor::Scalar(!is_max);
+  if (kFloatTypes.contains(dtype))
+    return Tensor::Filled(dtype, {}, is_max ? -kInfinity : kInfinity);
+
+  const uint64_t lowest = kSignedTypes.contains(dtype) ? uint64_t{1} << (8 * SizeOf(dtype) - 1) : 0;
+  const uint64_t bits = is_max ? lowest : ~lowest;
+  return Tensor::CopyOf({dtype, {}}, &bits);  // its low bytes come first
+}
+
+Tensor FiniteIdentityOf(Reduction reduction, DType dtype) {
+  Tensor identity = IdentityOf(reduction, dtype);
+  const bool is_order = reduction == Reduction::kMax || reduction == Reduction::kMin;
+  if (!is_order || !kFloatTypes.contains(dtype)) return identity;
+  // In every format, the largest number has the bits just below those of infinity.
+  uint64_t bits = 0;
+  std::memcpy(&bits, identity.data(), identity.bytes());
+  --bits;
+  return Tensor::CopyOf(identity.type(), &bits);
 }
 
 Pass BindPass(Reduction reduction, DType dtype, AxisView view) {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "base/shape.h"
+#include "base/tensor.h"
 #include "devices/cpu/stages.h"
 
 namespace headrace {
@@ -18,6 +18,11 @@ struct AxisView {
 };
 
 enum class Reduction : uint8_t { kSum, kProd, kMax, kMin, kSumOfSquares };
+
+// The result of reducing no elements.
+Tensor IdentityOf(Reduction reduction, DType dtype);
+// The same, with the nearest finite number in place of an infinity.
+Tensor FiniteIdentityOf(Reduction reduction, DType dtype);
 
 struct Pass {
   Stage run;

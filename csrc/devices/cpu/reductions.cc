@@ -13,26 +13,6 @@
 namespace headrace {
 namespace {
 
-// The result of reducing no elements.
-Tensor Identity(Reduction reduction, DType dtype, int64_t divisor) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  const bool is_max = reduction == Reduction::kMax;
-  const bool is_integer = kIntegerTypes.contains(dtype);
-  if (!is_max && reduction != Reduction::kMin) {
-    if (divisor == 0 && !is_integer) {
-      return Tensor::Filled(dtype, {}, std::numeric_limits<double>::quiet_NaN());
-    }
-    return Tensor::Filled(dtype, {}, reduction == Reduction::kProd ? 1 : 0);
-  }
-  if (dtype == DType::kBool) return Tensor::Scalar(!is_max);
-  if (!is_integer) return Tensor::Filled(dtype, {}, is_max ? -kInfinity : kInfinity);
-
-  const size_t bytes = SizeOf(dtype);
-  const uint64_t lowest = kSignedTypes.contains(dtype) ? uint64_t{1} << (8 * bytes - 1) : 0;
-  const uint64_t bits = is_max ? lowest : ~lowest;
-  return Tensor::CopyOf({dtype, {}}, &bits);  // its low bytes come first
-}
-
 Kernel BindFill(Tensor element, int64_t count) {
   return [element = std::move(element), count](KernelContext& k) {
     const size_t bytes = element.bytes();
@@ -97,7 +77,11 @@ Kernel BindAxes(BindContext& b, Reduction reduction, const Dims& is_reduced, int
   const DType dtype = b.output(0).dtype;
   const int64_t results = b.output_shape(0).num_elements();
   if (b.input_shape(0).num_elements() == 0) {
-    return BindFill(Identity(reduction, dtype, divisor), results);
+    const bool is_undefined = divisor == 0 && !kIntegerTypes.contains(dtype);
+    return BindFill(is_undefined
+                        ? Tensor::Filled(dtype, {}, std::numeric_limits<double>::quiet_NaN())
+                        : IdentityOf(reduction, dtype),
+                    results);
   }
 
   const DType wide = WideType(dtype);

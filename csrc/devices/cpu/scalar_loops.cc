@@ -67,6 +67,7 @@ constexpr auto IntegerLoops() {
           Elements("Div", 3, [](T x, T y) { return Quotient(x, y); }),
           Elements("FloorDiv", 3, [](T x, T y) { return FloorQuotient(x, y); }),
           Elements("FloorMod", 3, [](T x, T y) -> T { return x - Bits(FloorQuotient(x, y)) * y; }),
+          Elements("Mod", 3, [](T x, T y) -> T { return x - Bits(Quotient(x, y)) * y; }),
           Elements("Maximum", 0.5, [](T x, T y) { return std::max(x, y); }),
           Elements("Minimum", 0.5, [](T x, T y) { return std::min(x, y); }),
           Elements("Relu", 0.5, [](T x) { return std::max<T>(x, 0); }),
@@ -77,16 +78,36 @@ constexpr auto IntegerLoops() {
 }
 
 template <typename T>
-constexpr auto SignedLoops() {
+constexpr auto IntegerFunctions() {
   return std::array{
       Elements("Neg", 0.5, [](T x) -> T { return -Bits(x); }),
       Elements("Abs", 0.5, [](T x) -> T { return x < 0 ? -Bits(x) : x; }),
-      Elements("Sign", 0.5, [](T x) { return std::clamp<T>(x, -1, 1); }),
+      Elements("Sign", 0.5, [](T x) -> T { return (x > 0) - (x < 0); }),
       Elements("Square", 0.5, [](T x) -> T { return Bits(x) * x; }),
       Elements("SquaredDifference", 0.5,
                [](T x, T y) -> T { return (Bits(x) - y) * (Bits(x) - y); }),
       Elements("Pow", 5, [](T x, T y) { return IntegerPower(x, y); }),
       Elements("Round", 0.5, [](T x) { return x; }),
+  };
+}
+
+// As in TensorFlow, a shift is kept within the `width` bits of the op's own dtype.
+template <typename T>
+T Shift(T count, T width) {
+  return std::clamp<T>(count, 0, width - 1);
+}
+
+template <typename T>
+constexpr auto BitwiseLoops() {
+  return std::array{
+      Elements("BitwiseAnd", 0.5, [](T x, T y) -> T { return x & y; }),
+      Elements("BitwiseOr", 0.5, [](T x, T y) -> T { return x | y; }),
+      Elements("BitwiseXor", 0.5, [](T x, T y) -> T { return x ^ y; }),
+      Elements("Invert", 0.5, [](T x) -> T { return ~x; }),
+      Elements("LeftShift", 1, [](T x, T y, T width) -> T { return Bits(x) << Shift(y, width); }),
+      Elements("RightShift", 1, [](T x, T y, T width) -> T { return x >> Shift(y, width); }),
+      Elements("PopulationCount", 3,
+               [](T x, T width) { return std::popcount(Bits(x) << (8 * sizeof(T) - width)); }),
   };
 }
 
@@ -99,6 +120,10 @@ constexpr auto Trigonometry() {
       Elements("Atan", 10, [](T x) { return std::atan(x); }),
       Elements("Sinh", 20, [](T x) { return std::sinh(x); }),
       Elements("Cosh", 10, [](T x) { return std::cosh(x); }),
+      Elements("Asinh", 20, [](T x) { return std::asinh(x); }),
+      Elements("Acosh", 20, [](T x) { return std::acosh(x); }),
+      Elements("Atanh", 20, [](T x) { return std::atanh(x); }),
+      Elements("Atan2", 20, [](T y, T x) { return std::atan2(y, x); }),
   };
 }
 
@@ -121,6 +146,13 @@ template <typename T>
 constexpr auto FloatLoops() {
   return std::array{
       Elements("FloorMod", 20, [](T x, T y) { return FloorRemainder(x, y); }),
+      Elements("Mod", 20, [](T x, T y) { return std::fmod(x, y); }),
+      Elements("MulNoNan", 1, [](T x, T y) { return y == 0 ? 0 : x * y; }),
+      Elements("Xdivy", 2, [](T x, T y) { return x == 0 ? 0 : x / y; }),
+      Elements("Xlogy", 10, [](T x, T y) { return x == 0 ? 0 : x * std::log(y); }),
+      Elements("NextAfter", 5, [](T x, T y) { return std::nextafter(x, y); }),
+      Elements("ApproximateEqual", 1,
+               [](T x, T y, T tolerance) { return std::abs(x - y) <= tolerance; }),
       Elements("ClearLastBits", 1, [](T x, T count) { return ClearLastBits(x, count); }),
   };
 }
@@ -142,11 +174,14 @@ constexpr auto StringLoops() {
   };
 }
 
-constexpr auto kLoops =
-    Join(IntegerLoops<int32_t>(), IntegerLoops<int64_t>(), IntegerLoops<uint64_t>(),
-         SignedLoops<int32_t>(), SignedLoops<int64_t>(), FloatLoops<float>(), FloatLoops<double>(),
-         Float64Functions(), Trigonometry<float>(), Trigonometry<double>(), StringLoops(),
-         Moves<const std::string&>(20));
+template <typename... T>
+constexpr auto ForIntegers() {
+  return Join(IntegerLoops<T>()..., IntegerFunctions<T>()..., BitwiseLoops<T>()...);
+}
+
+constexpr auto kLoops = Join(ForIntegers<int32_t, int64_t, uint64_t>(), FloatLoops<float>(),
+                             FloatLoops<double>(), Float64Functions(), Trigonometry<float>(),
+                             Trigonometry<double>(), StringLoops(), Moves<const std::string&>(20));
 
 }  // namespace
 

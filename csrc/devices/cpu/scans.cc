@@ -1,7 +1,11 @@
-// Ops that walk along one axis in order: Cumsum, Cumprod, ArgMax and ArgMin.
+// Ops that walk along one axis in order: Cumsum and its kin, ArgMax and ArgMin.
 #include <algorithm>
+#include <cmath>
 #include <complex>
+#include <functional>
 #include <limits>
+#include <numbers>
+#include <type_traits>
 #include <utility>
 
 #include "devices/cpu/loops.h"
@@ -28,57 +32,68 @@ void ForEachSlab(AxisView view, ThreadPool& pool, FunctionRef<void(int64_t)> bod
 }
 
 struct ScanOptions {
-  bool multiply;
   bool exclusive;
   bool reverse;
+  Tensor identity;  // in the wide dtype
 };
 
-template <typename T>
-void ScanSlab(T* out, const T* in, AxisView view, ScanOptions options) {
+template <typename T, typename Combine>
+void ScanSlab(T* out, const T* in, AxisView view, const ScanOptions& options, Combine combine) {
+  const T identity = *options.identity.data<T>();
   const int64_t step = options.reverse ? -view.inner : view.inner;
   const int64_t lag = options.exclusive ? step : 0;
   int64_t row = options.reverse ? (view.length - 1) * view.inner : 0;
   for (int64_t i = row; i < row + view.inner; ++i) {
-    out[i] = options.exclusive ? T(options.multiply ? 1 : 0) : in[i];
+    out[i] = options.exclusive ? identity : combine(identity, in[i]);
   }
   for (int64_t done = 1; done < view.length; ++done) {
     row += step;
-    for (int64_t i = row; i < row + view.inner; ++i) {
-      out[i] = options.multiply ? out[i - step] * in[i - lag] : out[i - step] + in[i - lag];
-    }
+    for (int64_t i = row; i < row + view.inner; ++i) out[i] = combine(out[i - step], in[i - lag]);
   }
 }
 
-template <typename T>
-Stage Scan(AxisView view, ScanOptions options) {
+template <typename T, typename Combine>
+Stage Scan(AxisView view, const ScanOptions& options) {
   return [=](void* out, const void* in, ThreadPool& pool) {
     ForEachSlab(view, pool, [&](int64_t slab) {
       const int64_t first = slab * view.length * view.inner;
-      ScanSlab(static_cast<T*>(out) + first, static_cast<const T*>(in) + first, view, options);
+      ScanSlab(static_cast<T*>(out) + first, static_cast<const T*>(in) + first, view, options,
+               Combine());
     });
   };
 }
 
-// Signed integers are scanned as unsigned ones, which have the same bits and may overflow.
-Stage Scan(DType dtype, AxisView view, ScanOptions options) {
-  switch (dtype) {
-    case DType::kFloat32: return Scan<float>(view, options);
-    case DType::kFloat64: return Scan<double>(view, options);
-    case DType::kComplex128: return Scan<std::complex<double>>(view, options);
-    case DType::kInt32: return Scan<uint32_t>(view, options);
-    default: return Scan<uint64_t>(view, options);
+struct LogAddExp {
+  template <typename T>
+  T operator()(T x, T y) const {
+    if (x == y) return x + std::numbers::ln2_v<T>;  // infinities too
+    return std::max(x, y) + std::log1p(std::exp(-std::abs(x - y)));
   }
+};
+
+// Signed integers are scanned as unsigned ones, which have the same bits and may overflow.
+template <typename Combine>
+Stage Scan(DType dtype, AxisView view, const ScanOptions& options) {
+  if constexpr (!std::is_same_v<Combine, LogAddExp>) {
+    if (dtype == DType::kComplex128) return Scan<std::complex<double>, Combine>(view, options);
+    if (dtype == DType::kInt32) return Scan<uint32_t, Combine>(view, options);
+    if (kIntegerTypes.contains(dtype)) return Scan<uint64_t, Combine>(view, options);
+  }
+  if (dtype == DType::kFloat32) return Scan<float, Combine>(view, options);
+  return Scan<double, Combine>(view, options);
 }
 
-template <bool kMultiply>
+// The scan starts from the finite identity of `kStart`.
+template <typename Combine, Reduction kStart>
 Kernel BindScan(BindContext& b) {
   const DType dtype = b.output(0).dtype;
   const DType wide = WideType(dtype);
   const int64_t count = b.input_shape(0).num_elements();
-  const ScanOptions options = {kMultiply, b.attr("exclusive").AsBool(), b.attr("reverse").AsBool()};
+  const ScanOptions options = {b.attr("exclusive").AsBool(), b.attr("reverse").AsBool(),
+                               Converted(FiniteIdentityOf(kStart, dtype), wide)};
   Stages stages(dtype, count);
   stages.Convert(wide);
-  stages.Add(Scan(wide, NamedAxis(b), options), wide, count);
+  stages.Add(Scan<Combine>(wide, NamedAxis(b), options), wide, count);
   stages.Convert(dtype);
   return std::move(stages).Bind(b);
 }
@@ -138,8 +153,9 @@ Kernel BindSearch(BindContext& b) {
 }
 
 void AddKernels(KernelRegistry& kernels) {
-  kernels.Add("Cumsum", kRealTypes | kComplexTypes, BindScan</*kMultiply=*/false>);
-  kernels.Add("Cumprod", kRealTypes | kComplexTypes, BindScan</*kMultiply=*/true>);
+  kernels.Add("Cumsum", kRealTypes | kComplexTypes, BindScan<std::plus<>, Reduction::kSum>);
+  kernels.Add("Cumprod", kRealTypes | kComplexTypes, BindScan<std::multiplies<>, Reduction::kProd>);
+  kernels.Add("CumulativeLogsumexp", kFloatTypes, BindScan<LogAddExp, Reduction::kMax>);
   kernels.Add("ArgMax", kRealTypes, BindSearch</*kLargest=*/true>);
   kernels.Add("ArgMin", kRealTypes, BindSearch</*kLargest=*/false>);
 }

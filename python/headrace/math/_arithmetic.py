@@ -87,6 +87,16 @@ def floormod(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
 mod = floormod
 
 
+def truncatediv(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """x / y, where a quotient of integers rounds towards zero."""
+    return raw_ops.TruncateDiv(x=x, y=y, name=name)
+
+
+def truncatemod(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """The remainder that has the sign of x."""
+    return raw_ops.TruncateMod(x=x, y=y, name=name)
+
+
 def floordiv(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x // y, which rounds down."""
     with name_scope(name, "floordiv", [x, y]) as scope:

@@ -9,6 +9,7 @@ from headrace._framework import Operand, Tensor, TensorLike, as_dtype, convert_t
 from headrace.math._slices import values_of, with_values
 
 __all__ = [
+    "bitcast",
     "cast",
     "saturate_cast",
     "to_bfloat16",
@@ -52,6 +53,11 @@ def saturate_cast(value: TensorLike, dtype: Any, name: str | None = None) -> Ten
         if source.max > dtype.max:
             value = raw_ops.Minimum(x=value, y=convert_to_tensor(dtype.max, source, name="max"))
         return cast_dense(value, dtype, name=scope)
+
+
+def bitcast(input: TensorLike, type: Any, name: str | None = None) -> Tensor:
+    """The same bytes, read as another dtype. A wide element is a last axis of narrow ones."""
+    return raw_ops.Bitcast(input=input, type=type, name=name)
 
 
 def to_float(x: TensorLike, name: str | None = "ToFloat") -> Any:

@@ -16,13 +16,14 @@ from headrace._framework import (
     name_scope,
 )
 from headrace.math._arithmetic import maximum, minimum
-from headrace.math._elementary import sqrt
+from headrace.math._casts import cast
+from headrace.math._elementary import rsqrt, sqrt
 from headrace.math._logic import is_finite
 from headrace.math._norms import global_norm
 from headrace.math._reductions import reduce_sum
 from headrace.math._slices import values_of, with_values
 
-__all__ = ["clip_by_global_norm", "clip_by_norm", "clip_by_value"]
+__all__ = ["clip_by_average_norm", "clip_by_global_norm", "clip_by_norm", "clip_by_value"]
 
 
 def clip_by_value(
@@ -50,6 +51,15 @@ def clip_by_norm(
         scaled = values * clip_norm
         values.shape.assert_is_compatible_with(scaled.shape)
         return with_values(t, _array.identity(scaled / maximum(norm, clip_norm), name=scope))
+
+
+def clip_by_average_norm(t: TensorLike, clip_norm: TensorLike, name: str | None = None) -> Tensor:
+    """Scales t down until its Euclidean norm, over its size, is at most `clip_norm`."""
+    with name_scope(name, "clip_by_average_norm", [t, clip_norm]) as scope:
+        t = convert_to_tensor(t, name="t")
+        inverse_average = rsqrt(reduce_sum(t * t)) * cast(_array.size(t), t.dtype)
+        scale = minimum(inverse_average, constant(1.0, t.dtype) / clip_norm)
+        return _array.identity(t * clip_norm * scale, name=scope)
 
 
 def clip_by_global_norm(

@@ -8,8 +8,12 @@ from headrace._framework import Tensor, TensorLike, convert_to_tensor, name_scop
 __all__ = [
     "abs",
     "acos",
+    "acosh",
     "asin",
+    "asinh",
     "atan",
+    "atan2",
+    "atanh",
     "ceil",
     "cos",
     "cosh",
@@ -22,6 +26,7 @@ __all__ = [
     "log_sigmoid",
     "negative",
     "reciprocal",
+    "rint",
     "round",
     "rsqrt",
     "sigmoid",
@@ -129,6 +134,11 @@ def atan(x: TensorLike, name: str | None = None) -> Tensor:
     return raw_ops.Atan(x=x, name=name)
 
 
+def atan2(y: TensorLike, x: TensorLike, name: str | None = None) -> Tensor:
+    """The angle of the point (x, y), in [-pi, pi]."""
+    return raw_ops.Atan2(y=y, x=x, name=name)
+
+
 def sinh(x: TensorLike, name: str | None = None) -> Tensor:
     """The hyperbolic sine."""
     return raw_ops.Sinh(x=x, name=name)
@@ -142,6 +152,21 @@ def cosh(x: TensorLike, name: str | None = None) -> Tensor:
 def tanh(x: TensorLike, name: str | None = None) -> Tensor:
     """The hyperbolic tangent."""
     return raw_ops.Tanh(x=x, name=name)
+
+
+def asinh(x: TensorLike, name: str | None = None) -> Tensor:
+    """The inverse hyperbolic sine."""
+    return raw_ops.Asinh(x=x, name=name)
+
+
+def acosh(x: TensorLike, name: str | None = None) -> Tensor:
+    """The inverse hyperbolic cosine."""
+    return raw_ops.Acosh(x=x, name=name)
+
+
+def atanh(x: TensorLike, name: str | None = None) -> Tensor:
+    """The inverse hyperbolic tangent."""
+    return raw_ops.Atanh(x=x, name=name)
 
 
 def sigmoid(x: TensorLike, name: str | None = None) -> Tensor:
@@ -179,3 +204,8 @@ def round(x: TensorLike, name: str | None = None) -> Tensor:
     """Rounds to the nearest integer, and halves to the even one."""
     tensor = convert_to_tensor(x, name="x")
     return tensor if tensor.dtype.is_integer else raw_ops.Round(x=tensor, name=name)
+
+
+def rint(x: TensorLike, name: str | None = None) -> Tensor:
+    """`round`, for floating-point numbers alone."""
+    return raw_ops.Rint(x=x, name=name)

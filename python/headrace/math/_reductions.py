@@ -198,6 +198,16 @@ def reduce_std(
         return sqrt(reduce_variance(input_tensor, axis, keepdims))
 
 
+def reduce_euclidean_norm(
+    input_tensor: TensorLike,
+    axis: TensorLike = None,
+    keepdims: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """The root of the sum of squared magnitudes along axes. Unlike `norm`, it has no gradient."""
+    return _reduce(raw_ops.EuclideanNorm, input_tensor, axis, bool(keepdims), name)
+
+
 def count_nonzero(
     input_tensor: TensorLike = None,
     axis: TensorLike = None,
@@ -281,3 +291,16 @@ def cumprod(
 ) -> Tensor:
     """Running products along `axis`. With `exclusive`, each leaves out its own element."""
     return raw_ops.Cumprod(x=x, axis=axis, exclusive=exclusive, reverse=reverse, name=name)
+
+
+def cumulative_logsumexp(
+    x: TensorLike,
+    axis: TensorLike = 0,
+    exclusive: bool = False,
+    reverse: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """log(cumsum(exp(x))), without overflow. An empty sum gives the lowest finite number."""
+    return raw_ops.CumulativeLogsumexp(
+        x=x, axis=axis, exclusive=exclusive, reverse=reverse, name=name
+    )

@@ -5,6 +5,8 @@ from headrace.math._arithmetic import div as div
 from headrace.math._arithmetic import div_no_nan as div_no_nan
 from headrace.math._arithmetic import floor_div as floor_div
 from headrace.math._arithmetic import realdiv as realdiv
+from headrace.math._arithmetic import truncatediv as truncatediv
+from headrace.math._arithmetic import truncatemod as truncatemod
 from headrace.math._casts import *
 from headrace.math._clipping import *
 from headrace.math._complex import *

@@ -23,6 +23,7 @@ def elu(x, alpha=1):
 
 ANYWHERE = {
     "Abs": np.abs,
+    "Asinh": np.arcsinh,
     "Atan": np.arctan,
     "Ceil": np.ceil,
     "Cos": np.cos,
@@ -31,8 +32,10 @@ ANYWHERE = {
     "Exp": np.exp,
     "Expm1": np.expm1,
     "Floor": np.floor,
+    "Inv": np.reciprocal,
     "Neg": np.negative,
     "Reciprocal": np.reciprocal,
+    "Rint": np.rint,
     "Round": np.round,
     "Sigmoid": sigmoid,
     "Sign": np.sign,
@@ -44,6 +47,7 @@ ANYWHERE = {
 OF_FRACTIONS = {
     "Acos": np.arccos,
     "Asin": np.arcsin,
+    "Atanh": np.arctanh,
     "Log": np.log,
     "Log1p": np.log1p,
     "Rsqrt": lambda x: x**-0.5,
@@ -59,10 +63,14 @@ BINARY = {
     "FloorMod": np.mod,
     "Maximum": np.maximum,
     "Minimum": np.minimum,
+    "Mod": np.fmod,
     "Mul": np.multiply,
+    "MulNoNan": np.multiply,
     "RealDiv": np.divide,
     "SquaredDifference": lambda x, y: (x - y) ** 2,
     "Sub": np.subtract,
+    "TruncateMod": np.fmod,
+    "Xdivy": np.divide,
 }
 COMPARISONS = {
     "Equal": np.equal,
@@ -82,6 +90,7 @@ ACTIVATIONS = {
     "Softsign": lambda x: x / (1 + abs(x)),
 }
 SLOPES_BY_RESULT = {
+    "InvGrad": lambda y, dy: -dy * y**2,
     "ReciprocalGrad": lambda y, dy: -dy * y**2,
     "RsqrtGrad": lambda y, dy: -dy * y**3 / 2,
     "SigmoidGrad": lambda y, dy: dy * y * (1 - y),
@@ -115,6 +124,18 @@ SAMPLES = [
         outputs=elu(X),
     ),
     Sample("Pow", np.power, x=FRACTIONS, y=Y),
+    Sample("Acosh", np.arccosh, x=1 + FRACTIONS),
+    Sample("Atan2", np.arctan2, y=X, x=Y),
+    Sample("Xlogy", lambda x, y: x * np.log(y), x=Y, y=FRACTIONS),
+    Sample("NextAfter", np.nextafter, x1=X, x2=Y),
+    Sample("TruncateDiv", [3, -3, -3], x=np.int8([7, -7, 7]), y=np.int8([2, 2, -2])),
+    Sample("TruncateMod", np.fmod, x=np.int8([7, -7, 7]), y=np.int8([2, 2, -2])),
+    Sample("ClipByValue", np.clip, t=X, clip_value_min=-FRACTIONS, clip_value_max=np.float64(1)),
+    Sample("ApproximateEqual", abs(X - DY) <= 0.5, x=X, y=DY, tolerance=0.5),
+    Sample("Equal", False, x=X, y=DY.T, incompatible_shape_error=False),
+    Sample("NotEqual", True, x=X, y=DY.T, incompatible_shape_error=False),
+    Sample("NotEqual", np.not_equal, x=X, y=X[0], incompatible_shape_error=False),
+    Sample("AccumulateNV2", sum, inputs=[X, DY, FRACTIONS], shape=[None, 3]),
     Sample("AddN", sum, inputs=[X, DY, FRACTIONS]),
     Sample("BiasAdd", np.add, value=X, bias=Y),
     Sample("BiasAdd", X[..., None] + Y[:, None], value=X[..., None], bias=Y, data_format="NCHW"),

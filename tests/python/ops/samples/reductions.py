@@ -27,6 +27,13 @@ SAMPLES = [
     Sample("ArgMin", np.argmin, input=X, dimension=-1),
     Sample("Cumprod", np.cumprod, x=X, axis=1),
     Sample("Cumsum", np.cumsum, x=X, axis=-1),
+    Sample("CumulativeLogsumexp", np.logaddexp.accumulate, x=X, axis=1),
+    Sample("EuclideanNorm", np.linalg.norm(X, axis=1), input=X, axis=1),
+    Sample(
+        "EuclideanNorm", [[5], [125]], input=np.int8([[3, -4], [75, 100]]), axis=1, keep_dims=True
+    ),
+    Sample("EuclideanNorm", [300], input=np.float16([[-300]]), axis=0),
+    Sample("EuclideanNorm", 5, input=np.complex64([3j, 4]), axis=0),
     Sample("L2Loss", (X**2).sum() / 2, t=X),
     Sample("MatMul", lambda a, b: a @ b.T, a=signed(2, 4), b=LOGITS, transpose_b=True),
     Sample("BatchMatMulV2", np.matmul, x=X, y=signed(4, 2)),
