@@ -93,7 +93,7 @@ def test_functions_follow_their_inputs_graph():
         n = tf.constant(2)
         sparse = tf.SparseTensor([[0]], [1], [2])
     made = [tf.zeros([n, 2]), tf.stack([[n], [1]]), tf.range(n), tf.sparse.to_dense(sparse)]
-    made += [tf.split(made[0], [1, 1])[0], tf.strided_slice(made[0], [0], [1]), made[0][n]]
+    made += [tf.split(made[0], [1, 1])[0], tf.strided_slice(made[0], [0], [1]), made[0][n - 1]]
     assert {tensor.graph for tensor in made} == {other}
 
 
