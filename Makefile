@@ -33,7 +33,7 @@ ctest = $(bin)/ctest --test-dir $(BUILD)/$(1) --output-on-failure
 
 .NOTPARALLEL:
 .PHONY: help demo test lint format bench check-full check-wheel check-git check-asan check-tsan \
-  configure package build protos drop-passing clean
+  configure package build protos docs drop-passing clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -67,13 +67,25 @@ check-full: check-wheel check-git check-asan check-tsan ## Run the checks that n
 check-wheel check-git: check-%: $(VENV)/.ready
 	PYTHON=$(python) bash tests/check_install.sh $*
 
-check-asan: sanitizers := address,undefined
-check-tsan: sanitizers := thread
 # The sanitizers of older compilers cannot start under a recent kernel's address randomization.
-check-asan check-tsan: check-%: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
-	$(cmake) -B $(BUILD)/$* -DHEADRACE_SANITIZE=$(sanitizers)
-	$(call compile,$*,all)
-	setarch --addr-no-randomize $(call ctest,$*)
+fixed_addresses := setarch --addr-no-randomize
+
+# Also puts every op, bad inputs and all, through a sanitized copy of the package.
+check-asan: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
+	$(cmake_all) -B $(BUILD)/asan -DHEADRACE_SANITIZE=address,undefined -DHEADRACE_BENCHMARKS=OFF
+	$(call compile,asan,all)
+	$(fixed_addresses) $(call ctest,asan)
+	rm -rf $(BUILD)/asan/python && cp -r python $(BUILD)/asan/python
+	$(bin)/cmake --install $(BUILD)/asan --prefix $(BUILD)/asan/python > /dev/null
+	PYTHONPATH=$(BUILD)/asan/python \
+	  LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:max_allocation_size_mb=512 \
+	  $(fixed_addresses) $(python) -m pytest --capture=sys tests/python/ops tests/python/kernels
+
+check-tsan: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
+	$(cmake) -B $(BUILD)/tsan -DHEADRACE_SANITIZE=thread
+	$(call compile,tsan,all)
+	$(fixed_addresses) $(call ctest,tsan)
 
 package: configure ## Build the package in place, for .venv/bin/python to import
 	$(call compile,release,_core)
@@ -85,6 +97,9 @@ build: package ## Build the C++ tests and benchmarks too
 protos: $(VENV)/.ready ## Compile the .proto files after a change to them
 	$(python) -m grpc_tools.protoc -I$(protos) -o$(protos)/descriptors.pb --include_imports \
 	  $(sort $(wildcard $(protos)/*.proto))
+
+docs: package ## Write docs/ops.md from the registry
+	$(python) docs/op_table.py > docs/ops.md
 
 drop-passing: package ## Take the cases that now pass off the list of expected failures
 	$(python) tests/conformance/run.py --quiet --drop-passing

@@ -164,3 +164,12 @@ def test_container_reaches_stateful_ops():
         inside = tf.raw_ops.VariableV2(shape=[], dtype=tf.float32)
     outside = tf.raw_ops.VariableV2(shape=[], dtype=tf.float32)
     assert [v.op.get_attr("container") for v in (inside, outside)] == [b"shelf", b""]
+
+
+def test_create_op_holds_the_op_to_the_types_that_it_is_given(graph):
+    x = tf.constant(1.0)
+    assert graph.create_op("Neg", [x], [tf.float32], [tf.float32]).outputs[0].dtype == tf.float32
+    with pytest.raises(TypeError, match="outputs"):
+        graph.create_op("Neg", [x], [tf.int32])
+    with pytest.raises(TypeError, match="inputs"):
+        graph.create_op("Neg", [x], input_types=[tf.int32])

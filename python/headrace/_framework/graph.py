@@ -110,13 +110,15 @@ class Graph:
     ) -> Operation:
         """Add an operation under the open scopes. `attrs` holds AttrValue messages.
 
-        The registry already knows what the types and `op_def` would tell, and shapes are always
-        inferred.
+        Types that are given must be those that the op has. The registry already knows what `op_def`
+        would tell, and shapes are always inferred.
         """
         outputs, values = self._as_outputs(inputs), from_protos(attrs or {})
         node_name = self._new_node_name(op_type if name is None else name)
         with contextlib.nullcontext() if compute_device else self.device(None):
-            return self._add_op(op_type, node_name, outputs, values)
+            op = self._add_op(op_type, node_name, outputs, values)
+        op._check_types(input_types, dtypes)
+        return op
 
     def _add_op(
         self, op_type: str, name: str, inputs: list[tuple[int, int]], attrs: list[Attr]

@@ -34,7 +34,7 @@ class Operation:
     ) -> None:
         """Add exactly the node that `node_def` describes to `g`, whatever scopes are open.
 
-        The registry already knows what the types, `original_op` and `op_def` would tell.
+        Types that are given must be those that the op has. `original_op` and `op_def` are hints.
         """
         control = [g._as_operation(each)._index for each in control_inputs or ()]
         scope = NodeScope("", node_def.device, user_line(), control, (), None)
@@ -44,6 +44,16 @@ class Operation:
                 node_def.op, node_def.name, outputs, attrs.from_protos(node_def.attr), scope
             )
             self._attach(g, node[0], node_def.name, node_def.op, node[1])
+        self._check_types(input_types, output_types)
+
+    def _check_types(self, input_types: Any, output_types: Any) -> None:
+        for role, given, tensors in (
+            ("inputs", input_types, self.inputs),
+            ("outputs", output_types, self._outputs),
+        ):
+            actual = [tensor.dtype.base_dtype for tensor in tensors]
+            if given is not None and [dtypes.as_dtype(t).base_dtype for t in given] != actual:
+                raise TypeError(f"The {role} of {self._name} are {actual}, not {list(given)}")
 
     def _attach(
         self, graph: Graph, index: int, name: str, op_type: str, output_types: Sequence[int]

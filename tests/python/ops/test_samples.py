@@ -1,46 +1,22 @@
 """Runs each op's samples, and holds the registry to having a test for every op."""
 
 import ast
-import importlib
 from pathlib import Path
 
 import numpy as np
 import pytest
 from finite_differences import check_gradients, is_inexact
+from sample_calls import SAMPLES, call, inputs_of, is_array
 
 import headrace as tf
 from headrace import _core
 
 HERE = Path(__file__).parent
-SAMPLES = [
-    sample
-    for path in sorted((HERE / "samples").glob("*.py"))
-    for sample in importlib.import_module(f"samples.{path.stem}").SAMPLES
-]
 TOLERANCES = {2: 1e-2, 4: 1e-5, 8: 1e-10}  # by the size of a real number
 
 
 def has_gradient(op):
     return _core.op_support(op)[0]
-
-
-def inputs_of(sample):
-    return {key: sample.arguments[key] for key, _ in getattr(tf.raw_ops, sample.op)._inputs}
-
-
-def is_array(value):
-    return isinstance(value, (np.ndarray, np.generic))
-
-
-def call(sample, convert):
-    """Add the op, with `convert(key, array)` for each array among its inputs."""
-    arguments = dict(sample.arguments)
-    for key, value in inputs_of(sample).items():
-        if is_array(value):
-            arguments[key] = convert(key, value)
-        elif isinstance(value, list) and value and all(map(is_array, value)):
-            arguments[key] = [convert(key, array) for array in value]
-    return tf.nest.flatten(getattr(tf.raw_ops, sample.op)(**arguments))
 
 
 def arrays_to_vary(sample):
