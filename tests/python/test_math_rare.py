@@ -39,6 +39,7 @@ CASES = {
     ),
     "unsigned": (lambda: tf.sign(tf.maximum(np.uint64([0, 2**63]), 0) ** 1 % 7), [0, 1]),
     "half_sums": (lambda: tf.segment_sum(tf.ones([3000], tf.float16), [0] * 3000), [3000]),
+    "max_passes_over_nan": (lambda: tf.segment_max([NAN, -1, -2, NAN], [1, 1, 2, 2]), [0, -1, -2]),
     "no_segments": (lambda: tf.segment_max(tf.zeros([0, 2]), np.int32([])), np.zeros((0, 2))),
     "unsorted_mean": (
         lambda: tf.unsorted_segment_mean([[1, 2], [3, 4]], [[0, 0], [2, -1]], 3),

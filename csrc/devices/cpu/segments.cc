@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <string_view>
 #include <vector>
 
@@ -39,7 +40,6 @@ class RowReducer {
         divide_(Find("Div", rows_.dtype())),
         from_double_(Find(rows_.dtype() == DType::kFloat64 ? "Copy" : "Cast", DType::kFloat64)) {}
 
-  const Rows& rows() const { return rows_; }
   Tensor WideData(const KernelContext& k) const {
     return Converted(Tensor::Borrow(data_, k.input(0)), rows_.dtype());
   }
@@ -57,6 +57,11 @@ class RowReducer {
   void Combine(const Tensor& from, int64_t from_row, const Tensor& to, int64_t to_row) const {
     void* target = rows_.At(to.data(), to_row);
     combine_(target, target, rows_.At(from.data(), from_row), nullptr, rows_.width());
+  }
+
+  void SetToZero(const Tensor& result, int64_t begin, int64_t end) const {
+    std::memset(rows_.At(result.data(), begin), 0,
+                (end - begin) * rows_.width() * SizeOf(rows_.dtype()));
   }
 
   // Divides a row as befits a segment of that size.
@@ -128,21 +133,20 @@ Kernel BindSorted(BindContext& b, Reduction reduction, Divisor divisor) {
   if (!is_sparse && count != data_rows) {
     throw InvalidArgument("There are ", count, " segment ids for ", data_rows, " rows");
   }
-  const DType dtype = b.output(0).dtype;
   // A maximum or minimum of no rows is zero, which is not its identity.
   const bool is_order = reduction == Reduction::kMax || reduction == Reduction::kMin;
   return [=, reducer = RowReducer(b, reduction, divisor), limit = b.output_shape(0).dim(0),
           index_type = b.input(1).dtype, id_type = b.input(id_input).dtype,
-          empty = is_order ? ZeroOf(dtype) : IdentityOf(reduction, dtype)](KernelContext& k) {
+          identity = IdentityOf(reduction, b.output(0).dtype)](KernelContext& k) {
     const Indices indices(index_type, k.input(1));
     const Indices ids(id_type, k.input(id_input));
     const Tensor data = reducer.WideData(k);
-    const Tensor result = reducer.Start(k, CountSegments(ids, count, limit), empty);
+    const Tensor result = reducer.Start(k, CountSegments(ids, count, limit), identity);
     const auto row = [&](int64_t i) { return is_sparse ? indices.Checked(i, data_rows) : i; };
     for (int64_t begin = 0, end = 0; begin < count; begin = end) {
       const int64_t id = ids[begin];
-      reducer.rows().Copy(data.data(), row(begin), result.data(), id);
-      for (end = begin + 1; end < count && ids[end] == id; ++end) {
+      if (is_order) reducer.SetToZero(result, begin == 0 ? 0 : ids[begin - 1] + 1, id);
+      for (end = begin; end < count && ids[end] == id; ++end) {
         reducer.Combine(data, row(end), result, id);
       }
       reducer.Divide(result, id, end - begin);
