@@ -35,6 +35,7 @@ if _TYPE_CHECKING:
     from headrace import sparse as sparse
     from headrace import spectral as spectral
     from headrace import train as train
+    from headrace._array.blocks import *
     from headrace.linalg._top_level import *
     from headrace.math._rare import *
 

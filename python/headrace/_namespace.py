@@ -52,6 +52,17 @@ RARE_MATH = [
 
 # By the module that defines them.
 SOURCES = {
+    "headrace._array.blocks": [
+        "batch_to_space",
+        "batch_to_space_nd",
+        "depth_to_space",
+        "extract_image_patches",
+        "extract_volume_patches",
+        "required_space_to_batch_paddings",
+        "space_to_batch",
+        "space_to_batch_nd",
+        "space_to_depth",
+    ],
     "headrace._protos": MESSAGES,
     "headrace.math._rare": [
         *RARE_MATH,

@@ -1,36 +1,13 @@
 #include "devices/cpu/short_floats.h"
 
-#include <numeric>
 #include <utility>
 #include <vector>
 
 #include "devices/cpu/loops.h"
+#include "devices/cpu/substitute_context.h"
 
 namespace headrace {
 namespace {
-
-// Presents `slots`, which are the inputs, the outputs and the scratch, in place of a step's own.
-class SubstituteContext final : public KernelContext {
- public:
-  SubstituteContext(KernelContext& step, const std::vector<void*>& slots, int num_inputs)
-      : step_(step), indices_(slots.size()) {
-    std::iota(indices_.begin(), indices_.end(), 0);
-    slots_ = slots.data();
-    inputs_ = indices_.data();
-    outputs_ = indices_.data() + num_inputs;
-    scratch_ = indices_.back();
-    pool_ = &step.pool();
-  }
-
-  void SetOutput(int i, Tensor value) override { step_.SetOutput(i, std::move(value)); }
-  void Await(Poll poll) override { step_.Await(std::move(poll)); }
-  Waker waker() override { return step_.waker(); }
-  Rendezvous& rendezvous() override { return step_.rendezvous(); }
-
- private:
-  KernelContext& step_;
-  std::vector<int32_t> indices_;
-};
 
 // An input or output. If it has short floats, its float32 copy lies at `offset` in the scratch.
 struct Operand {
@@ -60,7 +37,10 @@ Kernel BindInFloat32(BindContext& b, Binder bind_float32) {
   const int num_inputs = b.num_inputs();
   std::vector<BindContext::Input> inputs(num_inputs);
   std::vector<TensorType> outputs(b.num_outputs());
-  for (int i = 0; i < num_inputs; ++i) inputs[i].type = widened(b.input(i));
+  for (int i = 0; i < num_inputs; ++i) {
+    inputs[i].type = widened(b.input(i));
+    if (!operands.back().is_short) inputs[i].value = b.input_value(i);
+  }
   for (int i = 0; i < b.num_outputs(); ++i) outputs[i] = widened(b.output(i));
 
   BindContext wide(b.shared_node(), b.device(), std::move(inputs), std::move(outputs));

@@ -36,4 +36,11 @@ Kernel InFloat32(BindContext& b) {
   return BindInFloat32(b, kBindFloat32);
 }
 
+template <Binder kBindFloat32, Binder kBindFloat64>
+void AddFloatKernels(KernelRegistry& kernels, const char* op) {
+  kernels.Add(op, {DType::kFloat32}, kBindFloat32);
+  kernels.Add(op, {DType::kFloat64}, kBindFloat64);
+  kernels.Add(op, kShortFloatTypes, InFloat32<kBindFloat32>);
+}
+
 }  // namespace headrace

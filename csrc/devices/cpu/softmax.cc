@@ -116,19 +116,12 @@ Kernel BindSparseCrossEntropy(BindContext& b) {
   };
 }
 
-template <Binder kBindFloat32, Binder kBindFloat64>
-void AddForFloats(KernelRegistry& kernels, const char* op) {
-  kernels.Add(op, {DType::kFloat32}, kBindFloat32);
-  kernels.Add(op, {DType::kFloat64}, kBindFloat64);
-  kernels.Add(op, kShortFloatTypes, InFloat32<kBindFloat32>);
-}
-
 void AddKernels(KernelRegistry& kernels) {
-  AddForFloats<BindSoftmax<float, false>, BindSoftmax<double, false>>(kernels, "Softmax");
-  AddForFloats<BindSoftmax<float, true>, BindSoftmax<double, true>>(kernels, "LogSoftmax");
-  AddForFloats<BindCrossEntropy<float>, BindCrossEntropy<double>>(kernels,
-                                                                  "SoftmaxCrossEntropyWithLogits");
-  AddForFloats<BindSparseCrossEntropy<float>, BindSparseCrossEntropy<double>>(
+  AddFloatKernels<BindSoftmax<float, false>, BindSoftmax<double, false>>(kernels, "Softmax");
+  AddFloatKernels<BindSoftmax<float, true>, BindSoftmax<double, true>>(kernels, "LogSoftmax");
+  AddFloatKernels<BindCrossEntropy<float>, BindCrossEntropy<double>>(
+      kernels, "SoftmaxCrossEntropyWithLogits");
+  AddFloatKernels<BindSparseCrossEntropy<float>, BindSparseCrossEntropy<double>>(
       kernels, "SparseSoftmaxCrossEntropyWithLogits");
 }
 

@@ -9,16 +9,19 @@ namespace headrace::simd {
 // Each table is declared in a header of this folder, and has one function that returns it.
 struct DenseKernels;
 struct ElementwiseKernels;
+struct WindowedKernels;
 
 struct Module {
   const char* isa;  // "baseline", "avx2" or "avx512"
   const DenseKernels* dense;
   const ElementwiseKernels* elementwise;
+  const WindowedKernels* windowed;
 };
 
 // Defined inside a module.
 const DenseKernels* GetDenseKernels();
 const ElementwiseKernels* GetElementwiseKernels();
+const WindowedKernels* GetWindowedKernels();
 
 // Defined in the library: the best module that this processor runs, or the one that HEADRACE_ISA
 // names. The first call loads it, and throws if it cannot.

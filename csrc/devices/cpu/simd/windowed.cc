@@ -1,0 +1,40 @@
+// The kernels are in headers so that each instruction set parses Eigen once for all of them.
+
+#include "devices/cpu/simd/windowed.h"
+
+#include "devices/cpu/simd/channel_kernels.h"
+#include "devices/cpu/simd/gathered_kernels.h"
+#include "devices/cpu/simd/module.h"
+#include "devices/cpu/simd/winograd_kernels.h"
+
+namespace headrace::simd {
+namespace {
+
+template <typename T>
+constexpr WindowedKernelsOf<T> kKernelsOf = {
+    .lanes = kLanes<T>,
+    .panel_width = kGatheredPackets * kLanes<T>,
+    .multiply = MultiplyGathered<T, false>,
+    .multiply_lanewise = MultiplyGathered<T, true>,
+    .pooling = {PoolMax<T>, PoolSum<T>, SpreadToTaps<T>, RouteToMaxima<T>},
+    .batch_norm = {SumColumns<T>, CombineColumns<T>},
+    .normalize_response = NormalizeResponse<T>,
+    .response_gradient = ResponseGradient<T>,
+};
+
+constexpr WinogradKernels kWinograd = {
+    .transform_input = ToPoints<InputTransform>,
+    .evaluate = {nullptr, nullptr, ToPoints<Evaluation<2>>, ToPoints<Evaluation<3>>,
+                 ToPoints<Evaluation<4>>, ToPoints<Evaluation<5>>},
+    .collect = {nullptr, nullptr, ToPixels<Collection<2>>, ToPixels<Collection<3>>,
+                ToPixels<Collection<4>>, ToPixels<Collection<5>>},
+};
+
+}  // namespace
+
+const WindowedKernels* GetWindowedKernels() {
+  static constexpr WindowedKernels kKernels = {kKernelsOf<float>, kKernelsOf<double>, kWinograd};
+  return &kKernels;
+}
+
+}  // namespace headrace::simd
