@@ -6,7 +6,9 @@ function(headrace_layer name)
   target_include_directories(headrace_${name} PRIVATE . ../include)
   # Parsing these would be a third of the build. `make lint` goes without, so it finds a file that
   # lacks an include.
-  if(name STREQUAL base)
+  if(HEADRACE_FILE_BY_FILE)
+    return()
+  elseif(name STREQUAL base)
     target_precompile_headers(headrace_base PRIVATE <algorithm> <array> <atomic> <cmath> <complex>
       <cstring> <functional> <map> <memory> <mutex> <numeric> <optional> <span> <stdexcept> <string>
       <unordered_map> <vector>)
