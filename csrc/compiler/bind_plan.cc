@@ -1,6 +1,7 @@
 #include <algorithm>
-#include <unordered_set>
+#include <set>
 
+#include "compiler/loop_nest.h"
 #include "compiler/plan.h"
 
 namespace headrace {
@@ -8,13 +9,17 @@ namespace {
 
 class PlanBinder {
  public:
-  explicit PlanBinder(Plan& plan) : plan_(plan), program_(plan.program) {
+  explicit PlanBinder(Plan& plan) : plan_(plan), program_(plan.program), nest_(plan.program) {
     size_t num_operands = 0;
-    for (const Instruction& instruction : program_.code) {
+    for (int position = 0; position < std::ssize(program_.code); ++position) {
+      const Instruction& instruction = program_.code[position];
       num_operands += instruction.inputs.size() + instruction.outputs.size();
       for (size_t i = 0; i < instruction.inputs.size(); ++i) {
-        if (IsWrite(instruction.use(i)))
-          written_.insert(program_.values[instruction.inputs[i]].variable.get());
+        if (!IsWrite(instruction.use(i))) continue;
+        const Variable* variable = program_.values[instruction.inputs[i]].variable.get();
+        written_.emplace(LoopNest::kNoLoop, variable);
+        for (int loop = nest_.Around(position); loop >= 0; loop = nest_.Around(loop))
+          written_.emplace(loop, variable);
       }
     }
     plan.operands.reserve(num_operands);  // steps point into it
@@ -44,24 +49,27 @@ class PlanBinder {
            plan_.SlotOf(instruction.outputs[0]) != instruction.outputs[0];
   }
 
-  BindContext::Input Describe(ValueId id) const {
+  BindContext::Input Describe(ValueId id, int loop) const {
     const Value& value = program_.values[id];
     const Value& root = program_.values[plan_.SlotOf(id)];
     BindContext::Input input{value.type()};
     if (value.is_constant()) input.value = value.tensor;
     if (value.kind == Value::Kind::kVariable) input.variable = value.variable;
     input.derived = root.derived;
-    if (root.kind == Value::Kind::kVariableMemory && !written_.contains(root.variable.get())) {
+    if (root.kind == Value::Kind::kVariableMemory &&
+        !written_.contains({loop, root.variable.get()})) {
       input.derived = {root.variable, &root.variable->derived()};
     }
     return input;
   }
 
-  BoundKernel BindAhead(Instruction& instruction) const {
-    if (instruction.late) return {};
+  BoundKernel BindAhead(int position) const {
+    Instruction& instruction = program_.code[position];
+    if (instruction.late || instruction.marker != Marker::kNone) return {};
     std::vector<BindContext::Input> inputs;
     inputs.reserve(instruction.inputs.size());
-    for (const ValueId input : instruction.inputs) inputs.push_back(Describe(input));
+    for (const ValueId input : instruction.inputs)
+      inputs.push_back(Describe(input, nest_.Around(position)));
     std::vector<TensorType> outputs;
     outputs.reserve(instruction.outputs.size());
     for (const ValueId output : instruction.outputs) {
@@ -78,29 +86,57 @@ class PlanBinder {
     }
   }
 
-  const int32_t* AddOperands(const std::vector<ValueId>& values, Step& step) {
+  const int32_t* AddOperands(const std::vector<ValueId>& values) {
     const int32_t* first = plan_.operands.data() + plan_.operands.size();
     for (const ValueId value : values) {
       const int32_t slot = plan_.operands.emplace_back(plan_.SlotOf(value));
-      if (plan_.storage[slot].kind == Storage::Kind::kHeap) {
-        plan_.has_heap_values = true;
-        step.plain = false;
-      }
+      plan_.has_heap_values |= OnHeap(slot);
     }
     return first;
   }
 
+  bool OnHeap(ValueId value) const {
+    return value != kNoValue && plan_.storage[value].kind == Storage::Kind::kHeap;
+  }
+
+  void MarkLoop(const Instruction& marker, Step& step) {
+    const int index = static_cast<int>(plan_.steps.size()) - 1;
+    if (marker.marker == Marker::kLoopBegin) {
+      open_loops_.push_back(static_cast<int32_t>(plan_.loops.size()));
+      plan_.loops.push_back({.begin = index});
+    }
+    step.loop = open_loops_.back();
+    if (marker.marker == Marker::kLoopBegin) {
+      step.kind = Step::Kind::kLoopBegin;
+    } else if (marker.marker == Marker::kLoopTest) {
+      step.kind = Step::Kind::kLoopTest;
+      step.flag = plan_.SlotOf(marker.inputs[0]);
+    } else {
+      step.kind = Step::Kind::kLoopEnd;
+      plan_.loops[step.loop].end = index;
+      open_loops_.pop_back();
+    }
+  }
+
   void AddStep(int position) {
-    Instruction& instruction = program_.code[position];
-    BoundKernel bound = BindAhead(instruction);
-    const bool blocking = instruction.node->is(Trait::kBlocking);
-    plan_.may_wait |= blocking;
+    const Instruction& instruction = program_.code[position];
+    BoundKernel bound = BindAhead(position);
+    plan_.may_wait |= instruction.may_wait();
     Step& step = plan_.steps.emplace_back();
-    step.plain = bound.run && instruction.guard == kNoValue && !blocking;
+    if (instruction.guard != kNoValue) {
+      step.kind = Step::Kind::kGuardedCall;
+      step.flag = plan_.SlotOf(instruction.guard);
+    }
+    if (instruction.marker != Marker::kNone) {
+      MarkLoop(instruction, step);
+    } else if (!bound.run || instruction.may_wait() ||
+               std::ranges::any_of(instruction.outputs, [&](ValueId v) { return OnHeap(v); })) {
+      step.kind = Step::Kind::kGeneral;
+    }
     step.kernel = std::move(bound.run);
     step.instruction = position;
-    step.inputs = AddOperands(instruction.inputs, step);
-    step.outputs = AddOperands(instruction.outputs, step);
+    step.inputs = AddOperands(instruction.inputs);
+    step.outputs = AddOperands(instruction.outputs);
     step.scratch = plan_.null_slot();
     if (bound.scratch_bytes > 0 || instruction.late) {
       step.scratch = static_cast<int32_t>(plan_.storage.size());
@@ -113,7 +149,10 @@ class PlanBinder {
 
   Plan& plan_;
   Program& program_;
-  std::unordered_set<const Variable*> written_;
+  LoopNest nest_;
+  // By each loop, and by the whole run. A packed copy of any other variable is used repeatedly.
+  std::set<std::pair<int, const Variable*>> written_;
+  std::vector<int32_t> open_loops_;
   std::vector<size_t> scratch_bytes_;
 };
 

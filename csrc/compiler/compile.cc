@@ -22,6 +22,7 @@ Program Compile(const Graph& graph, const Signature& signature, const CompileOpt
   OrderReads(program);
   if (options.devices.size() > 1) Partition(program);
   CutSegments(program);
+  if (options.optimize) HoistInvariants(program);
   Specialize(program, options.optimize);
   if (options.optimize) Simplify(program);
   RemoveDeadCode(program);
@@ -37,9 +38,11 @@ std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> fe
   if (optimize) Simplify(program);
   RemoveDeadCode(program);
   if (optimize) {
+    RemoveUnusedStacks(program);
     Fuse(program);
     RemoveDeadCode(program);  // the values inside groups
   }
+  SeparateLoopVariables(program);
   auto plan = std::make_shared<Plan>();
   plan->storage = ResolveStorage(program);
   plan->program = std::move(program);

@@ -1,8 +1,10 @@
 // An instruction shares a segment only with those that wait for exactly the same blocking ops, so
 // a segment that is suspended never holds up work that could go on, and cannot cause a deadlock.
+// A loop counts as one instruction.
 #include <algorithm>
 #include <map>
 
+#include "compiler/loop_nest.h"
 #include "compiler/passes.h"
 
 namespace headrace {
@@ -14,13 +16,19 @@ void CutSegments(Program& program) {
   std::map<Key, int> numbers;
   std::vector<std::map<Key, int>::iterator> keys;
   int num_waits = 0;
-  for (const Instruction& instruction : program.code) {
+  const LoopNest nest(program);
+  for (int i = 0; i < std::ssize(program.code); i = nest.Last(i) + 1) {
+    const auto together = std::span(program.code).subspan(i, nest.Last(i) - i + 1);
     IndexSet waits;
-    ForEachDependency(instruction, [&](ValueId value) {
-      if (producers[value] >= 0) waits |= keys[producers[value]]->first.first;
-    });
-    if (instruction.node->is(Trait::kBlocking)) waits.insert(num_waits++);
-    keys.push_back(numbers.try_emplace({std::move(waits), instruction.device}).first);
+    for (const Instruction& instruction : together) {
+      ForEachDependency(instruction, [&](ValueId value) {
+        const int producer = producers[value];
+        if (producer >= 0 && producer < i) waits |= keys[producer]->first.first;
+      });
+    }
+    if (std::ranges::any_of(together, &Instruction::may_wait)) waits.insert(num_waits++);
+    keys.insert(keys.end(), together.size(),
+                numbers.try_emplace({std::move(waits), together[0].device}).first);
   }
   for (auto& [key, number] : numbers) {
     number = static_cast<int>(program.segments.size());

@@ -45,12 +45,14 @@ class Fuser {
 
   void Run() {
     for (const ValueId fetch : program_.fetches) NoteUse(fetch, kAfterAll);
+    int next_marker = kAfterAll;  // nothing moves into, out of or across a loop
     for (int i = static_cast<int>(program_.code.size()) - 1; i >= 0; --i) {
       const Instruction& instruction = program_.code[i];
+      if (instruction.marker != Marker::kNone) next_marker = i;
       int place = i;
       if (IsFusable(program_, instruction)) {
         const int user = uses_[instruction.outputs[0]].first;
-        if (user != kAfterAll && MayJoin(instruction, user)) place = user;
+        if (user < next_marker && MayJoin(instruction, user)) place = user;
         members_[place].push_back(i);
       }
       ForEachOperand(instruction, [&](ValueId value) { NoteUse(value, place); });

@@ -5,26 +5,40 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "compiler/loop_nest.h"
 #include "compiler/passes.h"
 
 namespace headrace {
 namespace {
 
-// Writes and blocking ops are events, numbered in the order of the list.
+// Writes and blocking ops are events, numbered in the order of the list. Both ends of a loop count
+// as every event inside it. That keeps the reads of what it writes in the loop, and all others out.
 class ReadOrdering {
  public:
   explicit ReadOrdering(Program& program) : program_(program), before_(program.code.size()) {
-    const std::vector<int> producers = program.Producers();
+    const LoopNest nest(program);
+    std::vector<int> producers = program.Producers();
     std::vector<int> event_at(program.code.size(), -1);
     for (int i = 0; i < std::ssize(program.code); ++i) {
-      const Instruction& instruction = program.code[i];
-      ForEachDependency(instruction, [&](ValueId value) {
-        const int producer = producers[value];
-        if (producer < 0) return;
-        before_[i] |= before_[producer];
-        if (event_at[producer] >= 0) before_[i].insert(event_at[producer]);
-      });
-      event_at[i] = NoteEvent(instruction, i);
+      const auto follow = [&](int earlier) {
+        if (earlier < 0 || earlier >= i) return;
+        before_[i] |= before_[earlier];
+        if (event_at[earlier] >= 0) before_[i].insert(event_at[earlier]);
+      };
+      const int first = program.code[i].marker == Marker::kLoopEnd ? nest.Around(i) : i;
+      const auto covered = std::span(program.code).subspan(first, nest.Last(first) - first + 1);
+      follow(nest.Around(i));
+      for (const Instruction& instruction : covered)
+        ForEachDependency(instruction, [&](ValueId value) { follow(producers[value]); });
+      // Whatever uses a value from a loop follows all of the loop.
+      for (int j = first; j < i; ++j) {
+        follow(j);
+        for (const ValueId output : program.code[j].outputs) {
+          if (output != kNoValue) producers[output] = i;
+        }
+        producers[program.code[j].done] = i;
+      }
+      event_at[i] = NoteEvent(covered, i);
     }
     reads_after_.resize(positions_.size() + 1);
   }
@@ -51,14 +65,21 @@ class ReadOrdering {
   }
 
  private:
-  int NoteEvent(const Instruction& instruction, int position) {
+  int NoteEvent(std::span<const Instruction> covered, int position) {
     const int event = static_cast<int>(positions_.size());
-    bool is_event = instruction.node->is(Trait::kBlocking);
+    bool is_event = std::ranges::any_of(covered, &Instruction::may_wait);
     if (is_event) waits_.insert(event);
-    for (size_t i = 0; i < instruction.inputs.size(); ++i) {
-      if (!IsWrite(instruction.use(i))) continue;
-      writes_[program_.values[instruction.inputs[i]].variable.get()].push_back(event);
-      is_event = true;
+    // While a loop waits, other runs may write the variables that it reads.
+    const bool rereads = is_event && covered.size() > 1;
+    for (const Instruction& instruction : covered) {
+      for (size_t i = 0; i < instruction.inputs.size(); ++i) {
+        const Value& input = program_.values[instruction.inputs[i]];
+        if (!IsWrite(instruction.use(i)) && (!rereads || input.kind != Value::Kind::kVariable))
+          continue;
+        std::vector<int>& writes = writes_[input.variable.get()];
+        if (writes.empty() || writes.back() != event) writes.push_back(event);
+        is_event = true;
+      }
     }
     if (is_event) positions_.push_back(position);
     return is_event ? event : -1;
@@ -96,6 +117,7 @@ class ReadOrdering {
     program_.values[read.outputs[0]].variable = variable;
     const std::vector<int> events = follows.ToVector();
     for (const int event : events) read.after.push_back(program_.code[positions_[event]].done);
+    implied |= follows;
     implied &= waits_;
     HoldBack(later_writes, read.done, implied);
     reads_after_[events.empty() ? 0 : events.back() + 1].push_back(std::move(read));

@@ -1,6 +1,7 @@
 #include <map>
 #include <tuple>
 
+#include "compiler/loop_nest.h"
 #include "compiler/passes.h"
 
 namespace headrace {
@@ -8,18 +9,24 @@ namespace {
 
 class Partitioner {
  public:
-  explicit Partitioner(Program& program) : program_(program), producers_(program.Producers()) {
-    for (const Instruction& instruction : program.code) {
+  explicit Partitioner(Program& program)
+      : program_(program), nest_(program), producers_(program.Producers()) {
+    for (int i = 0; i < std::ssize(program.code); ++i) {
+      Instruction& instruction = program.code[i];
+      if (nest_.Around(i) >= 0) instruction.device = program.code[nest_.Around(i)].device;
       sources_.push_back({instruction.device, instruction.node.get()});
     }
   }
 
   void Run() {
-    for (Instruction& instruction : program_.code) {
-      ForEachOperand(instruction,
-                     [&](ValueId& value) { value = Bring(value, instruction.device, true); });
-      for (ValueId& value : instruction.after) value = Bring(value, instruction.device, false);
-      code_.push_back(std::move(instruction));
+    for (int i = 0; i < std::ssize(program_.code); i = nest_.Last(i) + 1) {
+      const auto together = std::span(program_.code).subspan(i, nest_.Last(i) - i + 1);
+      for (Instruction& instruction : together) {
+        ForEachOperand(instruction,
+                       [&](ValueId& value) { value = Bring(value, instruction.device, true); });
+        for (ValueId& value : instruction.after) value = Bring(value, instruction.device, false);
+      }
+      std::ranges::move(together, std::back_inserter(code_));
     }
     program_.code = std::move(code_);
   }
@@ -53,6 +60,7 @@ class Partitioner {
   }
 
   Program& program_;
+  LoopNest nest_;
   std::vector<int> producers_;
   std::vector<Source> sources_;  // by position in the old list
   std::map<std::tuple<ValueId, const Device*, bool>, ValueId> received_;

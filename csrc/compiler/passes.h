@@ -10,17 +10,18 @@
 namespace headrace {
 
 // The nodes that the fetches and targets need, short of the feeds, each after its inputs. Writes
-// to variables come as late as they can, which spares most reads a copy. Throws on a cycle, and
-// on placeholders that are not fed.
+// to variables come as late as they can, which spares most reads a copy. Throws on a cycle that no
+// NextIteration closes, and on placeholders that are not fed.
 std::vector<Node*> Prune(const Signature& signature);
 
 // The device of each node. Without `soft`, a request that cannot be met is an error.
 std::vector<const Device*> Place(std::span<Node* const> nodes, std::span<const Device> devices,
                                  bool soft);
 
-// Turns nodes into instructions. Switch and Merge become guards, and refs and handles become the
-// variables that they name. In a `partial` run the feeds are received, and the fetches and targets
-// sent, over the rendezvous: the signature's entries take its first channels, in that order.
+// Turns nodes into instructions. Conditionals become guards, frames become loops, and refs and
+// handles become the variables that they name. In a `partial` run the feeds are received, and the
+// fetches and targets sent, over the rendezvous: the signature's entries take its first channels,
+// in that order.
 Program Lower(const Signature& signature, std::span<Node* const> nodes,
               std::span<const Device* const> placement, const Device& host, bool partial);
 
@@ -28,11 +29,14 @@ Program Lower(const Signature& signature, std::span<Node* const> nodes,
 // and before all others.
 void OrderReads(Program& program);
 
-// Replaces each edge between two devices with a _Send and a _Recv.
+// Replaces each edge between two devices with a _Send and a _Recv. A loop stays on one device.
 void Partition(Program& program);
 
 // Groups instructions by their device and the blocking ops that they wait for.
 void CutSegments(Program& program);
+
+// Moves what every iteration of a loop would compute alike in front of the loop.
+void HoistInvariants(Program& program);
 
 // Infers every shape, given those of the feeds, and marks what must be bound late. With `fold`,
 // also computes what is constant and drops branches that are never taken.
@@ -50,6 +54,9 @@ void Simplify(Program& program);
 // Drops stateless instructions whose results nothing uses, and renumbers the values that remain.
 // A late one stays, since its inputs have not been checked, or were found not to fit.
 void RemoveDeadCode(Program& program);
+
+// Drops the stacks that only loops use, and from which they pop nothing of use.
+void RemoveUnusedStacks(Program& program);
 
 // Joins elementwise instructions of one shape into _Fused groups.
 void Fuse(Program& program);

@@ -27,14 +27,24 @@ struct Storage {
 };
 
 struct Step {
+  enum class Kind : uint8_t {
+    kCall,         // calling the kernel is all there is to do
+    kGuardedCall,  // the same, if the flag is set
+    kLoopBegin,
+    kLoopTest,
+    kLoopEnd,
+    kGeneral,  // may bind, allocate, wait or release
+  };
+
   Kernel kernel;  // empty if the step is late, or has nothing to compute
   // Slots, which point into Plan::operands.
   const int32_t* inputs = nullptr;
   const int32_t* outputs = nullptr;
   int32_t scratch = 0;
-  // Whether calling the kernel is all there is to do: no guard, heap value, binding or wait.
-  bool plain = true;
+  int32_t flag = kNoValue;  // the slot of the guard, or of a loop's predicate
   int32_t instruction = 0;
+  int32_t loop = 0;  // that the step begins, tests or ends
+  Kind kind = Kind::kCall;
 };
 
 // Immutable once built, and shared by all the runs that use it.
@@ -43,6 +53,19 @@ struct Plan {
     int begin = 0;  // the steps of one segment
     int end = 0;
     std::vector<int> successors;
+  };
+  // Gives a loop's variable a value.
+  struct Carry {
+    ValueId value = kNoValue;
+    int32_t from = 0;  // its slot
+    int32_t to = 0;
+    size_t bytes = 0;  // zero if the variable is on the heap
+  };
+  struct Loop {
+    int begin = 0;  // steps
+    int end = 0;
+    std::vector<Carry> initial;
+    std::vector<Carry> next;  // but for those that are computed where they belong
   };
 
   Plan() = default;
@@ -54,6 +77,7 @@ struct Plan {
   std::vector<Step> steps;
   std::vector<int32_t> operands;
   std::vector<Stretch> segments;
+  std::vector<Loop> loops;
   std::vector<std::vector<ValueId>> releases;  // by instruction: heap values that it last uses
   size_t arena_bytes = 0;
   bool has_heap_values = false;
@@ -65,6 +89,9 @@ struct Plan {
   }
 };
 
+// Copies each loop variable that is another's next value, so that they can be set one by one.
+void SeparateLoopVariables(Program& program);
+
 // Decides which values are views, and what kind of memory the others get. A read of a variable is
 // a view unless a write could land while it is in use.
 std::vector<Storage> ResolveStorage(const Program& program);
@@ -73,7 +100,7 @@ std::vector<Storage> ResolveStorage(const Program& program);
 std::vector<size_t> BindPlan(Plan& plan);
 
 // Gives offsets to the arena's values and to scratch memory, reusing what is no longer needed, and
-// lists the heap values to release.
+// lists the heap values to release and what each loop carries.
 void PlanMemory(Plan& plan, std::span<const size_t> scratch_bytes, bool in_place);
 
 }  // namespace headrace

@@ -4,7 +4,9 @@
 #include <limits>
 #include <map>
 #include <set>
+#include <unordered_map>
 
+#include "compiler/loop_nest.h"
 #include "compiler/plan.h"
 
 namespace headrace {
@@ -74,7 +76,7 @@ class Allocator {
 };
 
 // For each root value, the instruction after which its memory is free.
-std::vector<int> LastUses(const Plan& plan) {
+std::vector<int> LastUses(const Plan& plan, const LoopNest& nest) {
   const Program& program = plan.program;
   const std::vector<int> producers = program.Producers();
   std::vector<int> last = producers;
@@ -84,22 +86,83 @@ std::vector<int> LastUses(const Plan& plan) {
       const ValueId root = plan.SlotOf(value);
       if (producers[root] < 0) return;
       const bool local = program.code[producers[root]].segment == instruction.segment;
-      last[root] = std::max(last[root], local ? step.instruction : kEndOfRun);
+      last[root] = std::max(last[root],
+                            local ? nest.KeptUntil(producers[root], step.instruction) : kEndOfRun);
     });
+    if (instruction.marker != Marker::kLoopBegin) continue;
+    for (const ValueId variable : instruction.outputs) last[variable] = nest.Last(step.instruction);
   }
   for (const ValueId fetch : program.fetches) last[plan.SlotOf(fetch)] = kEndOfRun;
   return last;
 }
 
+// The next value of a loop's variable, which would best be computed over the present one.
+struct Successor {
+  ValueId variable;
+  int variable_last_use;  // within an iteration
+};
+
+std::unordered_map<ValueId, Successor> FindSuccessors(const Plan& plan, const LoopNest& nest) {
+  std::unordered_map<ValueId, Successor> successors;
+  for (const Plan::Loop& loop : plan.loops) {
+    const int begin = plan.steps[loop.begin].instruction;
+    std::unordered_map<ValueId, int> last_uses;
+    std::set<ValueId> from_body;
+    bool in_body = false;
+    for (const Step& step : std::span(plan.steps).subspan(loop.begin, loop.end - loop.begin)) {
+      const Instruction& instruction = plan.program.code[step.instruction];
+      ForEachOperand(instruction,
+                     [&](ValueId value) { last_uses[plan.SlotOf(value)] = step.instruction; });
+      if (nest.Around(step.instruction) != begin) continue;
+      in_body |= instruction.marker == Marker::kLoopTest;
+      if (in_body && instruction.marker == Marker::kNone)
+        from_body.insert(instruction.outputs.begin(), instruction.outputs.end());
+    }
+    const std::vector<ValueId>& variables = plan.program.code[begin].outputs;
+    for (size_t i = 0; i < variables.size(); ++i) {
+      const ValueId next = plan.steps[loop.end].inputs[i];
+      if (from_body.contains(next))
+        successors.try_emplace(next, Successor{variables[i], last_uses[variables[i]]});
+    }
+  }
+  return successors;
+}
+
+// What must be copied into the loop's variables from the inputs of `step`.
+std::vector<Plan::Carry> Carries(const Plan& plan, const Plan::Loop& loop, int step) {
+  const std::vector<ValueId>& values = plan.program.code[plan.steps[step].instruction].inputs;
+  std::vector<Plan::Carry> carries;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Storage& from = plan.storage[plan.SlotOf(values[i])];
+    const Storage& to = plan.storage[plan.steps[loop.begin].outputs[i]];
+    size_t bytes = 0;
+    if (to.kind == Storage::Kind::kArena) {
+      bytes = plan.program.values[to.root].type().bytes();
+      if (bytes == 0 || (from.kind == to.kind && from.offset == to.offset)) continue;
+    }
+    carries.push_back({values[i], from.root, to.root, bytes});
+  }
+  return carries;
+}
+
 class MemoryPlanner {
  public:
   MemoryPlanner(Plan& plan, bool in_place)
-      : plan_(plan), values_(plan.program.values), last_use_(LastUses(plan)), in_place_(in_place) {}
+      : plan_(plan), values_(plan.program.values), in_place_(in_place) {
+    const LoopNest nest(plan.program);
+    last_use_ = LastUses(plan, nest);
+    if (in_place) successors_ = FindSuccessors(plan, nest);
+  }
 
-  void Place(const Step& step, size_t scratch_bytes, Allocator& arena) {
+  void Place(Step& step, size_t scratch_bytes, Allocator& arena) {
     const Instruction& instruction = plan_.program.code[step.instruction];
     for (const ValueId output : instruction.outputs) {
       if (output == kNoValue || !InArena(output)) continue;
+      if (const ValueId variable = FindPredecessor(step, output); variable != kNoValue) {
+        plan_.storage[output].offset = plan_.storage[variable].offset;
+        last_use_[output] = -1;
+        continue;
+      }
       const ValueId donor = FindDonor(step, output);
       if (donor != kNoValue) last_use_[donor] = -1;
       plan_.storage[output].offset =
@@ -120,31 +183,55 @@ class MemoryPlanner {
     };
     ForEachOperand(instruction, release);
     std::ranges::for_each(instruction.outputs, release);
+    if (instruction.marker == Marker::kLoopEnd) {
+      const Plan::Loop& loop = plan_.loops[step.loop];
+      for (int i = loop.begin; i < loop.end; ++i) {
+        const Instruction& inside = plan_.program.code[plan_.steps[i].instruction];
+        ForEachOperand(inside, release);
+        std::ranges::for_each(inside.outputs, release);
+      }
+    }
+    if (instruction.marker == Marker::kNone && !plan_.releases[step.instruction].empty())
+      step.kind = Step::Kind::kGeneral;
   }
 
  private:
   bool InArena(ValueId value) const { return plan_.storage[value].kind == Storage::Kind::kArena; }
   size_t Bytes(ValueId value) const { return values_[value].type().bytes(); }
 
-  // An input that the output may overwrite: see KernelContext.
-  ValueId FindDonor(const Step& step, ValueId output) const {
+  // See KernelContext.
+  bool MayOverwrite(const Step& step, ValueId input, ValueId output) const {
     const Instruction& instruction = plan_.program.code[step.instruction];
     const bool elementwise = instruction.group || instruction.node->is(Trait::kElementwise);
-    if (!in_place_ || !elementwise || instruction.late || instruction.outputs.size() != 1)
-      return kNoValue;
-    for (const ValueId input : instruction.inputs) {
+    return in_place_ && elementwise && !instruction.late && instruction.outputs.size() == 1 &&
+           Bytes(input) == Bytes(output) &&
+           SizeOf(values_[input].facts.dtype) == SizeOf(values_[output].facts.dtype);
+  }
+
+  // An input whose memory the output can take over.
+  ValueId FindDonor(const Step& step, ValueId output) const {
+    for (const ValueId input : plan_.program.code[step.instruction].inputs) {
       const ValueId root = plan_.SlotOf(input);
-      if (InArena(root) && last_use_[root] == step.instruction && Bytes(root) == Bytes(output) &&
-          SizeOf(values_[input].facts.dtype) == SizeOf(values_[output].facts.dtype)) {
+      if (InArena(root) && last_use_[root] == step.instruction && MayOverwrite(step, root, output))
         return root;
-      }
     }
     return kNoValue;
+  }
+
+  // The loop variable that the output is the next value of, if its present one is no longer needed.
+  ValueId FindPredecessor(const Step& step, ValueId output) const {
+    const auto found = successors_.find(output);
+    if (found == successors_.end()) return kNoValue;
+    const auto [variable, last_use] = found->second;
+    if (!InArena(variable) || last_use > step.instruction) return kNoValue;
+    return last_use < step.instruction || MayOverwrite(step, variable, output) ? variable
+                                                                               : kNoValue;
   }
 
   Plan& plan_;
   const std::vector<Value>& values_;
   std::vector<int> last_use_;
+  std::unordered_map<ValueId, Successor> successors_;
   bool in_place_;
 };
 
@@ -163,6 +250,10 @@ void PlanMemory(Plan& plan, std::span<const size_t> scratch_bytes, bool in_place
       }
     }
     plan.arena_bytes = arena.end();
+  }
+  for (Plan::Loop& loop : plan.loops) {
+    loop.initial = Carries(plan, loop, loop.begin);
+    loop.next = Carries(plan, loop, loop.end);
   }
 }
 

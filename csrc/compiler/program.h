@@ -43,6 +43,17 @@ constexpr bool IsWrite(InputUse use) {
   return use == InputUse::kUpdateVariable || use == InputUse::kAssignVariable;
 }
 
+// A loop is a stretch of the list, on one device and in one segment:
+//
+//   variables = _LoopBegin(initial values)    skips the loop if its guard is false
+//   ...the head...
+//   _LoopTest(predicate)                      leaves the loop if that is false
+//   ...the body...
+//   _LoopEnd(next values)                     goes back to the head
+//
+// What follows the loop may use the values of its variables and its head, but not of its body.
+enum class Marker : uint8_t { kNone, kLoopBegin, kLoopTest, kLoopEnd };
+
 struct Instruction {
   std::shared_ptr<const NodeInfo> node;
   const Device* device = nullptr;
@@ -53,7 +64,7 @@ struct Instruction {
 
   // Order without data: this instruction follows the producers of `after`, and produces `done`.
   // CutSegments clears both. From then on the order of the list stands for them, so no pass may
-  // move an instruction up, or a stateful one at all.
+  // move an instruction up, unless out of a loop, or a stateful one at all.
   std::vector<ValueId> after;
   ValueId done = kNoValue;
   int segment = 0;
@@ -61,8 +72,10 @@ struct Instruction {
   // Whether it is bound during the run, because a shape or a kHost value is not known before.
   bool late = false;
   std::shared_ptr<const FusedGroup> group;
+  Marker marker = Marker::kNone;
 
   InputUse use(size_t input) const { return node->input_uses[input]; }
+  bool may_wait() const { return node->is(Trait::kBlocking); }
 };
 
 // Instructions of one device that wait for the same blocking ops, and run in the list's order.

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "compiler/compile.h"
+#include "compiler/frames.h"
 #include "compiler/passes.h"
 
 namespace headrace {
@@ -82,7 +83,7 @@ class Walk {
   void Add(Node* node, Node* consumer) {
     const auto [entry, added] = reached_.try_emplace(node);
     if (added) stack_.push_back(node);
-    if (consumer == nullptr) return;
+    if (consumer == nullptr || FlowOf(*node) == Flow::kNextIteration) return;
     entry->second.consumers.push_back(consumer);
     ++reached_[consumer].inputs_left;
   }

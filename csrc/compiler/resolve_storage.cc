@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
+#include "compiler/loop_nest.h"
 #include "compiler/plan.h"
 
 namespace headrace {
@@ -22,8 +24,21 @@ bool IsStaticView(const Program& program, const Instruction& instruction) {
                 program.values[instruction.outputs[0]].facts.shape);
 }
 
+std::vector<Storage> FindViews(const Program& program) {
+  std::vector<Storage> storage(program.values.size());
+  for (ValueId id = 0; id < std::ssize(storage); ++id) storage[id].root = id;
+  for (const Instruction& instruction : program.code) {
+    if (!IsPinnedRead(program, instruction) && IsStaticView(program, instruction)) {
+      storage[instruction.outputs[0]].root = storage[instruction.inputs[0]].root;
+    }
+  }
+  return storage;
+}
+
 // Points each read that needs no copy at its variable's memory.
 void AliasVariables(const Program& program, std::vector<Storage>& storage) {
+  const LoopNest nest(program);
+  const std::vector<int> producers = program.Producers();
   std::unordered_map<const Variable*, std::vector<int>> writes;
   std::unordered_map<ValueId, std::vector<int>> users;  // of each read, through any views
   for (int i = 0; i < std::ssize(program.code); ++i) {
@@ -35,7 +50,7 @@ void AliasVariables(const Program& program, std::vector<Storage>& storage) {
     }
     ForEachOperand(instruction, [&](ValueId value) {
       if (const auto read = users.find(storage[value].root); read != users.end())
-        read->second.push_back(i);
+        read->second.push_back(nest.KeptUntil(producers[read->first], i));
     });
   }
   for (const ValueId fetch : program.fetches) {
@@ -76,21 +91,45 @@ Storage::Kind KindOf(const Value& value) {
 
 }  // namespace
 
-std::vector<Storage> ResolveStorage(const Program& program) {
-  std::vector<Storage> storage(program.values.size());
-  for (ValueId id = 0; id < std::ssize(storage); ++id) storage[id].root = id;
-  for (const Instruction& instruction : program.code) {
-    if (!IsPinnedRead(program, instruction) && IsStaticView(program, instruction)) {
-      storage[instruction.outputs[0]].root = storage[instruction.inputs[0]].root;
+void SeparateLoopVariables(Program& program) {
+  const auto is_marker = [](const Instruction& i) { return i.marker != Marker::kNone; };
+  if (std::ranges::none_of(program.code, is_marker)) return;
+  const std::vector<Storage> views = FindViews(program);
+  std::vector<std::vector<ValueId>> open_loops;  // their variables
+  for (Instruction& instruction : std::exchange(program.code, {})) {
+    if (instruction.marker == Marker::kLoopBegin) open_loops.push_back(instruction.outputs);
+    if (instruction.marker == Marker::kLoopEnd) {
+      const std::span<const ValueId> variables = open_loops.back();
+      for (size_t i = 0; i < variables.size(); ++i) {
+        ValueId& next = instruction.inputs[i];
+        const ValueId root = views[next].root;
+        if (root == variables[i] || std::ranges::count(variables, root) == 0) continue;
+        Instruction copy =
+            program.NewInstruction("_Copy", instruction.node->name, instruction.device, {next});
+        copy.segment = instruction.segment;
+        copy.late = !program.values[next].facts.shape.is_known();
+        program.values[copy.outputs[0]].facts = program.values[next].facts;
+        next = program.code.emplace_back(std::move(copy)).outputs[0];
+      }
+      open_loops.pop_back();
     }
+    program.code.push_back(std::move(instruction));
   }
+}
+
+std::vector<Storage> ResolveStorage(const Program& program) {
+  std::vector<Storage> storage = FindViews(program);
   AliasVariables(program, storage);
   for (ValueId id = 0; id < std::ssize(storage); ++id) {
     if (storage[id].root == id) storage[id].kind = KindOf(program.values[id]);
   }
+  const std::vector<int> producers = program.Producers();
   for (const ValueId fetch : program.fetches) {
     Storage& root = storage[storage[fetch].root];
-    if (root.kind == Storage::Kind::kArena) root.kind = Storage::Kind::kFetch;
+    // A loop's variable stays in the arena, where its next value can be computed over it.
+    if (root.kind == Storage::Kind::kArena &&
+        program.code[producers[root.root]].marker == Marker::kNone)
+      root.kind = Storage::Kind::kFetch;
   }
   return storage;
 }

@@ -60,10 +60,24 @@ class Expressions {
       }
     }
     seen_.emplace(hash, instruction);
+    if (!loops_.empty()) loops_.back().emplace_back(hash, instruction.outputs);
     return nullptr;
   }
 
+  // What a loop computes is forgotten at its end, since it may not have run.
+  void Pass(Marker marker) {
+    if (marker == Marker::kLoopBegin) loops_.emplace_back();
+    if (marker != Marker::kLoopEnd) return;
+    for (const auto& [hash, outputs] : loops_.back()) {
+      auto same = seen_.equal_range(hash).first;
+      while (same->second.outputs != outputs) ++same;
+      seen_.erase(same);
+    }
+    loops_.pop_back();
+  }
+
  private:
+  std::vector<std::vector<std::pair<size_t, std::vector<ValueId>>>> loops_;  // that are open
   std::unordered_multimap<size_t, Instruction> seen_;
 };
 
@@ -76,6 +90,7 @@ void Simplify(Program& program) {
   Expressions expressions;
   program.Rewrite([&](Instruction& instruction) {
     ForEachOperand(instruction, [&](ValueId& value) { value = replacements[value]; });
+    expressions.Pass(instruction.marker);
     if (instruction.node->is(Trait::kStateful) || ReadsVariable(program, instruction)) return true;
     const std::vector<ValueId>* equal = ChangesNothing(program, instruction)
                                             ? &instruction.inputs

@@ -1,9 +1,15 @@
 // The graph's own static shapes are not trusted here: a program may feed any tensor, and may set
 // shapes that are wrong. An instruction whose inputs do not fit is bound late rather than reported
 // now, so that it fails in its turn, and not at all on a branch that is not taken.
+//
+// What a loop's end hands back to its beginning is not known in time. So a pass guesses that
+// nothing changes there, and if that proves wrong, the program is specialized afresh with a wider
+// guess.
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
+#include "compiler/containers.h"
 #include "compiler/passes.h"
 
 namespace headrace {
@@ -12,13 +18,27 @@ namespace {
 // A constant stays in memory as long as its plan, so a large one is not made out of small ones.
 constexpr size_t kLargestNewConstant = size_t{256} << 10;
 
+// What earlier passes have found. It only ever widens, so the passes come to an end.
+struct Findings {
+  std::unordered_map<ValueId, Shape> loop_variables;
+  std::unordered_set<const Variable*> reshaped_in_loops;
+  Containers containers;
+};
+
 class Specializer {
  public:
-  Specializer(Program& program, bool fold, bool pin_variables)
-      : program_(program), values_(program.values), fold_(fold), pin_variables_(pin_variables) {}
+  Specializer(Program& program, Findings& findings, bool fold, bool pin_variables)
+      : program_(program),
+        values_(program.values),
+        findings_(findings),
+        fold_(fold),
+        pin_variables_(pin_variables) {}
 
-  void Run() {
+  // Returns whether every guess held.
+  bool Run() {
+    findings_.containers.BeginPass();
     program_.Rewrite([this](Instruction& instruction) { return Visit(instruction); });
+    return guesses_hold_ && findings_.containers.consistent();
   }
 
  private:
@@ -31,11 +51,13 @@ class Specializer {
 
   // Returns whether the instruction is still needed.
   bool Visit(Instruction& instruction) {
+    if (loops_dropped_ > 0) return Drop(instruction);
     if (instruction.guard != kNoValue && values_[instruction.guard].is_constant()) {
       const Tensor& taken = values_[instruction.guard].tensor;
       if (!taken.present() || !*taken.data<bool>()) return Drop(instruction);
       instruction.guard = kNoValue;
     }
+    if (instruction.marker != Marker::kNone) return VisitMarker(instruction);
     const std::string& op = instruction.node->op->name();
     if (op == "_Read" && pin_variables_) Pin(instruction);
     if (op == "_Send") sent_[Channel(instruction)] = instruction.inputs[0];
@@ -45,14 +67,33 @@ class Specializer {
     instruction.late = !IsBindable(instruction);
     try {
       Infer(instruction);
-      return !fold_ || instruction.node->is(Trait::kStateful) || !Fold(instruction);
+      if (fold_ && !instruction.node->is(Trait::kStateful) && Fold(instruction)) return false;
     } catch (const Error&) {
       instruction.late = true;
-      return true;
     }
+    return op == "_Send" || findings_.containers.Visit(program_, instruction, fold_);
+  }
+
+  bool VisitMarker(Instruction& marker) {
+    findings_.containers.Visit(program_, marker, fold_);
+    if (marker.marker == Marker::kLoopTest) return true;
+    const bool begins = marker.marker == Marker::kLoopBegin;
+    if (begins) open_loops_.push_back(marker.outputs);
+    for (size_t i = 0; i < marker.inputs.size(); ++i) {
+      const ValueId variable = open_loops_.back()[i];
+      const Shape& given = values_[marker.inputs[i]].facts.shape;
+      Shape& shape = findings_.loop_variables.try_emplace(variable, given).first->second;
+      shape = shape.Relax(given);
+      if (begins) values_[variable].facts = {marker.node->output_types[i], shape};
+      guesses_hold_ &= values_[variable].facts.shape == shape;
+    }
+    if (!begins) open_loops_.pop_back();
+    return true;
   }
 
   bool Drop(const Instruction& instruction) {
+    if (instruction.marker == Marker::kLoopBegin) ++loops_dropped_;
+    if (instruction.marker == Marker::kLoopEnd) --loops_dropped_;
     for (const ValueId output : instruction.outputs) {
       if (output != kNoValue) values_[output].MakeConstant({});
     }
@@ -73,6 +114,7 @@ class Specializer {
       values_[std::exchange(output, kNoValue)] = value;
     } else {
       values_[output].facts = value.facts;
+      findings_.containers.NoteCopy(output, sent->second);
     }
     return true;
   }
@@ -80,7 +122,7 @@ class Specializer {
   VariableState& StateOf(const Variable& variable) {
     const auto [entry, added] = variables_.try_emplace(&variable);
     VariableState& state = entry->second;
-    if (added && IsPlain(variable.dtype())) {
+    if (added && IsPlain(variable.dtype()) && !findings_.reshaped_in_loops.contains(&variable)) {
       // In this order, a change in between outdates the plan rather than going unnoticed.
       state.generation = variable.generation();
       state.memory = variable.value();
@@ -108,9 +150,14 @@ class Specializer {
   void NoteAssignments(const Instruction& instruction) {
     for (size_t i = 0; pin_variables_ && i < instruction.inputs.size(); ++i) {
       if (instruction.use(i) != InputUse::kAssignVariable) continue;
-      VariableState& state = StateOf(*values_[instruction.inputs[i]].variable);
-      if (state.memory.type() != values_[instruction.inputs.at(i + 1)].type())
-        state = {.settled = true};
+      const Variable& variable = *values_[instruction.inputs[i]].variable;
+      VariableState& state = StateOf(variable);
+      if (state.memory.type() == values_[instruction.inputs.at(i + 1)].type()) continue;
+      if (!open_loops_.empty() && state.memory.present()) {
+        findings_.reshaped_in_loops.insert(&variable);
+        guesses_hold_ = false;
+      }
+      state = {.settled = true};
     }
   }
 
@@ -178,6 +225,10 @@ class Specializer {
 
   Program& program_;
   std::vector<Value>& values_;
+  Findings& findings_;
+  bool guesses_hold_ = true;
+  std::vector<std::vector<ValueId>> open_loops_;  // their variables
+  int loops_dropped_ = 0;                         // that are open
   bool fold_;
   bool pin_variables_;
   std::unordered_map<const Variable*, VariableState> variables_;
@@ -186,9 +237,20 @@ class Specializer {
   std::vector<const Tensor*> tensors_;
 };
 
+void SpecializeUntilSettled(Program& program, bool fold, bool pin_variables) {
+  const bool guesses = std::ranges::any_of(program.code, [](const Instruction& instruction) {
+    return instruction.marker != Marker::kNone || Containers::Creates(instruction);
+  });
+  const Program original = guesses ? program : Program();
+  Findings findings;
+  while (!Specializer(program, findings, fold, pin_variables).Run()) program = original;
+}
+
 }  // namespace
 
-void Specialize(Program& program, bool fold) { Specializer(program, fold, false).Run(); }
-void SpecializeOnVariables(Program& program, bool fold) { Specializer(program, fold, true).Run(); }
+void Specialize(Program& program, bool fold) { SpecializeUntilSettled(program, fold, false); }
+void SpecializeOnVariables(Program& program, bool fold) {
+  SpecializeUntilSettled(program, fold, true);
+}
 
 }  // namespace headrace

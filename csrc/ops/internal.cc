@@ -13,6 +13,12 @@ void BranchShape(ShapeContext& c) {
   ScalarShapes(c);
 }
 
+void PredicateShape(ShapeContext& c) {
+  if (!c.input(0).IsCompatibleWith({}))
+    throw InvalidArgument("The condition of a loop must be a scalar, but has shape ", c.input(0));
+  ScalarShapes(c);
+}
+
 void MergeShape(ShapeContext& c) {
   std::optional<Shape> shape;
   for (int i = 0; i < c.num_inputs() / 2; ++i) {
@@ -71,6 +77,22 @@ void DefineOps(OpRegistry& ops) {
       .Infer(MergeShape);
   // Fails the run if a fetch is on a branch that was not taken.
   ops.Add("_RequireTaken").Input("flag: bool").Is(Trait::kStateful).Is(Trait::kAcceptsAbsent);
+
+  // The executor runs the three markers of a loop itself: see Marker.
+  ops.Add("_LoopBegin")
+      .Input("initial: T")
+      .Output("variables: T")
+      .Attr("T: list(type) >= 0")
+      .Is(Trait::kStateful);
+  ops.Add("_LoopTest").Input("predicate: bool").Is(Trait::kStateful);
+  ops.Add("_LoopEnd").Input("next: T").Attr("T: list(type) >= 0").Is(Trait::kStateful);
+  ops.Add("_Predicate")
+      .Input("input: bool")
+      .Output("scalar: bool")
+      .Is(Trait::kView)
+      .Infer(PredicateShape);
+  // Unlike Identity, it never shares its input's memory.
+  ops.Add("_Copy").Input("input: T").Output("copy: T").Attr("T: type").Infer(UnchangedShape);
 }
 
 const OpFamily kFamily(DefineOps);

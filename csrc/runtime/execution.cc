@@ -65,9 +65,7 @@ class Execution::Scheduler : public std::enable_shared_from_this<Scheduler> {
   };
 
   void RunUntil(FunctionRef<bool()> enough, Lock& lock) {
-    constexpr auto kInterruptPeriod = std::chrono::milliseconds(100);
-    const RunControl& control = *control_;
-    auto next_poll = RunControl::Clock::now() + kInterruptPeriod;
+    RunControl& control = *control_;
     while (true) {
       RunReady(lock);
       if (error_ || unfinished_ == 0) return;
@@ -76,11 +74,9 @@ class Execution::Scheduler : public std::enable_shared_from_this<Scheduler> {
       lock.unlock();
       const bool finished = idle && enough();
       if (!finished) control.Check();
-      if (RunControl::Clock::now() >= next_poll) {
-        if (control.options().interrupted && control.options().interrupted())
-          throw Cancelled("The run was interrupted.");
-        next_poll = RunControl::Clock::now() + kInterruptPeriod;
-      }
+      const auto now = RunControl::Clock::now();
+      control.CheckInterrupt(now);
+      const auto next_poll = now + RunControl::kInterruptPeriod;
       lock.lock();
       if (finished) return;
       caller_waits_ = true;

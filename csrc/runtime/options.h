@@ -26,7 +26,8 @@ struct SessionOptions {
 struct RunOptions {
   int64_t timeout_ms = 0;
   Cancellation* cancellation = nullptr;
-  // Asked about ten times a second, on the caller's thread, while the run waits. True cancels it.
+  // Asked about ten times a second, on the caller's thread, while the run waits or loops. True
+  // cancels it.
   std::function<bool()> interrupted;
   bool trace = false;
   bool report_partitions = false;

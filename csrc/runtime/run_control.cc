@@ -27,6 +27,14 @@ void RunControl::Check() const {
     throw DeadlineExceeded("Timed out waiting for the run to finish.");
 }
 
+void RunControl::CheckInterrupt(Clock::time_point now) {
+  if (!options_.interrupted || std::this_thread::get_id() != caller_) return;
+  if (!last_asked_) last_asked_ = now;
+  if (now - *last_asked_ < kInterruptPeriod) return;
+  last_asked_ = now;
+  if (options_.interrupted()) throw Cancelled("The run was interrupted.");
+}
+
 void RunControl::Record(const Instruction& instruction, Clock::time_point start) {
   const int64_t duration = Nanos(Clock::now() - start);
   int64_t begin = Nanos(std::chrono::system_clock::now().time_since_epoch()) - duration;

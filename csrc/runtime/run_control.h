@@ -4,6 +4,7 @@
 #include <chrono>
 #include <mutex>
 #include <optional>
+#include <thread>
 
 #include "compiler/program.h"
 #include "runtime/cancellation.h"
@@ -15,6 +16,7 @@ namespace headrace {
 class RunControl {
  public:
   using Clock = std::chrono::steady_clock;
+  static constexpr auto kInterruptPeriod = std::chrono::milliseconds(100);
 
   RunControl(Cancellation& session_closed, const RunOptions& options, int64_t default_timeout_ms,
              RunReport* report);
@@ -28,12 +30,17 @@ class RunControl {
   bool needs_attention() const { return deadline_ || options_.cancellation != nullptr || traces(); }
   // Throws Cancelled or DeadlineExceeded if the run should stop.
   void Check() const;
+  // Throws Cancelled if the caller has been interrupted. It asks only on the caller's own thread,
+  // and only once in each kInterruptPeriod, counting from the first call.
+  void CheckInterrupt(Clock::time_point now);
   void Record(const Instruction& instruction, Clock::time_point start);
 
  private:
   Cancellation& session_closed_;
   const RunOptions& options_;
   std::optional<Clock::time_point> deadline_;
+  std::thread::id caller_ = std::this_thread::get_id();
+  std::optional<Clock::time_point> last_asked_;
   RunReport* trace_;
   std::mutex trace_mutex_;
 };

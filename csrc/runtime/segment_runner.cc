@@ -1,5 +1,7 @@
 #include "runtime/segment_runner.h"
 
+#include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "base/denormals.h"
@@ -31,8 +33,8 @@ bool SegmentRunner::Resume(RunControl& control) {
     if (surroundings_ != nullptr && surroundings_->abandoned->load(std::memory_order_relaxed))
       return false;
     try {
-      if (unattended && step_->plain) {
-        RunPlainSteps(control.session_closed());
+      if (unattended && step_->kind != Step::Kind::kGeneral) {
+        RunQuickSteps(control);
       } else if (!RunStep(control)) {
         return false;
       }
@@ -49,17 +51,58 @@ void SegmentRunner::PointAtStep() {
   scratch_ = step_->scratch;
 }
 
+inline void SegmentRunner::Carry(const std::vector<Plan::Carry>& carries) {
+  for (const Plan::Carry& carry : carries) {
+    if (carry.bytes > 0) {
+      std::memcpy(slots_[carry.to], slots_[carry.from], carry.bytes);
+    } else {
+      CarryToHeap(carry);
+    }
+  }
+}
+
+inline void SegmentRunner::RunMarker(RunControl& control) {
+  const Plan::Loop& loop = plan_.loops[step_->loop];
+  if (step_->kind == Step::Kind::kLoopEnd) {
+    Carry(loop.next);
+    if (--iterations_left_ == 0) WatchForInterrupt(control);
+    step_ = &plan_.steps[loop.begin + 1];
+  } else if (step_->flag != kNoValue && !IsFlagSet()) {
+    step_ = &plan_.steps[loop.end];
+    FinishStep();
+  } else if (step_->kind == Step::Kind::kLoopTest) {
+    ++step_;
+  } else {
+    Carry(loop.initial);
+    FinishStep();
+  }
+}
+
 // Nearly all of a typical run is spent in this loop.
-void SegmentRunner::RunPlainSteps(const Cancellation& closed) {
+void SegmentRunner::RunQuickSteps(RunControl& control) {
+  const Cancellation& closed = control.session_closed();
   do {
-    PointAtStep();
-    step_->kernel(*this);
-  } while (++step_ != end_ && step_->plain && !closed.requested());
+    const Step::Kind kind = step_->kind;
+    if (kind == Step::Kind::kCall || (kind == Step::Kind::kGuardedCall && IsFlagSet())) [[likely]] {
+      PointAtStep();
+      step_->kernel(*this);
+      ++step_;
+    } else if (kind == Step::Kind::kGuardedCall) {
+      ++step_;
+    } else if (kind == Step::Kind::kGeneral) {
+      return;
+    } else {
+      RunMarker(control);
+    }
+  } while (step_ != end_ && !closed.requested());
 }
 
 bool SegmentRunner::RunStep(RunControl& control) {
-  const ValueId guard = instruction().guard;
-  if (guard == kNoValue || *static_cast<const bool*>(slots_[plan_.SlotOf(guard)])) {
+  if (instruction().marker != Marker::kNone) {
+    RunMarker(control);
+    return true;
+  }
+  if (step_->flag == kNoValue || IsFlagSet()) {
     if (!poll_) {
       if (control.traces()) started_ = RunControl::Clock::now();
       StartKernel();
@@ -69,9 +112,33 @@ bool SegmentRunner::RunStep(RunControl& control) {
     if (control.traces()) control.Record(instruction(), started_);
     if (instruction().late) workspace_.SetHeapValue(scratch_, {});
   }
+  FinishStep();
+  return true;
+}
+
+void SegmentRunner::FinishStep() {
   for (const ValueId value : plan_.releases[step_->instruction]) workspace_.SetHeapValue(value, {});
   ++step_;
-  return true;
+}
+
+void SegmentRunner::CarryToHeap(const Plan::Carry& carry) {
+  if (slots_[carry.from] == nullptr) throw Internal("A loop variable was not computed");
+  const TensorType type = plan_.program.values[carry.value].type();
+  if (plan_.storage[carry.from].kind != Storage::Kind::kHeap)
+    return workspace_.SetHeapValue(carry.to, Tensor::CopyOf(type, slots_[carry.from]));
+  // Nothing writes to a value on the heap, so it can be shared.
+  const Tensor& value = workspace_.heap_value(carry.from);
+  workspace_.SetHeapValue(carry.to, type.shape.is_known() ? value.Reshaped(type.shape) : value);
+}
+
+void SegmentRunner::WatchForInterrupt(RunControl& control) {
+  constexpr int kMostIterations = 128;
+  const auto now = RunControl::Clock::now();
+  const bool is_quick = now - std::exchange(last_watched_, now) < std::chrono::milliseconds(1);
+  iterations_between_watches_ =
+      is_quick ? std::min(2 * iterations_between_watches_, kMostIterations) : 1;
+  iterations_left_ = iterations_between_watches_;
+  control.CheckInterrupt(now);
 }
 
 void SegmentRunner::StartKernel() {

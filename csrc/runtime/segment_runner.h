@@ -34,8 +34,14 @@ class SegmentRunner final : public KernelContext {
   const Surroundings& surroundings() const;
   const Instruction& instruction() const { return plan_.program.code[step_->instruction]; }
   void PointAtStep();
-  void RunPlainSteps(const Cancellation& closed);
+  bool IsFlagSet() const { return *static_cast<const uint8_t*>(slots_[step_->flag]) != 0; }
+  void RunQuickSteps(RunControl& control);
   bool RunStep(RunControl& control);
+  void FinishStep();
+  void RunMarker(RunControl& control);
+  void Carry(const std::vector<Plan::Carry>& carries);
+  void CarryToHeap(const Plan::Carry& carry);
+  void WatchForInterrupt(RunControl& control);
   void StartKernel();
   const LateBinding& BindLate();
   void AllocateOutput(int i, const TensorType& type);
@@ -49,6 +55,11 @@ class SegmentRunner final : public KernelContext {
   const Step* end_;
   Poll poll_;
   RunControl::Clock::time_point started_;
+
+  // Reading the clock takes as long as a short iteration, so it is done once for several.
+  RunControl::Clock::time_point last_watched_;
+  int iterations_between_watches_ = 1;
+  int iterations_left_ = 1;
 };
 
 }  // namespace headrace

@@ -54,6 +54,12 @@ Kernel BindRequireTaken(BindContext& b) {
   };
 }
 
+Kernel BindCopy(BindContext& b) {
+  return [type = b.input(0)](KernelContext& k) {
+    CopyElements(type.dtype, k.input(0), k.output(0), type.shape.num_elements());
+  };
+}
+
 Kernel BindSend(BindContext& b) {
   return [type = b.input(0), channel = b.attr("channel").AsInt()](KernelContext& k) {
     k.rendezvous().Send(channel,
@@ -77,6 +83,7 @@ void AddKernels(KernelRegistry& kernels) {
   kernels.Add("_AnyOf", kAllTypes, BindCombineFlags<false>);
   kernels.Add("_Merge", kAllTypes, BindMerge);
   kernels.Add("_RequireTaken", kAllTypes, BindRequireTaken);
+  kernels.Add("_Copy", kAllTypes, BindCopy);
   kernels.Add("_Send", kAllTypes, BindSend);
   kernels.Add("_Recv", kAllTypes, BindRecv);
 }
