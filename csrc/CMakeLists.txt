@@ -28,6 +28,10 @@ endforeach()
 target_link_libraries(headrace_devices PRIVATE Eigen3::Eigen)
 # Op definitions run while graphs are built, never inside a step: build time matters more there.
 target_compile_options(headrace_ops PRIVATE $<$<CONFIG:Release>:-O1>)
+# Eigen's decompositions gain little from -O2, which takes much longer. At -O1, GCC warns in Eigen.
+file(GLOB decompositions devices/cpu/linalg/*.cc)
+set_source_files_properties(${decompositions} PROPERTIES COMPILE_OPTIONS
+  "$<$<CONFIG:Release>:-O1>;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
 
 headrace_layer(c_api)
 target_compile_definitions(headrace_c_api PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")

@@ -36,6 +36,16 @@ Term SliceMatrices(const Term& x, int axis, int64_t begin, std::optional<int64_t
 
 }  // namespace
 
+Shape SquareMatrices(const Shape& shape) {
+  const int64_t rows = shape.WithRankAtLeast(2).dim(-2);
+  const int64_t columns = shape.dim(-1);
+  if (!Shape{rows}.IsCompatibleWith({columns})) {
+    throw InvalidArgument("The matrices must be square, but their shape is ", shape);
+  }
+  const int64_t size = MergeDims(rows, columns);
+  return shape.Slice(0, -2).Concat({size, size});
+}
+
 Term MatMul(const Factor& a, const Factor& b) {
   const Term left(a.matrix.builder(), Output(a.matrix));
   const Term right(b.matrix.builder(), Output(b.matrix));
@@ -60,6 +70,11 @@ Term Triangle(const Term& x, bool lower) {
                   {x, b.Int(lower ? -1 : 0, DType::kInt64), b.Int(lower ? 0 : -1, DType::kInt64)})};
 }
 
+Term SolveTriangular(const Factor& matrix, bool lower, const Term& rhs) {
+  return Call("MatrixTriangularSolve", {matrix.matrix, rhs},
+              {{"lower", lower}, {"adjoint", matrix.is_adjoint}});
+}
+
 Term EyeLike(const Term& x, int item_rank) {
   const Builder& b = x.builder();
   const Term shape(b, ShapeOf(b, x));
@@ -75,6 +90,14 @@ Term SliceRows(const Term& x, int64_t begin, std::optional<int64_t> end) {
 
 Term SliceColumns(const Term& x, int64_t begin, std::optional<int64_t> end) {
   return SliceMatrices(x, 2, begin, end);
+}
+
+Term ExpandDims(const Term& x, int axis) {
+  return {x.builder(), array::ExpandDims(x.builder(), x, axis)};
+}
+
+Term Concat(const Term& first, const Term& second, int axis) {
+  return {first.builder(), array::Concat(first.builder(), {first, second}, axis)};
 }
 
 }  // namespace headrace::linalg

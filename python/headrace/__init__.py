@@ -31,6 +31,7 @@ if _TYPE_CHECKING:
     from headrace import linalg as linalg
     from headrace import math as math
     from headrace import nn as nn
+    from headrace import quantization as quantization
     from headrace import signal as signal
     from headrace import sparse as sparse
     from headrace import spectral as spectral
@@ -38,6 +39,7 @@ if _TYPE_CHECKING:
     from headrace._array.blocks import *
     from headrace.linalg._top_level import *
     from headrace.math._rare import *
+    from headrace.quantization import *
 
 random_normal = random.normal
 random_uniform = random.uniform

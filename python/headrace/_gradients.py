@@ -90,6 +90,8 @@ def gradients(
                 )
         except errors.NotFoundError as error:
             raise LookupError(error.message) from None
+        except errors.UnimplementedError as error:
+            raise NotImplementedError(error.message) from None
 
     results = [_from_parts(graph, parts) for parts in found]
     if unconnected is UnconnectedGradients.NONE:

@@ -79,7 +79,6 @@ def test_static_shapes(build, expected):
         (TypeError, lambda: 0.5 * hole([2], tf.int32)),
         (TypeError, lambda: tf.clip_by_global_norm(hole([2]), 1.0)),
         (tf.errors.InvalidArgumentError, lambda: tf.nn.softmax(hole([2, 3]), 2)),
-        (NotImplementedError, lambda: tf.norm(hole([3, 3]), 2, [0, 1])),
     ],
 )
 def test_mistakes_when_building(error, build):

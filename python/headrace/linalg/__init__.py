@@ -1,5 +1,6 @@
 """Linear algebra. A tensor holds matrices on its last two axes, and the others are a batch."""
 
+from headrace.linalg._decompositions import cholesky, eigh, eigvalsh, lu, matrix_rank, pinv, qr, svd
 from headrace.linalg._diagonals import (
     adjoint,
     band_part,
@@ -13,29 +14,74 @@ from headrace.linalg._diagonals import (
     trace,
 )
 from headrace.linalg._einsum import einsum
-from headrace.linalg._products import matvec, tensordot
+from headrace.linalg._operators import (
+    LinearOperatorDiag,
+    LinearOperatorFullMatrix,
+    LinearOperatorLowerTriangular,
+)
+from headrace.linalg._products import cross, matvec, tensordot
+from headrace.linalg._solvers import (
+    cholesky_solve,
+    det,
+    expm,
+    inv,
+    logdet,
+    logm,
+    lstsq,
+    slogdet,
+    solve,
+    sqrtm,
+    triangular_solve,
+)
+from headrace.linalg._tridiagonal import tridiagonal_matmul, tridiagonal_solve
 from headrace.math._matmul import matmul
-from headrace.math._norms import global_norm, l2_normalize, norm
+from headrace.math._norms import global_norm, l2_normalize, norm, normalize
 
 transpose = matrix_transpose
 
 __all__ = [
+    "LinearOperatorDiag",
+    "LinearOperatorFullMatrix",
+    "LinearOperatorLowerTriangular",
     "adjoint",
     "band_part",
+    "cholesky",
+    "cholesky_solve",
+    "cross",
+    "det",
     "diag",
     "diag_part",
+    "eigh",
+    "eigvalsh",
     "einsum",
+    "expm",
     "eye",
     "global_norm",
+    "inv",
     "l2_normalize",
+    "logdet",
+    "logm",
+    "lstsq",
+    "lu",
     "matmul",
+    "matrix_rank",
     "matrix_transpose",
     "matvec",
     "norm",
+    "normalize",
+    "pinv",
+    "qr",
     "set_diag",
+    "slogdet",
+    "solve",
+    "sqrtm",
+    "svd",
     "tensor_diag",
     "tensor_diag_part",
     "tensordot",
     "trace",
     "transpose",
+    "triangular_solve",
+    "tridiagonal_matmul",
+    "tridiagonal_solve",
 ]

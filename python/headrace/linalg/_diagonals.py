@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import numbers
 from typing import Any
+
+import numpy as np
 
 from headrace import _array, dtypes, math, raw_ops
 from headrace._framework import Tensor, TensorLike, convert_to_tensor, is_tensor, name_scope
 
 
 def _is_number(value: TensorLike, number: int) -> bool:
-    return isinstance(value, numbers.Number) and value == number
+    return np.isscalar(value) and bool(value == number)
 
 
 def _padding(value: TensorLike, like: Tensor) -> TensorLike:

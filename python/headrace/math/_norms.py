@@ -16,7 +16,8 @@ from headrace._framework import (
     renamed,
 )
 from headrace.math._arithmetic import maximum, multiply, pow
-from headrace.math._complex import conj
+from headrace.math._casts import cast
+from headrace.math._complex import conj, real
 from headrace.math._elementary import abs, rsqrt, sqrt, square
 from headrace.math._reductions import reduce_max, reduce_sum
 from headrace.math._slices import values_of
@@ -26,10 +27,25 @@ def _check_order(ord: str | float, is_matrix: bool) -> None:
     if not is_matrix:
         if ord != "euclidean" and (isinstance(ord, str) or not ord > 0):
             raise ValueError(f"A vector norm's ord is 'euclidean' or positive, but is {ord!r}")
-    elif ord == 2:
-        raise NotImplementedError("The spectral norm of a matrix (ord=2) is not supported")
-    elif ord not in ("euclidean", "fro", 1, inf):
-        raise ValueError(f"A matrix norm's ord is 'euclidean', 'fro', 1 or inf, but is {ord!r}")
+    elif ord not in ("euclidean", "fro", 1, 2, inf):
+        raise ValueError(f"A matrix norm's ord is 'euclidean', 'fro', 1, 2 or inf, but is {ord!r}")
+
+
+def _spectral_norm(x: Tensor, axes: tuple[int, ...]) -> Tensor:
+    """The greatest singular value of the matrices on two axes, which are kept."""
+    rank = x.shape.ndims
+    order: TensorLike
+    if rank is None:
+        positions = _array.range(_array.rank(x))
+        last = _array.stack([positions[axis] for axis in axes])
+        order = _array.concat([_array.setdiff1d(positions, last).out, last], 0)
+    elif all(-rank <= axis < rank for axis in axes):
+        order = sorted(range(rank), key=lambda axis: axis in axes or axis - rank in axes)
+    else:
+        raise ValueError(f"A tensor of shape {x.shape} has no axes {axes}")
+    values = raw_ops.Svd(input=_array.transpose(x, order), compute_uv=False).s
+    greatest = reduce_max(real(values), -1)[..., None, None]
+    return _array.transpose(cast(greatest, x.dtype), _array.invert_permutation(order))
 
 
 def norm(
@@ -49,7 +65,9 @@ def norm(
 
     with name_scope(name, "norm", [tensor]):
         x = convert_to_tensor(tensor)
-        if isinstance(ord, str) or ord == 2:
+        if ord == 2 and axes is not None and len(axes) == 2:
+            result = _spectral_norm(x, axes)
+        elif isinstance(ord, str) or ord == 2:
             result = sqrt(reduce_sum(x * conj(x), axes, keepdims=True))
         elif axes is not None and len(axes) == 2:
             summed, greatest = axes if ord == 1 else reversed(axes)
@@ -61,6 +79,19 @@ def norm(
         else:
             result = pow(reduce_sum(pow(abs(x), ord), axes, keepdims=True), 1 / ord)
         return result if keepdims else _array.squeeze(result, axes)
+
+
+def normalize(
+    tensor: TensorLike,
+    ord: str | float = "euclidean",
+    axis: int | Sequence[int] | None = None,
+    name: str | None = None,
+) -> tuple[Tensor, Tensor]:
+    """The tensor over its norms, and those norms with their axes kept."""
+    with name_scope(name, "normalize", [tensor]):
+        x = convert_to_tensor(tensor)
+        norms = cast(norm(x, ord, axis, keepdims=True), x.dtype)
+        return x / norms, norms
 
 
 def global_norm(t_list: Sequence[TensorLike], name: str | None = None) -> Tensor:

@@ -14,6 +14,7 @@ from headrace.math._complex import complex as complex
 from headrace.math._elementary import *
 from headrace.math._logic import *
 from headrace.math._matmul import matmul as matmul
+from headrace.math._matmul import sparse_matmul as sparse_matmul
 from headrace.math._norms import global_norm as global_norm
 from headrace.math._norms import norm as norm
 from headrace.math._reductions import *
