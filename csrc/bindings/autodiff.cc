@@ -1,5 +1,7 @@
 #include "autodiff.h"
 
+#include <exception>
+#include <span>
 #include <vector>
 
 #include "attrs.h"
@@ -82,15 +84,58 @@ HR_Gradient ToGradient(const Graph& graph, py::handle gradient) {
   return {part(0), part(1), part(2)};
 }
 
+py::tuple ToParts(const HR_Gradient& gradient) {
+  return py::make_tuple(ToPython(gradient.values), ToPython(gradient.indices),
+                        ToPython(gradient.dense_shape));
+}
+
+// Python's gradient functions, by name. What one raises is kept, and passes the engine unchanged.
+struct GradientFunctions {
+  const Graph& graph;
+  const py::dict& by_name;
+  std::exception_ptr error;
+};
+
+void CallGradientFunction(void* arg, const char* name, TF_Operation* operation,
+                          const HR_NodeScope* scope, const HR_Gradient* of_outputs,
+                          HR_Gradient* of_inputs, TF_Status* status) noexcept {
+  auto& functions = *static_cast<GradientFunctions*>(arg);
+  try {
+    py::list given;
+    for (const HR_Gradient& gradient : std::span(of_outputs, TF_OperationNumOutputs(operation))) {
+      given.append(ToParts(gradient));
+    }
+    const py::list found = functions.by_name[name](
+        ToPython(operation), given, scope->prefix, scope->device,
+        ToList(
+            std::vector(scope->control_inputs, scope->control_inputs + scope->num_control_inputs)),
+        ToTuple(std::span(scope->colocated_with, scope->num_colocated_with)),
+        ToPython(scope->context));
+    for (int i = 0; i < TF_OperationNumInputs(operation); ++i) {
+      of_inputs[i] = ToGradient(functions.graph, found[i]);
+    }
+  } catch (...) {
+    functions.error = std::current_exception();
+    TF_SetStatus(status, TF_UNKNOWN, "A gradient function failed");
+  }
+}
+
 py::list AddGradients(const Graph& graph, const py::tuple& scope, py::handle ys, py::handle xs,
                       py::handle grad_ys, py::handle stops, bool gate, bool colocate,
-                      int aggregation) {
+                      int aggregation, const py::dict& functions) {
   const std::vector<TF_Output> targets = graph.Outputs(ys);
   const std::vector<TF_Output> sources = graph.Outputs(xs);
   const std::vector<TF_Operation*> constants = graph.Operations(stops);
   std::vector<HR_Gradient> starts;
   for (const py::handle start : grad_ys) starts.push_back(ToGradient(graph, start));
   if (starts.size() != targets.size()) throw py::value_error("Each of ys needs one of grad_ys");
+
+  std::vector<const char*> served;
+  std::vector<const char*> blocked;
+  for (const auto [name, function] : functions) {
+    (function.is_none() ? blocked : served).push_back(Text(name));
+  }
+  GradientFunctions callbacks{graph, functions, nullptr};
 
   const HR_GradientRequest request = {.ys = targets.data(),
                                       .grad_ys = starts.data(),
@@ -101,17 +146,22 @@ py::list AddGradients(const Graph& graph, const py::tuple& scope, py::handle ys,
                                       .num_stops = static_cast<int>(constants.size()),
                                       .gate = gate,
                                       .colocate = colocate,
-                                      .aggregation = aggregation};
+                                      .aggregation = aggregation,
+                                      .served = served.data(),
+                                      .num_served = static_cast<int>(served.size()),
+                                      .blocked = blocked.data(),
+                                      .num_blocked = static_cast<int>(blocked.size()),
+                                      .function = CallGradientFunction,
+                                      .arg = &callbacks};
   std::vector<HR_Gradient> gradients(sources.size());
   const Status status;
   HR_AddGradients(graph.get(), NodeScope(graph, scope).get(), &request, gradients.data(),
                   status.get());
+  if (callbacks.error) std::rethrow_exception(callbacks.error);
   status.Check();
 
   py::list result;
-  for (const auto& [values, indices, dense_shape] : gradients) {
-    result.append(py::make_tuple(ToPython(values), ToPython(indices), ToPython(dense_shape)));
-  }
+  for (const HR_Gradient& gradient : gradients) result.append(ToParts(gradient));
   return result;
 }
 
@@ -128,7 +178,8 @@ void BindAutodiff(py::module_& module) {
   module.def("begin_loop_body", BeginLoopBody);
   module.def("end_loop_body", EndLoopBody);
   module.def("add_gradients", AddGradients, "graph"_a, "scope"_a, "ys"_a, "xs"_a, "grad_ys"_a,
-             "stops"_a, "gate"_a, "colocate"_a, "aggregation"_a);
+             "stops"_a, "gate"_a, "colocate"_a, "aggregation"_a, "functions"_a);
+  module.def("has_gradient", HR_OpHasGradient);
 }
 
 }  // namespace headrace::bindings

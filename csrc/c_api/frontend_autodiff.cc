@@ -3,6 +3,7 @@
 
 #include "c_api/frontend_scope.h"
 #include "graph/autodiff.h"
+#include "graph/op_registry.h"
 
 namespace headrace {
 namespace {
@@ -11,13 +12,52 @@ Output ToOptionalOutput(TF_Output output) {
   return output.oper == nullptr ? Output{} : ToOutput(output);
 }
 
-GradientRequest ToRequest(const HR_GradientRequest& given) {
+GradientValue ToGradient(const HR_Gradient& gradient) {
+  return {ToOptionalOutput(gradient.values), ToOptionalOutput(gradient.indices),
+          ToOptionalOutput(gradient.dense_shape)};
+}
+
+HR_Gradient ToHandles(const GradientValue& gradient) {
+  return {ToHandle(gradient.values), ToHandle(gradient.indices), ToHandle(gradient.dense_shape)};
+}
+
+using GraphLock = std::unique_lock<std::recursive_mutex>;
+
+void CallBack(const HR_GradientRequest& request, const char* name, GraphLock& lock,
+              GradientContext& g) {
+  const NodeScope& scope = g.scope();
+  std::vector<TF_Operation*> control_inputs;
+  for (Node* input : scope.control_inputs) control_inputs.push_back(ToHandle(input));
+  std::vector<const char*> colocated_with;
+  for (const std::string& other : scope.colocated_with) colocated_with.push_back(other.c_str());
+  const HR_NodeScope handle = {.prefix = scope.prefix.c_str(),
+                               .device = scope.device.c_str(),
+                               .origin = scope.origin.c_str(),
+                               .control_inputs = control_inputs.data(),
+                               .num_control_inputs = static_cast<int>(control_inputs.size()),
+                               .colocated_with = colocated_with.data(),
+                               .num_colocated_with = static_cast<int>(colocated_with.size()),
+                               .context = ToHandle(scope.context)};
+  std::vector<HR_Gradient> of_outputs(g.node()->num_outputs());
+  for (int i = 0; i < std::ssize(of_outputs); ++i) of_outputs[i] = ToHandles(g.raw_grad(i));
+  std::vector<HR_Gradient> of_inputs(g.num_inputs());
+
+  // The function may wait for a lock of its own, whose holder may be waiting for the graph.
+  TF_Status status;
+  lock.unlock();
+  request.function(request.arg, name, ToHandle(g.node()), &handle, of_outputs.data(),
+                   of_inputs.data(), &status);
+  lock.lock();
+  ThrowIfError(status);
+  for (int i = 0; i < g.num_inputs(); ++i) g.set(i, ToGradient(of_inputs[i]));
+}
+
+GradientRequest ToRequest(const HR_GradientRequest& given, GraphLock& lock) {
   GradientRequest request;
   request.ys = ToOutputs(given.ys, given.num_ys);
   request.xs = ToOutputs(given.xs, given.num_xs);
   for (const HR_Gradient& start : ToSpan(given.grad_ys, given.num_ys)) {
-    request.grad_ys.push_back({ToOptionalOutput(start.values), ToOptionalOutput(start.indices),
-                               ToOptionalOutput(start.dense_shape)});
+    request.grad_ys.push_back(ToGradient(start));
   }
   for (const TF_Operation* stop : ToSpan(given.stops, given.num_stops)) {
     request.stops.push_back(ToNode(stop));
@@ -25,6 +65,10 @@ GradientRequest ToRequest(const HR_GradientRequest& given) {
   request.gate = given.gate;
   request.colocate = given.colocate;
   request.aggregation = static_cast<Aggregation>(given.aggregation);
+  for (const char* name : ToSpan(given.served, given.num_served)) {
+    request.functions[name] = [&, name](GradientContext& g) { CallBack(given, name, lock, g); };
+  }
+  for (const char* name : ToSpan(given.blocked, given.num_blocked)) request.functions[name] = {};
   return request;
 }
 
@@ -33,13 +77,20 @@ GradientRequest ToRequest(const HR_GradientRequest& given) {
 
 using namespace headrace;
 
+bool HR_OpHasGradient(const char* op_type) {
+  return Guard(nullptr, [&] {
+    const OpDef* op = OpRegistry::Global().Find(op_type);
+    return op != nullptr && op->gradient_function() != nullptr;
+  });
+}
+
 void HR_AddGradients(TF_Graph* graph, const HR_NodeScope* scope, const HR_GradientRequest* request,
                      HR_Gradient* gradients, TF_Status* status) {
   Guard(status, [&] {
-    const auto lock = graph->graph->Lock();
+    GraphLock lock = graph->graph->Lock();
     const Builder builder(*graph->graph, ToNodeScope(*scope));
-    for (const GradientValue& found : AddGradients(builder, ToRequest(*request))) {
-      *gradients++ = {ToHandle(found.values), ToHandle(found.indices), ToHandle(found.dense_shape)};
+    for (const GradientValue& found : AddGradients(builder, ToRequest(*request, lock))) {
+      *gradients++ = ToHandles(found);
     }
   });
 }

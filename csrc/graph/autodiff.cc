@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "graph/idioms.h"
+#include "graph/loop_gradient.h"
+#include "graph/op_registry.h"
 
 namespace headrace {
 namespace {
@@ -17,11 +19,17 @@ constexpr DTypeSet kDifferentiableTypes =
 bool IsDifferentiable(Output output) { return kDifferentiableTypes.contains(output.dtype()); }
 
 // By node id: whether the node depends on one of `xs` through differentiable tensors.
-std::vector<bool> Downstream(const Graph& graph, const std::vector<Output>& xs) {
-  std::vector<bool> reached(graph.num_nodes());
+std::vector<bool> Downstream(const Builder& b, const std::vector<Output>& xs) {
+  // A gradient that is taken inside a loop is that of one iteration.
+  const auto ends_iteration = [&b](const Node* node) {
+    const WhileContext* loop = WhileContext::Of(node);
+    return loop != nullptr && IsFormOf(node, "NextIteration") &&
+           loop->IsVisibleFrom(b.scope().context);
+  };
+  std::vector<bool> reached(b.graph().num_nodes());
   std::vector<Node*> pending;
   const auto reach = [&](Node* node) {
-    if (reached[node->id()]) return;
+    if (reached[node->id()] || ends_iteration(node)) return;
     reached[node->id()] = true;
     pending.push_back(node);
   };
@@ -57,7 +65,30 @@ GradientValue Copied(const Builder& b, Output y, GradientValue given, const std:
   return given;
 }
 
-// Visits the nodes between the xs and the ys, each after all its consumers among them.
+GradientFunction FindGradient(const GradientRequest& request, const Node* node) {
+  const AttrValue* replacement = node->attrs().Find("_gradient_op_type");
+  const std::string& name = replacement != nullptr ? replacement->AsString() : node->type();
+  if (const auto own = request.functions.find(name); own != request.functions.end()) {
+    return own->second;
+  }
+  const OpDef* op = replacement != nullptr ? OpRegistry::Global().Find(name) : &node->op();
+  if (op != nullptr && op->stops_gradients()) return nullptr;
+  if (op == nullptr || op->gradient_function() == nullptr) {
+    throw NotFound("No gradient defined for operation '", node->name(), "' (op type: ", name, ")");
+  }
+  return op->gradient_function();
+}
+
+// The loop that has the node as the Merge, the Switch or the Exit of a variable, or null.
+WhileContext* CycleOf(const Node* node) {
+  const bool is_exit = IsFormOf(node, "Exit");
+  if (!is_exit && !IsFormOf(node, "Merge") && !IsFormOf(node, "Switch")) return nullptr;
+  WhileContext* loop = WhileContext::Of(is_exit ? node->inputs()[0].node : node);
+  return loop != nullptr && loop->VariableOf(node) != nullptr ? loop : nullptr;
+}
+
+// Visits the nodes between the xs and the ys, each after all its consumers among them. A loop's
+// cycles are cut at the back edges: its body is visited once, after all its Exits.
 class Backpropagation {
  public:
   Backpropagation(const Builder& builder, const GradientRequest& request)
@@ -86,8 +117,13 @@ class Backpropagation {
     bool stops = false;
   };
 
+  struct LoopStep {
+    LoopGradient gradient;
+    int unvisited_exits = 0;
+  };
+
   void FindPath() {
-    const std::vector<bool> downstream = Downstream(builder_.graph(), request_.xs);
+    const std::vector<bool> downstream = Downstream(builder_, request_.xs);
     std::vector<Node*> pending;
     const auto join = [&](Node* node) -> Step* {
       if (!downstream[node->id()]) return nullptr;
@@ -99,10 +135,25 @@ class Backpropagation {
     while (!pending.empty()) {
       const Node* node = pending.back();
       pending.pop_back();
+      if (IsFormOf(node, "Exit")) JoinLoop(CycleOf(node));
       for (const Output input : node->inputs()) {
         if (Step* step = join(input.node)) ++step->unvisited_uses;
       }
     }
+  }
+
+  void JoinLoop(WhileContext* loop) {
+    if (loop == nullptr) return;
+    if (!loops_.contains(loop)) {
+      loops_.emplace(loop, LoopStep{{builder_, loop, GradientOf(LoopOf(loop->outer()))}});
+    }
+    ++loops_.at(loop).unvisited_exits;
+  }
+
+  // Null unless the path leads through the loop.
+  LoopGradient* GradientOf(const WhileContext* loop) {
+    const auto found = loops_.find(loop);
+    return found == loops_.end() ? nullptr : &found->second.gradient;
   }
 
   // The walk goes on past an x only to reach another x.
@@ -116,8 +167,10 @@ class Backpropagation {
     }
   }
 
-  Builder BuilderFor(const Node* node) const {
-    return request_.colocate ? builder_.ColocatedWith(node) : builder_;
+  Builder BuilderFor(const Node* node) {
+    const LoopGradient* loop = GradientOf(WhileContext::Of(node));
+    const Builder b = loop != nullptr ? loop->Inside(builder_) : builder_;
+    return request_.colocate ? b.ColocatedWith(node) : b;
   }
 
   void Start(size_t i) {
@@ -137,25 +190,88 @@ class Backpropagation {
     ready_.push_back(node);
   }
 
+  // Notes that one of the node's uses has been visited.
+  void Release(Node* node) {
+    if (!path_.contains(node)) return;
+    --path_[node].unvisited_uses;
+    ScheduleIfReady(node);
+  }
+
   void Visit(Node* node) {
     const Builder b = BuilderFor(node);
     std::vector<GradientValue> gradients = SumOutputGradients(b, node);
-    const bool has_gradient = std::ranges::any_of(gradients, &GradientValue::operator bool);
-    if (has_gradient && !path_[node].stops && !node->op().stops_gradients()) {
-      Propagate(b, node, std::move(gradients));
+    const bool flows =
+        !path_[node].stops && std::ranges::any_of(gradients, &GradientValue::operator bool);
+    const WhileContext* loop = CycleOf(node);
+    if (loops_.contains(loop)) {
+      VisitCycle(*loop, node, gradients);
+      return;
     }
-    for (const Output input : node->inputs()) {
-      if (!path_.contains(input.node)) continue;
-      --path_[input.node].unvisited_uses;
-      ScheduleIfReady(input.node);
+    if (flows && loop != nullptr) {
+      throw InvalidArgument("Cannot differentiate inside the loop '", loop->frame_name(),
+                            "' through its earlier iterations, which '", node->name(),
+                            "' leads to. Use the body's own arguments, or call tf.gradients "
+                            "outside the loop");
     }
+    if (flows) Propagate(b, node, std::move(gradients));
+    for (const Output input : node->inputs()) Release(input.node);
+  }
+
+  void VisitCycle(const WhileContext& loop, Node* node, std::span<const GradientValue> gradients) {
+    LoopStep& step = loops_.at(&loop);
+    const LoopVariable& variable = *loop.VariableOf(node);
+    if (node == variable.exit) {
+      if (--step.unvisited_exits == 0) Reverse(loop, step.gradient);
+      return;
+    }
+    if (node == variable.fork) {
+      if (gradients[1]) terms_[variable.in_condition()].push_back(gradients[1]);
+      Release(node->inputs()[1].node);
+    } else if (step.gradient.IsOpen(variable)) {
+      const Output initial = step.gradient.Close(variable, gradients[0]);
+      terms_[variable.enter->output(0)].push_back({initial, {}, {}});
+    }
+    Release(node->inputs()[0].node);
+  }
+
+  // Starts the backward loop, now that the gradients of all final values are known.
+  void Reverse(const WhileContext& loop, LoopGradient& gradient) {
+    const auto has_gradient = [this](const LoopVariable& variable) {
+      return !terms_[variable.exit->output(0)].empty();
+    };
+    const bool flows = std::ranges::any_of(loop.variables(), has_gradient);
+    for (const LoopVariable& variable : loop.variables()) {
+      const Output last = variable.exit->output(0);
+      if (flows && IsDifferentiable(last)) StartVariable(loop, gradient, variable);
+      if (path_.contains(variable.exit)) Release(variable.fork);
+      if (path_.contains(variable.merge)) Release(variable.next);
+    }
+  }
+
+  void StartVariable(const WhileContext& loop, LoopGradient& gradient,
+                     const LoopVariable& variable) {
+    const bool is_on_path = path_.contains(variable.fork);
+    const bool stops = path_.contains(variable.exit) && path_[variable.exit].stops;
+    if (stops && !is_on_path) return;
+    const std::vector<GradientValue>& sum = terms_[variable.exit->output(0)];
+    const GradientValue last =
+        sum.empty() || stops ? GradientValue{gradient.FinalZeros(variable), {}, {}} : sum[0];
+    if (!loop.options().back_prop) return;
+    if (loop.forward() != nullptr) {
+      throw FailedPrecondition("Cannot take a second derivative through the while loop '",
+                               loop.forward()->frame_name(), "'");
+    }
+    const Output entered = gradient.Enter(variable, last);
+    if (!is_on_path) return;
+    const Output next = gradient.Open(variable, entered, request_.gate);
+    terms_[variable.next->output(0)].push_back({next, {}, {}});
   }
 
   std::vector<GradientValue> SumOutputGradients(const Builder& b, Node* node) {
     std::vector<GradientValue> sums(node->num_outputs());
     for (int i = 0; i < node->num_outputs(); ++i) {
       const auto found = terms_.find(node->output(i));
-      if (found == terms_.end()) continue;
+      if (found == terms_.end() || found->second.empty()) continue;
       sums[i] = SumGradients(b, found->first, found->second, request_.aggregation);
       found->second = {sums[i]};
     }
@@ -163,15 +279,18 @@ class Backpropagation {
   }
 
   void Propagate(const Builder& b, Node* node, std::vector<GradientValue> output_gradients) {
-    const GradientFn function = node->op().gradient_function();
-    if (function == nullptr) {
-      throw NotFound("No gradient defined for operation '", node->name(),
-                     "' (op type: ", node->type(), ")");
+    const GradientFunction function = FindGradient(request_, node);
+    if (!function) return;
+    LoopGradient* loop = GradientOf(WhileContext::Of(node));
+    if (loop != nullptr && IsConstantEnter(node)) {
+      Deliver(node, node->inputs()[0], loop->Accumulate(b, node, output_gradients[0]));
+      return;
     }
     for (int i = 0; i < node->num_outputs(); ++i) {
-      if (!output_gradients[i] && IsDifferentiable(node->output(i))) {
-        output_gradients[i].values = ZeroGradient(b, node->output(i));
-      }
+      const Output output = node->output(i);
+      if (output_gradients[i] || !IsDifferentiable(output)) continue;
+      output_gradients[i].values =
+          loop != nullptr ? loop->Zeros(b, output) : ZeroGradient(b, output);
     }
     GradientContext context(b.Scoped(node->name() + "_grad"), node, std::move(output_gradients));
     function(context);
@@ -197,6 +316,7 @@ class Backpropagation {
   const Builder& builder_;
   const GradientRequest& request_;
   std::unordered_map<const Node*, Step> path_;
+  std::unordered_map<const WhileContext*, LoopStep> loops_;
   std::deque<Node*> ready_;
   // What has reached each tensor so far; once its node has been visited, the sum.
   std::unordered_map<Output, std::vector<GradientValue>, OutputHash> terms_;
@@ -215,6 +335,9 @@ std::vector<GradientValue> AddGradients(const Builder& b, const GradientRequest&
         throw InvalidArgument("Tensor ", tensor.name(), " belongs to another graph");
       }
     }
+  }
+  for (const Output y : request.ys) {
+    if (const ControlContext* owner = y.node->context()) owner->CheckUse(y, b.scope().context);
   }
   return Backpropagation(b, request).Run();
 }

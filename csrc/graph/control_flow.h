@@ -40,6 +40,10 @@ inline NestedContext* AsNested(ControlContext* context) {
   return static_cast<NestedContext*>(context);
 }
 
+inline WhileContext* LoopOf(const ControlContext* context) {
+  return context == nullptr ? nullptr : static_cast<const NestedContext*>(context)->loop();
+}
+
 // One branch of a conditional. Its nodes run only if it is taken, because each depends on a
 // Switch of the predicate: through an input or, lacking any, through the pivot.
 class CondContext final : public NestedContext {

@@ -74,11 +74,6 @@ Node* Group(const Builder& outer, const std::vector<Node*>& nodes) {
   return alone ? groups[0] : b.After(groups).AddNode("NoOp", {}, {}, Builder::kScopeName);
 }
 
-// The shape of a tensor or, for a handle, of its variable.
-Output DynamicShape(const Builder& b, Output x) {
-  return b.Op(x.dtype() == DType::kResource ? "VariableShape" : "Shape", {x});
-}
-
 DType GradientType(Output of) {
   if (of.dtype() != DType::kResource) return BaseType(of.dtype());
   const std::vector<TensorType>& contents = of.facts().contents;
@@ -134,9 +129,12 @@ void GateGradients(const Builder& outer, std::span<GradientValue> gradients) {
   }
 }
 
+Output DynamicShape(const Builder& b, Output x) {
+  return b.Op(x.dtype() == DType::kResource ? "VariableShape" : "Shape", {x});
+}
+
 Output ZeroGradient(const Builder& b, Output of) {
-  const bool is_switch = of.node->type() == "Switch" || of.node->type() == "RefSwitch";
-  const CondContext* context = is_switch ? CondContext::Of(of.node) : nullptr;
+  const CondContext* context = IsFormOf(of.node, "Switch") ? CondContext::Of(of.node) : nullptr;
   if (context == nullptr) {
     if (of.dtype() != DType::kResource) return b.Op("ZerosLike", {of}, {}, "zeros_like");
     return Filled(b, DynamicShape(b, of), GradientType(of), 0);

@@ -24,6 +24,9 @@ GradientValue SumGradients(const Builder& b, Output of, std::span<const Gradient
 // tf.tuple: makes each of the gradients wait until all have been computed.
 void GateGradients(const Builder& outer, std::span<GradientValue> gradients);
 
+// The shape of a tensor or, for a handle, of its variable.
+Output DynamicShape(const Builder& b, Output x);
+
 // The gradient of an output that nothing differentiable consumes.
 Output ZeroGradient(const Builder& b, Output of);
 

@@ -7,9 +7,7 @@
 namespace headrace {
 namespace {
 
-WhileContext* LoopAround(const WhileContext* loop) {
-  return loop->outer() == nullptr ? nullptr : loop->outer()->loop();
-}
+WhileContext* LoopAround(const WhileContext* loop) { return LoopOf(loop->outer()); }
 
 bool Fits(const Shape& shape, const Shape& invariant) {
   return invariant.Relax(shape) == invariant;
@@ -38,11 +36,7 @@ bool IsConstantEnter(const Node* node) {
 WhileContext* WhileContext::Add(const Builder& b, LoopOptions options) {
   auto loop =
       std::make_unique<WhileContext>(b, AsNested(b.scope().context), "while_context", options);
-  return AsNested(b.graph().AddContext(std::move(loop)))->loop();
-}
-
-WhileContext* WhileContext::Of(const Node* node) {
-  return node->context() == nullptr ? nullptr : AsNested(node->context())->loop();
+  return LoopOf(b.graph().AddContext(std::move(loop)));
 }
 
 WhileContext::WhileContext(const Builder& b, NestedContext* outer, std::string_view name,
@@ -52,6 +46,13 @@ WhileContext::WhileContext(const Builder& b, NestedContext* outer, std::string_v
       device_(b.scope().device),
       origin_(b.scope().origin),
       options_(options) {}
+
+const LoopVariable* WhileContext::VariableOf(const Node* node) const {
+  const auto found = std::ranges::find_if(variables_, [node](const LoopVariable& variable) {
+    return node == variable.merge || node == variable.fork || node == variable.exit;
+  });
+  return found == variables_.end() ? nullptr : &*found;
+}
 
 Output WhileContext::DeclareVariable(const Builder& b, Output initial, const Shape& invariant) {
   if (!Fits(initial.shape(), invariant)) {
@@ -170,12 +171,15 @@ Output WhileContext::Admit(Graph& graph, Output value, std::string_view prefix) 
   return admitted;
 }
 
-void WhileContext::CheckVisible(const Node* node, const ControlContext* user) const {
-  const WhileContext* loop =
-      user == nullptr ? nullptr : static_cast<const NestedContext*>(user)->loop();
-  for (; loop != nullptr; loop = LoopAround(loop)) {
-    if (loop == this || loop->forward() == this) return;
+bool WhileContext::IsVisibleFrom(const ControlContext* user) const {
+  for (const WhileContext* loop = LoopOf(user); loop != nullptr; loop = LoopAround(loop)) {
+    if (loop == this || loop->forward() == this) return true;
   }
+  return false;
+}
+
+void WhileContext::CheckVisible(const Node* node, const ControlContext* user) const {
+  if (IsVisibleFrom(user)) return;
   throw InvalidArgument("Cannot use '", node->name(), "' outside the while loop '", frame_name_,
                         "', where it runs once for each iteration. To get a value out of a loop, "
                         "return it from the body as a loop variable");

@@ -43,13 +43,15 @@ class WhileContext : public NestedContext {
   // Adds a loop to the builder's context.
   static WhileContext* Add(const Builder& b, LoopOptions options);
   // The innermost loop that the node lies in, or null.
-  static WhileContext* Of(const Node* node);
+  static WhileContext* Of(const Node* node) { return LoopOf(node->context()); }
 
   WhileContext(const Builder& b, NestedContext* outer, std::string_view name, LoopOptions options);
 
   const std::string& frame_name() const { return frame_name_; }
   const LoopOptions& options() const { return options_; }
   const std::deque<LoopVariable>& variables() const { return variables_; }
+  // The variable whose Merge, Switch or Exit the node is, or null.
+  const LoopVariable* VariableOf(const Node* node) const;
   // The loop that this one computes the gradient of, or null.
   virtual const WhileContext* forward() const { return nullptr; }
 
@@ -69,7 +71,8 @@ class WhileContext : public NestedContext {
 
   void Capture(Graph& graph, NodeSpec& spec) override;
   Output Admit(Graph& graph, Output value, std::string_view prefix) override;
-  // Throws unless `user` lies in this loop or in its gradient.
+  // Whether `user` lies in this loop or in its gradient, and so can read its tensors.
+  bool IsVisibleFrom(const ControlContext* user) const;
   void CheckVisible(const Node* node, const ControlContext* user) const;
   // No edge may cross a loop's border. So this removes the control inputs that lie outside, and
   // makes the whole loop wait for them instead.

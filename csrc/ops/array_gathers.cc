@@ -137,7 +137,7 @@ void TensorGatherGradient(GradientContext& c) {
 
 void ResourceGatherGradient(GradientContext& c) {
   const std::vector<TensorType>& contents = c.input(0).facts().contents;
-  const bool is_known = !contents.empty() && contents[0].shape.is_known();
+  const bool is_known = c.input(0).node->op().has(Trait::kVariable) && contents[0].shape.is_known();
   AddGatherGradient(
       c, is_known ? c.Ints(contents[0].shape.dims()) : c.Op("VariableShape", {c.input(0)}), {});
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "graph/backward_loop.h"
 #include "graph/gradient_values.h"
 #include "graph/op_registry.h"
 
@@ -60,7 +61,11 @@ void MergeGradient(GradientContext& g) {
   const bool ends_conditional = first != nullptr && !first->branch() && g.num_inputs() == 2 &&
                                 first->outer() == g.node()->context();
   if (ends_conditional) {
-    const auto sides = SwitchGradients(g, g.raw_grad(), first->predicate(), "cond_grad");
+    Output predicate = first->predicate();
+    if (auto* loop = dynamic_cast<BackwardLoop*>(g.scope().context)) {
+      predicate = loop->Save(predicate, g.scope().prefix);
+    }
+    const auto sides = SwitchGradients(g, g.raw_grad(), predicate, "cond_grad");
     for (const int i : {0, 1}) g.set(i, sides[i]);
     return;
   }

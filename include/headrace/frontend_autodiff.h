@@ -80,7 +80,7 @@ typedef struct HR_GradientRequest {
 bool HR_OpHasGradient(const char* op_type);
 
 /* Writes one gradient for each of `xs`. TF_NOT_FOUND means that an op on the way has none, and
- * TF_UNIMPLEMENTED that the gradient of a loop lies on the way. */
+ * TF_FAILED_PRECONDITION that the gradient of a loop lies on the way. */
 void HR_AddGradients(TF_Graph* graph, const HR_NodeScope* scope, const HR_GradientRequest* request,
                      HR_Gradient* gradients, TF_Status* status);
 

@@ -35,8 +35,13 @@ if _TYPE_CHECKING:
     from headrace import signal as signal
     from headrace import sparse as sparse
     from headrace import spectral as spectral
+    from headrace import test as test
     from headrace import train as train
     from headrace._array.blocks import *
+    from headrace._control_flow.cases import *
+    from headrace._control_flow.functional import *
+    from headrace._gradients.custom import *
+    from headrace._gradients.hessians import *
     from headrace.linalg._top_level import *
     from headrace.math._rare import *
     from headrace.quantization import *

@@ -63,6 +63,10 @@ SOURCES = {
         "space_to_batch_nd",
         "space_to_depth",
     ],
+    "headrace._control_flow.cases": ["case", "switch_case"],
+    "headrace._control_flow.functional": ["foldl", "foldr", "map_fn", "scan"],
+    "headrace._gradients.custom": ["custom_gradient", "grad_pass_through", "recompute_grad"],
+    "headrace._gradients.hessians": ["hessians"],
     "headrace._protos": MESSAGES,
     "headrace.math._rare": [
         *RARE_MATH,

@@ -5,12 +5,12 @@ from __future__ import annotations
 import contextlib
 import re
 import threading
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
 from headrace import _core, _protos, errors
-from headrace._framework.attrs import Attr, from_protos
+from headrace._framework.attrs import STRING, Attr, from_protos
 from headrace._framework.device_spec import DeviceSpec
 from headrace._framework.operand import Symbolic
 from headrace._framework.operation import Operation
@@ -45,6 +45,8 @@ class Graph:
         self._unfetchable: set[Operation] = set()
         # What the graph's PyFunc nodes call, which lives as long as the graph does.
         self._host_functions: list[object] = []
+        # The gradients that only this graph's nodes ask for, by name.
+        self._gradient_functions: dict[str, Callable[..., Any]] = {}
         self._finalized = False
 
     @property
@@ -126,6 +128,8 @@ class Graph:
         """Add an operation under the open scopes. `name` comes from `_new_node_name`."""
         state = self._state
         scope = state.node_scope(inputs)
+        if op_type in state.gradient_names:
+            attrs = [*attrs, ("_gradient_op_type", STRING, state.gradient_names[op_type].encode())]
         with self._lock:
             index, output_types = self._add_node(op_type, name, inputs, attrs, scope)
             op = object.__new__(Operation)._attach(self, index, name, op_type, output_types)
@@ -412,6 +416,17 @@ class Graph:
         """Have new stateful operations keep their state in the named container."""
         with self._state.override(container=container_name):
             yield container_name
+
+    def gradient_override_map(self, op_type_map: dict[str, str]) -> AbstractContextManager[None]:
+        """Return a context whose new operations of the given types use other gradients.
+
+        Each is named as in `RegisterGradient`, or by the op that it belongs to.
+        """
+        if not isinstance(op_type_map, dict) or not all(
+            isinstance(name, str) for pair in op_type_map.items() for name in pair
+        ):
+            raise TypeError(f"op_type_map must map strings to strings, but is {op_type_map!r}")
+        return self._state.override(gradient_names=self._state.gradient_names | op_type_map)
 
     @property
     def _control_context(self) -> Any:

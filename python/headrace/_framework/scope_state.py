@@ -53,6 +53,7 @@ class ScopeState(threading.local):
         self.colocated_with: tuple[str, ...] = ()
         self.colocated_device = ""
         self.control_blocks: tuple[ControlBlock, ...] = ()
+        self.gradient_names: dict[str, str] = {}  # by op type
         self.control_context: Any = None  # the engine's handle of the branch or loop
 
     @contextlib.contextmanager

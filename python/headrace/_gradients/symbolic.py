@@ -1,14 +1,11 @@
 """tf.gradients. The engine differentiates; this converts the arguments and the results."""
 
 import enum
-from collections.abc import Sequence
 from typing import Any
 
 from headrace import _core, dtypes, errors
 from headrace._array import fill, zeros_like
 from headrace._framework import (
-    Graph,
-    IndexedSlices,
     Tensor,
     TensorLike,
     constant,
@@ -16,13 +13,9 @@ from headrace._framework import (
     convert_to_tensor_or_indexed_slices,
     name_scope,
 )
+from headrace._gradients.parts import Gradient, from_parts, to_parts
+from headrace._gradients.registry import callbacks
 from headrace._variables import ResourceVariable, Variable
-
-__all__ = ["AggregationMethod", "UnconnectedGradients", "gradients"]
-
-Gradient = Tensor | IndexedSlices
-# To the bindings, a gradient is three of these: its values, its indices and its dense shape.
-_Part = tuple[int, int] | None
 
 
 class AggregationMethod:
@@ -62,9 +55,9 @@ def gradients(
     aggregation = AggregationMethod.DEFAULT if aggregation_method is None else aggregation_method
     if aggregation not in range(AggregationMethod.EXPERIMENTAL_ACCUMULATE_N + 1):
         raise ValueError(f"Invalid aggregation_method {aggregation_method!r}")
-    ys, xs = _as_list(ys), _as_list(xs)
-    grad_ys = [None] * len(ys) if grad_ys is None else _as_list(grad_ys)
-    stops = [] if stop_gradients is None else _as_list(stop_gradients)
+    ys, xs = as_list(ys), as_list(xs)
+    grad_ys = [None] * len(ys) if grad_ys is None else as_list(grad_ys)
+    stops = [] if stop_gradients is None else as_list(stop_gradients)
     if len(grad_ys) != len(ys):
         raise ValueError(f"Got {len(grad_ys)} grad_ys for {len(ys)} ys")
     if not xs:
@@ -82,25 +75,29 @@ def gradients(
                     scope,
                     ys=graph._as_outputs(targets),
                     xs=graph._as_outputs(sources),
-                    grad_ys=[_to_parts(graph, start) for start in starts],
+                    grad_ys=[to_parts(graph, start) for start in starts],
                     stops=[graph._as_operation(stop)._index for stop in stops],
                     gate=bool(gate_gradients),
                     colocate=bool(colocate_gradients_with_ops),
                     aggregation=aggregation,
+                    functions=callbacks(graph),
                 )
         except errors.NotFoundError as error:
             raise LookupError(error.message) from None
         except errors.UnimplementedError as error:
             raise NotImplementedError(error.message) from None
+        except errors.FailedPreconditionError as error:
+            raise TypeError(error.message) from None
 
-    results = [_from_parts(graph, parts) for parts in found]
+    results = [from_parts(graph, parts) for parts in found]
     if unconnected is UnconnectedGradients.NONE:
         return results
     with graph.as_default():
         return [_zeros(xs[i], sources[i]) if r is None else r for i, r in enumerate(results)]
 
 
-def _as_list(values: Any) -> list[Any]:
+def as_list(values: Any) -> list[Any]:
+    """The members of a list or a tuple, or else a list of the one value."""
     return list(values) if isinstance(values, list | tuple) else [values]
 
 
@@ -122,20 +119,6 @@ def _start(y: Tensor, given: TensorLike, name: str) -> Gradient | None:
             f"The gradient given for {y.name} has type {start.dtype.name}, not {dtype.name}"
         )
     return start
-
-
-def _to_parts(graph: Graph, gradient: Gradient | None) -> list[_Part]:
-    parts = [gradient, None, None]
-    if isinstance(gradient, IndexedSlices):
-        parts = [gradient.values, gradient.indices, gradient.dense_shape]
-    return [None if t is None else graph._as_outputs([convert_to_tensor(t)])[0] for t in parts]
-
-
-def _from_parts(graph: Graph, parts: Sequence[_Part]) -> Gradient | None:
-    values, indices, dense_shape = (None if p is None else graph._tensor(p) for p in parts)
-    if values is None or indices is None:
-        return values
-    return IndexedSlices(values, indices, dense_shape)
 
 
 def _zeros(x: TensorLike, source: Tensor) -> Tensor:

@@ -1,0 +1,14 @@
+"""Differentiation, and gradients that a program defines for itself."""
+
+from headrace._gradients.parts import Gradient as Gradient
+from headrace._gradients.registry import NoGradient, NotDifferentiable, RegisterGradient
+from headrace._gradients.symbolic import AggregationMethod, UnconnectedGradients, gradients
+
+__all__ = [
+    "AggregationMethod",
+    "NoGradient",
+    "NotDifferentiable",
+    "RegisterGradient",
+    "UnconnectedGradients",
+    "gradients",
+]
