@@ -1,6 +1,6 @@
 /* The front end's hooks for control flow and gradients. Like frontend.h, it is not installed. */
-#ifndef HEADRACE_FRONTEND_AUTODIFF_H_
-#define HEADRACE_FRONTEND_AUTODIFF_H_
+#ifndef HEADRACE_FRONTEND_AUTODIFF_H
+#define HEADRACE_FRONTEND_AUTODIFF_H
 
 #include "headrace/frontend.h"
 
@@ -89,4 +89,4 @@ void HR_AddGradients(TF_Graph* graph, const HR_NodeScope* scope, const HR_Gradie
 }
 #endif
 
-#endif /* HEADRACE_FRONTEND_AUTODIFF_H_ */
+#endif /* HEADRACE_FRONTEND_AUTODIFF_H */
