@@ -74,9 +74,9 @@ class Lease {
 }  // namespace
 
 struct Session::State {
-  State(std::shared_ptr<Graph> shared_graph, const SessionOptions& session_options)
+  State(std::shared_ptr<Graph> shared_graph, SessionOptions session_options)
       : graph(std::move(shared_graph)),
-        options(session_options),
+        options(std::move(session_options)),
         pool(ThreadCount(options.intra_op_threads), ThreadCount(options.inter_op_threads)) {
     for (int i = 0, count = CpuCount(options); i < count; ++i) {
       devices.emplace_back(DeviceName{"localhost", 0, 0, std::string(kCpu), i}, pool, resources);

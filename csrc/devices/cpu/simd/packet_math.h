@@ -22,7 +22,7 @@ namespace headrace::simd {
 
 // T is float or double.
 template <typename T>
-using Packet = typename Eigen::internal::packet_traits<T>::type;
+using Packet = Eigen::internal::packet_traits<T>::type;
 template <typename T>
 inline constexpr int kLanes = Eigen::internal::packet_traits<T>::size;
 template <typename P>
