@@ -42,6 +42,14 @@ void Variable::Assign(const TensorType& type, const void* data, bool keep_shape)
   derived_.Invalidate();
 }
 
+Tensor Variable::Release() {
+  const std::scoped_lock lock(update_mutex_);
+  Tensor released = value();
+  Replace({});
+  derived_.Invalidate();
+  return released;
+}
+
 Variable::Update::Update(Variable& variable, DType dtype, bool exclusive)
     : variable_(variable), lock_(variable.update_mutex_, std::defer_lock) {
   CheckDType(variable, dtype);

@@ -28,6 +28,8 @@ class Variable : public Resource {
 
   // Copies a new value in. Its memory stays if the shape does and the elements are plain.
   void Assign(const TensorType& type, const void* data, bool keep_shape);
+  // Takes the value out, if there is one, and leaves the variable uninitialized.
+  Tensor Release();
 
   // Access to change the value in place. Throws unless it is initialized and has `dtype`. With
   // `exclusive`, other exclusive updates and assignments wait. An op that updates several

@@ -142,8 +142,7 @@ void ResourceGatherGradient(GradientContext& c) {
       c, is_known ? c.Ints(contents[0].shape.dims()) : c.Op("VariableShape", {c.input(0)}), {});
 }
 
-void GatherNdShape(ShapeContext& c) {
-  const Shape& params = c.input(0);
+void GatherNdShape(ShapeContext& c, const Shape& params) {
   const Shape indices = c.input(1).WithRankAtLeast(1);
   const int64_t depth = indices.dim(-1);
   if (!params.has_rank() || depth == kUnknownDim) return;
@@ -155,7 +154,9 @@ void GatherNdShape(ShapeContext& c) {
 
 void GatherNdGradient(GradientContext& c) {
   const Output indices = c.input(1);
-  const Output shape = ShapeOf(c, c.input(0), indices.dtype());
+  const Output shape = c.input(0).dtype() == DType::kResource
+                           ? c.Op("VariableShape", {c.input(0)}, {{"out_type", indices.dtype()}})
+                           : ShapeOf(c, c.input(0), indices.dtype());
   if (indices.shape().rank() == 2 && indices.shape().dim(1) == 1) {
     const Output rows = c.Op("Squeeze", {indices}, {{"squeeze_dims", std::vector<int64_t>{-1}}});
     return c.set(0, {c.grad(), rows, shape});
@@ -219,7 +220,15 @@ void DefineOps(OpRegistry& ops) {
       .Output("output: Tparams")
       .Attr("Tparams: type")
       .Attr(kIndexType)
-      .Infer(GatherNdShape)
+      .Infer([](ShapeContext& c) { GatherNdShape(c, c.input(0)); })
+      .Gradient(GatherNdGradient);
+  ops.Add("ResourceGatherNd")
+      .Input("resource: resource", InputUse::kReadVariable)
+      .Input("indices: Tindices")
+      .Output("output: dtype")
+      .Attr("dtype: type")
+      .Attr(kIndexType)
+      .Infer([](ShapeContext& c) { GatherNdShape(c, c.variable_shape(0)); })
       .Gradient(GatherNdGradient);
   ops.Add("DynamicPartition")
       .Input("data: T")

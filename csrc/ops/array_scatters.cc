@@ -1,4 +1,4 @@
-// Ops that write to a new tensor, or to a variable, at indices which are themselves data.
+// Ops that write to a new tensor at indices which are themselves data.
 #include <algorithm>
 
 #include "ops/array_support.h"
@@ -73,37 +73,6 @@ void SparseToDenseGradient(GradientContext& c) {
   c.set(3, c.Op("Sub", {SumOfAll(c, gradient), listed_sum}));
 }
 
-// The kernel checks again, against the shape that the variable has by then.
-void ScatterShape(ShapeContext& c) {
-  const Shape variable = c.variable_shape(0).WithRankAtLeast(1);
-  if (!c.input(2).is_scalar()) c.input(2).Merge(c.input(1).Concat(variable.Slice(1)));
-  if (c.num_outputs() == 1) c.set_output(0, variable);
-}
-
-// Adds the op for ref variables, and the one for resources.
-void AddScatter(OpRegistry& ops, std::string_view name, DTypeSet dtypes, bool locks) {
-  ops.Add(name)
-      .Input("ref: Ref(T)", InputUse::kUpdateVariable)
-      .Input("indices: Tindices")
-      .Input("updates: T")
-      .Output("output_ref: Ref(T)")
-      .TypeAttr("T", dtypes)
-      .Attr(kIndexType)
-      .Attr(locks ? "use_locking: bool = true" : "use_locking: bool = false")
-      .Is(Trait::kStateful)
-      .Infer(ScatterShape)
-      .NotDifferentiable();
-  ops.Add(StrCat("Resource", name))
-      .Input("resource: resource", InputUse::kUpdateVariable)
-      .Input("indices: Tindices")
-      .Input("updates: dtype")
-      .TypeAttr("dtype", dtypes)
-      .Attr(kIndexType)
-      .Is(Trait::kStateful)
-      .Infer(ScatterShape)
-      .NotDifferentiable();
-}
-
 void DefineOps(OpRegistry& ops) {
   for (const char* name : {"DynamicStitch", "ParallelDynamicStitch"}) {
     ops.Add(name)
@@ -135,10 +104,6 @@ void DefineOps(OpRegistry& ops) {
       .Attr(kIndexType)
       .Infer(SparseToDenseShape)
       .Gradient(SparseToDenseGradient);
-
-  AddScatter(ops, "ScatterUpdate", kAllTypes, true);
-  AddScatter(ops, "ScatterAdd", kNumberTypes, false);
-  AddScatter(ops, "ScatterSub", kNumberTypes, false);
 }
 
 const OpFamily kFamily(DefineOps);

@@ -7,6 +7,13 @@ namespace {
 
 void VariableShape(ShapeContext& c) { c.set_output(0, c.attr("shape").AsShape()); }
 
+// The first version of the op could not tell a scalar from an unknown shape.
+void OldVariableShape(ShapeContext& c) {
+  if (!c.attr("shape").AsShape().is_scalar()) VariableShape(c);
+}
+
+void CounterShape(ShapeContext& c) { c.set_output(0, c.variable_shape(0).WithRank(0)); }
+
 void HandleShape(ShapeContext& c) {
   c.set_output(0, {});
   c.set_output_contents(0, {{c.attr("dtype").AsType(), c.attr("shape").AsShape()}});
@@ -34,17 +41,42 @@ void WriteShape(ShapeContext& c) { TypedVariableShape(c).Merge(c.input(1)); }
 
 void ReadGradient(GradientContext& g) { g.set(0, g.raw_grad()); }
 
-void DefineRefOps(OpRegistry& ops) {
-  ops.Add("VariableV2")
+OpDef& AddRefVariable(OpRegistry& ops, std::string_view name) {
+  return ops.Add(name)
       .Output("ref: Ref(dtype)")
       .Attr("shape: shape")
       .Attr("dtype: type")
-      .Attr("container: string = ''")
-      .Attr("shared_name: string = ''")
       .Is(Trait::kVariable)
       .Is(Trait::kStateful)
-      .Infer(VariableShape)
       .NotDifferentiable();
+}
+
+void AddCounter(OpRegistry& ops, std::string_view name, std::string_view variable) {
+  ops.Add(name)
+      .Input(variable, InputUse::kUpdateVariable)
+      .Output("output: T")
+      .Attr("limit: int")
+      .TypeAttr("T", kIndexTypes)
+      .Infer(CounterShape)
+      .NotDifferentiable();
+}
+
+void DefineRefOps(OpRegistry& ops) {
+  for (const bool is_old : {false, true}) {
+    AddRefVariable(ops, is_old ? "Variable" : "VariableV2")
+        .Attr("container: string = ''")
+        .Attr("shared_name: string = ''")
+        .Infer(is_old ? OldVariableShape : VariableShape);
+  }
+  AddRefVariable(ops, "TemporaryVariable").Attr("var_name: string = ''").Infer(VariableShape);
+  ops.Add("DestroyTemporaryVariable")
+      .Input("ref: Ref(T)", InputUse::kUpdateVariable)
+      .Output("value: T")
+      .Attr("T: type")
+      .Attr("var_name: string")
+      .Infer(UnchangedShape)
+      .NotDifferentiable();
+  AddCounter(ops, "CountUpTo", "ref: Ref(T)");
   ops.Add("Assign")
       .Input("ref: Ref(T)", InputUse::kAssignVariable)
       .Input("value: T")
@@ -105,6 +137,12 @@ void DefineResourceOps(OpRegistry& ops) {
         .Infer(WriteShape)
         .NotDifferentiable();
   }
+  AddCounter(ops, "ResourceCountUpTo", "resource: resource");
+  ops.Add("DestroyResourceOp")
+      .Input("resource: resource", InputUse::kUpdateVariable)
+      .Attr("ignore_lookup_error: bool = true")
+      .Infer(ScalarShapes)
+      .NotDifferentiable();
   ops.Add("VarIsInitializedOp")
       .Input("resource: resource", InputUse::kReadVariable)
       .Output("is_initialized: bool")

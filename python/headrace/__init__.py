@@ -27,6 +27,7 @@ if _TYPE_CHECKING:
     # At run time, every public submodule loads on first use.
     from headrace import bitwise as bitwise
     from headrace import compat as compat
+    from headrace import debugging as debugging
     from headrace import initializers as initializers
     from headrace import linalg as linalg
     from headrace import math as math
@@ -46,7 +47,11 @@ if _TYPE_CHECKING:
     from headrace.math._rare import *
     from headrace.quantization import *
 
+multinomial = random.multinomial
+random_gamma = random.gamma
 random_normal = random.normal
+random_poisson = random.poisson
+random_shuffle = random.shuffle
 random_uniform = random.uniform
 
 # Programs branch on these, so they give the version of the API and not that of the package.

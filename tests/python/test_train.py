@@ -51,14 +51,6 @@ def test_a_sparse_gradient_acts_as_its_dense_form(name, resource):
 
 
 @both_kinds
-@pytest.mark.parametrize("name", ["momentum", "adagrad", "rmsprop"])
-def test_other_optimizers_refuse_sparse_gradients(name, resource):
-    table = tf.Variable(tf.ones([3]), use_resource=resource)
-    with pytest.raises(NotImplementedError, match="sparse gradients"):
-        OPTIMIZERS[name]().minimize(tf.gather(table, [0]))
-
-
-@both_kinds
 @pytest.mark.parametrize("gate", [tf.train.Optimizer.GATE_OP, tf.train.Optimizer.GATE_GRAPH])
 def test_every_gradient_sees_the_values_before_the_step(gate, resource):
     a, b = (tf.Variable(value, use_resource=resource) for value in (2.0, 3.0))

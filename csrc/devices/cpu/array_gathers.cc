@@ -8,13 +8,18 @@
 namespace headrace {
 namespace {
 
-Kernel BindGather(BindContext& b) {
-  const Shape& params = b.input_shape(0);
-  const Shape& indices = b.input_shape(1);
+// A handle does not fix the dtype of its variable.
+void CheckGatheredType(const BindContext& b) {
   if (b.input(0).dtype != b.output(0).dtype) {
     throw InvalidArgument("Cannot gather ", b.output(0).dtype, " from a variable of ",
                           b.input(0).dtype);
   }
+}
+
+Kernel BindGather(BindContext& b) {
+  const Shape& params = b.input_shape(0);
+  const Shape& indices = b.input_shape(1);
+  CheckGatheredType(b);
   const int batch_rank = params.rank() - 1 + indices.rank() - b.output_shape(0).rank();
   const int axis =
       b.num_inputs() == 3 ? CanonicalAxis(b.input_value(2).ToInts()[0], params.rank()) : batch_rank;
@@ -42,6 +47,7 @@ Kernel BindGather(BindContext& b) {
 }
 
 Kernel BindGatherNd(BindContext& b) {
+  CheckGatheredType(b);
   const Shape& params = b.input_shape(0);
   const int64_t depth = b.input_shape(1).dim(-1);
   return [rows = Rows(b.output(0).dtype, params.Slice(depth).num_elements()),
@@ -69,7 +75,7 @@ void AddKernels(KernelRegistry& kernels) {
   for (const char* op : {"Gather", "GatherV2", "ResourceGather"}) {
     kernels.Add(op, kAllTypes, BindGather);
   }
-  kernels.Add("GatherNd", kAllTypes, BindGatherNd);
+  for (const char* op : {"GatherNd", "ResourceGatherNd"}) kernels.Add(op, kAllTypes, BindGatherNd);
   kernels.Add("DynamicPartition", kAllTypes, BindDynamicPartition);
 }
 

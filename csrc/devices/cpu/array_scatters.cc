@@ -6,25 +6,14 @@
 #include <utility>
 #include <vector>
 
-#include "devices/cpu/elementwise.h"
-#include "devices/cpu/rows.h"
+#include "devices/cpu/row_update.h"
 #include "devices/cpu/strided_copy.h"
 #include "devices/kernel_registry.h"
-#include "devices/variable.h"
 
 namespace headrace {
 namespace {
 
 constexpr DTypeSet kSummableTypes = kRealTypes | kComplexTypes;
-
-// Combines a row of updates with a row of the target.
-using RowUpdate = std::function<void(void* target, const void* update, ThreadPool&)>;
-
-// Overwrites the target if `op` is empty, and otherwise applies that binary op.
-RowUpdate BindRowUpdate(std::string_view op, const Rows& rows) {
-  if (!op.empty() && rows.width() > 0) return BindInPlace(op, rows.dtype(), rows.width());
-  return [rows](void* target, const void* update, ThreadPool&) { rows.Copy(update, 0, target, 0); };
-}
 
 // Sets a result to zero, and adds each row of the data to the row that `target_of` names, if any.
 class RowSum {
@@ -137,58 +126,11 @@ Kernel BindSparseToDense(BindContext& b) {
   };
 }
 
-// The variable's shape is known only when the kernel runs. A bad index leaves it unchanged.
-Kernel BindScatter(BindContext& b, std::string_view op) {
-  const AttrValue* locks = b.node().attrs.Find("use_locking");
-  // Without a lock, two threads could corrupt a string.
-  const bool is_exclusive = locks == nullptr || locks->AsBool() || !IsPlain(b.input(2).dtype);
-  return
-      [=, variable = b.variable(0), indices = b.input(1), updates = b.input(2)](KernelContext& k) {
-        const Variable::Update target(*variable, updates.dtype, is_exclusive);
-        const Shape row_shape = target.shape().WithRankAtLeast(1).Slice(1);
-        const bool is_one_value = updates.shape.is_scalar();
-        if (!is_one_value && updates.shape != indices.shape.Concat(row_shape)) {
-          throw InvalidArgument("Updates of shape ", updates.shape, " at indices of shape ",
-                                indices.shape, " do not fit a variable of shape ", target.shape());
-        }
-        const Indices index(indices.dtype, k.input(1));
-        const int64_t count = indices.shape.num_elements();
-        // Copied, because the indices, or the updates, may be the very variable that is written.
-        std::vector<int64_t> positions(count);
-        for (int64_t i = 0; i < count; ++i) positions[i] = index.Checked(i, target.shape().dim(0));
-
-        const Rows rows(updates.dtype, row_shape.num_elements());
-        Tensor source = Tensor::Borrow(updates, k.input(2));
-        if (is_one_value) {
-          source = Tensor(updates.dtype, row_shape);
-          Repeater(updates.dtype, rows.width())(k.input(2), source.data(), k.pool());
-        } else if (source.data() == target.data()) {
-          source = source.Clone();
-        }
-        const RowUpdate update = BindRowUpdate(op, rows);
-        for (int64_t i = 0; i < count; ++i) {
-          update(rows.At(target.data(), positions[i]), rows.At(source.data(), is_one_value ? 0 : i),
-                 k.pool());
-        }
-      };
-}
-
-void AddScatter(KernelRegistry& kernels, std::string_view name, DTypeSet dtypes, Binder bind) {
-  kernels.Add(name, dtypes, bind);
-  kernels.Add(StrCat("Resource", name), dtypes, bind);
-}
-
 void AddKernels(KernelRegistry& kernels) {
   kernels.Add("ScatterNd", kAllTypes, BindScatterNd);
   kernels.Add("DynamicStitch", kAllTypes, BindDynamicStitch);
   kernels.Add("ParallelDynamicStitch", kAllTypes, BindDynamicStitch);
   kernels.Add("SparseToDense", kAllTypes, BindSparseToDense);
-  AddScatter(kernels, "ScatterUpdate", kAllTypes,
-             [](BindContext& b) { return BindScatter(b, ""); });
-  AddScatter(kernels, "ScatterAdd", kSummableTypes,
-             [](BindContext& b) { return BindScatter(b, "Add"); });
-  AddScatter(kernels, "ScatterSub", kSummableTypes,
-             [](BindContext& b) { return BindScatter(b, "Sub"); });
 }
 
 const KernelFamily kFamily(kCpu, AddKernels);

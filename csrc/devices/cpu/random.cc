@@ -4,50 +4,13 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <numbers>
 #include <type_traits>
 
+#include "devices/cpu/sampling.h"
 #include "devices/kernel_registry.h"
-#include "devices/philox.h"
 
 namespace headrace {
 namespace {
-
-// A run moves its stream on by this many blocks for each value, however few it uses.
-constexpr uint64_t kBlocksPerValue = 256;
-
-// How many values of type T one block gives. Narrow types use a whole word each.
-template <typename T>
-constexpr int kGroupSize = sizeof(T) == 8 ? 2 : 4;
-template <typename T>
-using Group = std::array<T, kGroupSize<T>>;
-
-// Value `i` of a block, in [0, 1): random bits under the exponent of 1 give a number in [1, 2).
-template <typename T>
-T UnitValue(const Philox::Block& block, int i) {
-  constexpr uint64_t kMantissa = (uint64_t{1} << (std::numeric_limits<T>::digits - 1)) - 1;
-  if constexpr (sizeof(T) == 8) {
-    const uint64_t bits = uint64_t{block[2 * i]} << 32 | block[2 * i + 1];
-    return std::bit_cast<double>(std::bit_cast<uint64_t>(1.0) | (bits & kMantissa)) - 1;
-  } else {
-    return T(static_cast<float>(block[i] & kMantissa) / static_cast<float>(kMantissa + 1));
-  }
-}
-
-// Standard normal values by the Box-Muller transform. Narrow types are computed in float.
-template <typename T>
-auto NormalValues(const Philox::Block& block) {
-  using Real = std::conditional_t<sizeof(T) == 8, double, float>;
-  Group<Real> values;
-  for (int i = 0; i < kGroupSize<T>; i += 2) {
-    const Real unit = std::max(UnitValue<Real>(block, i), static_cast<Real>(1e-7));
-    const Real radius = std::sqrt(-2 * std::log(unit));
-    const auto angle = static_cast<Real>(2 * std::numbers::pi * UnitValue<Real>(block, i + 1));
-    values[i] = std::sin(angle) * radius;
-    values[i + 1] = std::cos(angle) * radius;
-  }
-  return values;
-}
 
 // A sampler makes one group of values. Successive groups start kStride blocks apart.
 template <typename T>
@@ -115,12 +78,13 @@ struct UniformInt {
 };
 
 template <typename T, typename Sampler>
-void Fill(const Sampler& sampler, RandomStream& stream, ThreadPool& pool, T* out, int64_t count) {
+void Fill(const Sampler& sampler, const BitSource& source, KernelContext& k, T* out,
+          int64_t count) {
   constexpr int64_t kSize = kGroupSize<T>;
-  const Philox start = stream.Reserve(count * kBlocksPerValue);
+  const Philox start = source.Reserve(k, count * kBlocksPerValue);
   const auto group = [&](int64_t i) { return sampler(start.Skipped(i * Sampler::kStride)); };
   const int64_t whole = count / kSize;
-  pool.ParallelRanges(whole, Sampler::kNanos, [&](int64_t begin, int64_t end) {
+  k.pool().ParallelRanges(whole, Sampler::kNanos, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) std::copy_n(group(i).data(), kSize, out + i * kSize);
   });
   if (count % kSize != 0) std::copy_n(group(whole).data(), count % kSize, out + whole * kSize);
@@ -129,8 +93,8 @@ void Fill(const Sampler& sampler, RandomStream& stream, ThreadPool& pool, T* out
 template <template <typename> class Sampler, typename T>
 Kernel Floats(const BindContext& b) {
   const int64_t count = b.output_shape(0).num_elements();
-  return [stream = RandomStream::For(b), count](KernelContext& k) {
-    Fill(Sampler<T>(), *stream, k.pool(), k.output<T>(0), count);
+  return [source = BitSource(b), count](KernelContext& k) {
+    Fill(Sampler<T>(), source, k, k.output<T>(0), count);
   };
 }
 
@@ -147,14 +111,14 @@ Kernel BindFloats(BindContext& b) {
 template <typename T>
 Kernel Integers(const BindContext& b) {
   const int64_t count = b.output_shape(0).num_elements();
-  return [stream = RandomStream::For(b), count](KernelContext& k) {
+  return [source = BitSource(b), count, last = b.num_inputs() - 1](KernelContext& k) {
     if (count == 0) return;
-    const T low = *k.input<T>(1);
-    const T high = *k.input<T>(2);
+    const T low = *k.input<T>(last - 1);
+    const T high = *k.input<T>(last);
     if (low >= high) throw InvalidArgument("Need minval < maxval, got ", low, " and ", high);
     using Unsigned = std::make_unsigned_t<T>;
     const UniformInt<T> sampler{static_cast<Unsigned>(low), static_cast<Unsigned>(high)};
-    Fill(sampler, *stream, k.pool(), k.output<T>(0), count);
+    Fill(sampler, source, k, k.output<T>(0), count);
   };
 }
 
@@ -168,6 +132,10 @@ void AddKernels(KernelRegistry& kernels) {
   kernels.Add("RandomStandardNormal", kIndexTypes, BindFloats<Normal>);
   kernels.Add("TruncatedNormal", kIndexTypes, BindFloats<TruncatedNormal>);
   kernels.Add("RandomUniformInt", kIndexTypes, BindIntegers);
+  kernels.Add("StatelessRandomUniform", kIndexTypes, BindFloats<Uniform>);
+  kernels.Add("StatelessRandomNormal", kIndexTypes, BindFloats<Normal>);
+  kernels.Add("StatelessTruncatedNormal", kIndexTypes, BindFloats<TruncatedNormal>);
+  kernels.Add("StatelessRandomUniformInt", kIndexTypes, BindIntegers);
 }
 
 const KernelFamily kFamily(kCpu, AddKernels);

@@ -45,6 +45,9 @@ double MinusOneToThe(double n) { return std::fmod(n, 2) == 0 ? 1 : -1; }
 [[gnu::noinline]] double Igamma(double a, double x) { return eigen::igamma(a, x); }
 [[gnu::noinline]] double Igammac(double a, double x) { return eigen::igammac(a, x); }
 [[gnu::noinline]] double IgammaGradA(double a, double x) { return eigen::igamma_der_a(a, x); }
+[[gnu::noinline]] double GammaSampleSlope(double a, double x) {
+  return eigen::gamma_sample_der_alpha(a, x);
+}
 [[gnu::noinline]] double Betainc(double a, double b, double x) { return eigen::betainc(a, b, x); }
 [[gnu::noinline]] double BesselI0e(double x) { return eigen::bessel_i0e(x); }
 [[gnu::noinline]] double BesselI1e(double x) { return eigen::bessel_i1e(x); }
@@ -61,6 +64,7 @@ constexpr auto Functions() {
       Elements("Igamma", 200, [](T a, T x) -> T { return Igamma(a, x); }),
       Elements("Igammac", 200, [](T a, T x) -> T { return Igammac(a, x); }),
       Elements("IgammaGradA", 300, [](T a, T x) -> T { return IgammaGradA(a, x); }),
+      Elements("RandomGammaGrad", 300, [](T a, T x) -> T { return GammaSampleSlope(a, x); }),
       Elements("Betainc", 300, [](T a, T b, T x) -> T { return Betainc(a, b, x); }),
       Elements("BesselI0e", 50, [](T x) -> T { return BesselI0e(x); }),
       Elements("BesselI1e", 50, [](T x) -> T { return BesselI1e(x); }),

@@ -1,4 +1,8 @@
-// Kernels that read, assign and add to variables of either kind.
+// Kernels that read, assign, add to and destroy variables of either kind.
+#include <algorithm>
+#include <limits>
+#include <utility>
+
 #include "devices/cpu/elementwise.h"
 #include "devices/kernel_registry.h"
 #include "devices/variable.h"
@@ -43,6 +47,35 @@ Kernel BindAccumulate(BindContext& b) {
   };
 }
 
+template <typename T>
+Kernel BindCountUpTo(BindContext& b) {
+  const int64_t limit = std::min<int64_t>(b.attr("limit").AsInt(), std::numeric_limits<T>::max());
+  return [variable = b.variable(0), limit](KernelContext& k) {
+    const Variable::Update update(*variable, kDTypeOf<T>, true);
+    update.ExpectShape({}, "a counter");
+    T& count = *update.data<T>();
+    if (count >= limit) throw OutOfRange("Reached limit of ", limit);
+    *k.output<T>(0) = count++;
+  };
+}
+
+Kernel BindDestroyTemporary(BindContext& b) {
+  return [variable = b.variable(0)](KernelContext& k) {
+    Tensor value = variable->Release();
+    if (!value.present()) ThrowUninitialized(*variable);
+    k.SetOutput(0, std::move(value));
+  };
+}
+
+Kernel BindDestroy(BindContext& b) {
+  return [variable = b.variable(0),
+          must_exist = !b.attr("ignore_lookup_error").AsBool()](KernelContext& /*k*/) {
+    if (!variable->Release().present() && must_exist) {
+      throw NotFound("Variable ", variable->name(), " has no value to destroy");
+    }
+  };
+}
+
 void AddKernels(KernelRegistry& kernels) {
   kernels.Add("_Read", kAllTypes, BindRead);
   kernels.Add("IsVariableInitialized", kAllTypes, BindIsInitialized);
@@ -54,6 +87,12 @@ void AddKernels(KernelRegistry& kernels) {
   kernels.Add("AssignAddVariableOp", kArithmetic, BindAccumulate<true>);
   kernels.Add("AssignSub", kArithmetic, BindAccumulate<false>);
   kernels.Add("AssignSubVariableOp", kArithmetic, BindAccumulate<false>);
+  for (const char* op : {"CountUpTo", "ResourceCountUpTo"}) {
+    kernels.Add(op, {DType::kInt32}, BindCountUpTo<int32_t>);
+    kernels.Add(op, {DType::kInt64}, BindCountUpTo<int64_t>);
+  }
+  kernels.Add("DestroyTemporaryVariable", kAllTypes, BindDestroyTemporary);
+  kernels.Add("DestroyResourceOp", kAllTypes, BindDestroy);
 }
 
 const KernelFamily kFamily(kCpu, AddKernels);

@@ -37,10 +37,7 @@ from headrace._array.placeholders import (
 )
 from headrace._array.scattering import (
     dynamic_stitch,
-    scatter_add,
     scatter_nd,
-    scatter_sub,
-    scatter_update,
     unsorted_segment_sum,
 )
 from headrace._array.searching import setdiff1d, unique, unique_with_counts, where, where_v2
@@ -98,10 +95,7 @@ __all__ = [
     "reshape",
     "reverse",
     "reverse_v2",
-    "scatter_add",
     "scatter_nd",
-    "scatter_sub",
-    "scatter_update",
     "sequence_mask",
     "setdiff1d",
     "shape",

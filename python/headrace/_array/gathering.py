@@ -41,6 +41,9 @@ def gather_nd(
     """The elements or slices of `params` whose coordinates are the last axis of `indices`."""
     if batch_dims != 0:
         raise NotImplementedError("gather_nd does not support batch_dims")
+    with contextlib.suppress(AttributeError):  # as in `gather`
+        slices: Tensor = params.gather_nd(indices, name=name)
+        return slices
     return call("GatherNd", params=params, indices=indices, name=name)
 
 

@@ -1,9 +1,8 @@
-"""Writing to a new tensor, or to a variable, at indices which are themselves tensors."""
+"""Writing to a new tensor at indices which are themselves tensors."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from headrace._array.support import call
 from headrace._framework import (
@@ -53,51 +52,3 @@ def _slices_to_tensor(
 
 
 register_tensor_conversion_function(IndexedSlices, _slices_to_tensor)
-
-
-def _scatter(
-    op_type: str,
-    ref: TensorLike,
-    indices: TensorLike,
-    updates: TensorLike,
-    use_locking: bool,
-    name: str | None,
-) -> Any:
-    if not isinstance(ref, Tensor):
-        return ref._write_rows(op_type, IndexedSlices(updates, indices), use_locking, name)
-    return call(
-        op_type, ref=ref, indices=indices, updates=updates, use_locking=use_locking, name=name
-    )
-
-
-def scatter_update(
-    ref: TensorLike,
-    indices: TensorLike,
-    updates: TensorLike,
-    use_locking: bool = True,
-    name: str | None = None,
-) -> Any:
-    """Replace the rows of a variable at `indices`, and yield the variable. Later updates win."""
-    return _scatter("ScatterUpdate", ref, indices, updates, use_locking, name)
-
-
-def scatter_add(
-    ref: TensorLike,
-    indices: TensorLike,
-    updates: TensorLike,
-    use_locking: bool = False,
-    name: str | None = None,
-) -> Any:
-    """Add to the rows of a variable at `indices`, and yield the variable."""
-    return _scatter("ScatterAdd", ref, indices, updates, use_locking, name)
-
-
-def scatter_sub(
-    ref: TensorLike,
-    indices: TensorLike,
-    updates: TensorLike,
-    use_locking: bool = False,
-    name: str | None = None,
-) -> Any:
-    """Subtract from the rows of a variable at `indices`, and yield the variable."""
-    return _scatter("ScatterSub", ref, indices, updates, use_locking, name)

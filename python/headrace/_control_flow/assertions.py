@@ -1,5 +1,6 @@
 """Checks that stop a run."""
 
+import operator
 from collections.abc import Iterable
 
 import numpy as np
@@ -18,6 +19,15 @@ from headrace._framework import (
 from headrace.math import reduce_all
 
 __all__ = ["Assert", "assert_equal"]
+
+_COMPARISONS = {
+    "==": ("assert_equal", "Equal", operator.eq),
+    "!=": ("assert_none_equal", "NotEqual", operator.ne),
+    "<": ("assert_less", "Less", operator.lt),
+    "<=": ("assert_less_equal", "LessEqual", operator.le),
+    ">": ("assert_greater", "Greater", operator.gt),
+    ">=": ("assert_greater_equal", "GreaterEqual", operator.ge),
+}
 
 
 def Assert(
@@ -60,17 +70,32 @@ def assert_equal(
     If both are constants, the error is raised at once.
     """
     with name_scope(name, "assert_equal", [x, y]):
-        pass  # TensorFlow leaves the first name unused: its nodes are under "assert_equal_1"
-    with name_scope(name, "assert_equal", [x, y]):
+        if x is y:
+            return no_op()
+    return assert_comparison("==", x, y, data, summarize, message, name)
+
+
+def assert_comparison(
+    symbol: str,
+    x: TensorLike,
+    y: TensorLike,
+    data: Iterable[TensorLike] | None,
+    summarize: int | None,
+    message: str | None,
+    name: str | None,
+) -> Operation:
+    """Like `assert_equal`, for the comparison that Python writes as `symbol`."""
+    default_name, op_type, holds = _COMPARISONS[symbol]
+    with name_scope(name, default_name, [x, y]):
         x = convert_to_tensor(x, name="x")
         y = convert_to_tensor(y, name="y")
         if data is None:
-            heading = "Condition x == y did not hold element-wise:"
+            heading = f"Condition x {symbol} y did not hold element-wise:"
             data = [heading, f"x ({x.name}) = ", x, f"y ({y.name}) = ", y]
         data = list(data) if message is None else [message, *data]
-        condition = reduce_all(raw_ops.Equal(x=x, y=y))
+        condition = reduce_all(getattr(raw_ops, op_type)(x=x, y=y))
         known_x, known_y = constant_value(x), constant_value(y)
-        if known_x is not None and known_y is not None and not np.all(known_x == known_y):
+        if known_x is not None and known_y is not None and not np.all(holds(known_x, known_y)):
             shown = [known_x if item is x else known_y if item is y else item for item in data]
             raise errors.InvalidArgumentError(None, None, "\n".join(map(str, shown)))
         return Assert(condition, data, summarize)

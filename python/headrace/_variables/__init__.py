@@ -2,6 +2,7 @@
 
 from headrace._variables.collections import (
     all_variables,
+    assert_variables_initialized,
     global_variables,
     global_variables_initializer,
     initialize_all_variables,
@@ -41,6 +42,19 @@ from headrace._variables.partitioners import (
 )
 from headrace._variables.ref import RefVariable as RefVariable
 from headrace._variables.resource import ResourceVariable as ResourceVariable
+from headrace._variables.scatters import (
+    batch_scatter_update,
+    scatter_add,
+    scatter_div,
+    scatter_max,
+    scatter_min,
+    scatter_mul,
+    scatter_nd_add,
+    scatter_nd_sub,
+    scatter_nd_update,
+    scatter_sub,
+    scatter_update,
+)
 from headrace._variables.scope import AUTO_REUSE, VariableScope, get_variable_scope
 from headrace._variables.sharing import (
     get_local_variable,
@@ -50,7 +64,13 @@ from headrace._variables.sharing import (
     variable_scope,
 )
 from headrace._variables.template import make_template
-from headrace._variables.updates import assign, assign_add, assign_sub, is_variable_initialized
+from headrace._variables.updates import (
+    assign,
+    assign_add,
+    assign_sub,
+    count_up_to,
+    is_variable_initialized,
+)
 from headrace._variables.variable import Variable, VariableAggregation, VariableSynchronization
 
 __all__ = [
@@ -60,10 +80,13 @@ __all__ = [
     "VariableScope",
     "VariableSynchronization",
     "all_variables",
+    "assert_variables_initialized",
     "assign",
     "assign_add",
     "assign_sub",
+    "batch_scatter_update",
     "constant_initializer",
+    "count_up_to",
     "create_partitioned_variables",
     "disable_resource_variables",
     "enable_resource_variables",
@@ -92,6 +115,16 @@ __all__ = [
     "random_uniform_initializer",
     "report_uninitialized_variables",
     "resource_variables_enabled",
+    "scatter_add",
+    "scatter_div",
+    "scatter_max",
+    "scatter_min",
+    "scatter_mul",
+    "scatter_nd_add",
+    "scatter_nd_sub",
+    "scatter_nd_update",
+    "scatter_sub",
+    "scatter_update",
     "trainable_variables",
     "truncated_normal_initializer",
     "uniform_unit_scaling_initializer",

@@ -9,6 +9,7 @@ from headrace._framework import (
     GraphKeys,
     Operation,
     Tensor,
+    colocate_with,
     constant,
     device,
     get_collection,
@@ -69,6 +70,15 @@ def report_uninitialized_variables(
                 return constant([], dtypes.string)
             missing = raw_ops.LogicalNot(x=stack(flags))
             return boolean_mask(constant([variable.op.name for variable in variables]), missing)
+
+
+def assert_variables_initialized(var_list: Iterable[Variable] | None = None) -> Tensor | None:
+    """A tensor that cannot be computed until the variables, by default all, have values."""
+    ranks = []
+    for variable in list(var_list or ()) or global_variables() + local_variables():
+        with colocate_with(variable):
+            ranks.append(raw_ops.Rank(input=variable))
+    return stack(ranks) if len(ranks) > 1 else next(iter(ranks), None)
 
 
 def all_variables() -> list[Variable]:

@@ -140,8 +140,8 @@ class PartitionedVariable:
         axis = _cut_axis(self._partitions)
         shares = split(value, [part.shape.as_list()[axis] for part in self], axis)
         return [
-            getattr(part, method)(share, use_locking, name and f"{name}_{i}", read)
-            for i, (part, share) in enumerate(zip(self, shares, strict=True))
+            getattr(part, method)(share, use_locking, name, read)
+            for part, share in zip(self, shares, strict=True)
         ]
 
 

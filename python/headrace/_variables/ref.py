@@ -5,7 +5,6 @@ from typing import Any
 from headrace import raw_ops
 from headrace._framework import (
     DType,
-    IndexedSlices,
     Tensor,
     TensorLike,
     TensorShape,
@@ -14,6 +13,7 @@ from headrace._framework import (
     device,
 )
 from headrace._variables.initial_values import built_for, guarded
+from headrace._variables.scatters import scatter
 from headrace._variables.variable import Variable
 
 
@@ -38,6 +38,10 @@ class RefVariable(Variable):
     def read_value(self) -> Tensor:
         value: Tensor = raw_ops.Identity(input=self._variable, name="read")
         return value
+
+    def count_up_to(self, limit: int) -> Tensor:
+        count: Tensor = raw_ops.CountUpTo(ref=self._variable, limit=limit)
+        return count
 
     def _ref(self) -> Tensor:
         return self._variable
@@ -70,16 +74,10 @@ class RefVariable(Variable):
         written = write(ref=self._variable, value=value, use_locking=use_locking, name=name)
         return written if read else written.op
 
-    def _write_rows(
-        self, op_type: str, rows: IndexedSlices, use_locking: bool, name: str | None
+    def _scatter(
+        self, op_type: str, indices: TensorLike, updates: TensorLike, locks: bool, name: str | None
     ) -> Any:
-        return getattr(raw_ops, op_type)(
-            ref=self._variable,
-            indices=rows.indices,
-            updates=rows.values,
-            use_locking=use_locking,
-            name=name,
-        )
+        return scatter(op_type, self._variable, indices, updates, locks, name)
 
     def _write_slice(self, where: dict[str, Any], value: TensorLike, name: str) -> Any:
         return raw_ops.StridedSliceAssign(ref=self._variable, value=value, **where, name=name)

@@ -7,7 +7,6 @@ from typing import Any, NoReturn
 from headrace import raw_ops
 from headrace._framework import (
     DType,
-    IndexedSlices,
     Operation,
     Tensor,
     TensorLike,
@@ -53,11 +52,23 @@ class ResourceVariable(Variable):
             return here
 
     def sparse_read(self, indices: TensorLike, name: str | None = None) -> Tensor:
-        with name_scope(name, "Gather", [self]) as scope:
-            rows = raw_ops.ResourceGather(
-                resource=self.handle, indices=indices, dtype=self.dtype, name=scope
+        return self._gather("Gather", indices, name)
+
+    def gather_nd(self, indices: TensorLike, name: str | None = None) -> Tensor:
+        return self._gather("GatherNd", indices, name)
+
+    def count_up_to(self, limit: int) -> Tensor:
+        with self._writing():
+            count: Tensor = raw_ops.ResourceCountUpTo(
+                resource=self.handle, limit=limit, T=self.dtype
             )
-        here: Tensor = raw_ops.Identity(input=rows)
+            return count
+
+    def _gather(self, op_type: str, indices: TensorLike, name: str | None) -> Tensor:
+        with name_scope(name, op_type, [self]) as scope:
+            gather = getattr(raw_ops, f"Resource{op_type}")
+            found = gather(resource=self.handle, indices=indices, dtype=self.dtype, name=scope)
+        here: Tensor = raw_ops.Identity(input=found)
         return here
 
     def _read(self) -> Tensor:
@@ -108,14 +119,16 @@ class ResourceVariable(Variable):
             written = write(resource=self.handle, value=value, name=name)
             return _WrittenVariable(self, written) if read else written
 
-    def _write_rows(
-        self, op_type: str, rows: IndexedSlices, use_locking: bool, name: str | None
+    def _scatter(
+        self, op_type: str, indices: TensorLike, updates: TensorLike, locks: bool, name: str | None
     ) -> Any:
+        target = {"ref" if "Nd" in op_type else "resource": self.handle}
         with self._writing():
-            updates = convert_to_tensor(rows.values, self.dtype)
+            updates = convert_to_tensor(updates, self.dtype)
             write = getattr(raw_ops, f"Resource{op_type}")
-            written = write(resource=self.handle, indices=rows.indices, updates=updates, name=name)
-            return _WrittenVariable(self, written)
+            return _WrittenVariable(
+                self, write(**target, indices=indices, updates=updates, name=name)
+            )
 
     def _write_slice(self, where: dict[str, Any], value: TensorLike, name: str) -> Any:
         with self._writing():
@@ -162,9 +175,9 @@ class _WrittenVariable(ResourceVariable):
     def op(self) -> Operation:
         return self._after
 
-    def sparse_read(self, indices: TensorLike, name: str | None = None) -> Tensor:
+    def _gather(self, op_type: str, indices: TensorLike, name: str | None) -> Tensor:
         with self.graph.control_dependencies([self._after]):
-            return super().sparse_read(indices, name)
+            return super()._gather(op_type, indices, name)
 
     def _read(self) -> Tensor:
         with self.graph.control_dependencies([self._after]):

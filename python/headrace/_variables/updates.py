@@ -53,3 +53,13 @@ def is_variable_initialized(variable: Variable | Tensor) -> Tensor:
         return variable._is_initialized()
     initialized: Tensor = raw_ops.IsVariableInitialized(ref=variable)
     return initialized
+
+
+def count_up_to(ref: TensorLike, limit: int, name: str | None = None) -> Tensor:
+    """Yields an integer scalar and then adds one to it, or raises OutOfRangeError at `limit`."""
+    count: Tensor
+    if _is_ref(ref):
+        count = raw_ops.CountUpTo(ref=ref, limit=limit, name=name)
+    else:
+        count = raw_ops.ResourceCountUpTo(resource=ref.handle, limit=limit, T=ref.dtype, name=name)
+    return count

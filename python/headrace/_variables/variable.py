@@ -10,7 +10,6 @@ from headrace._framework import (
     DType,
     Graph,
     GraphKeys,
-    IndexedSlices,
     Operand,
     Operation,
     Tensor,
@@ -22,6 +21,7 @@ from headrace._framework import (
     name_scope,
     register_tensor_conversion_function,
 )
+from headrace._variables.scatters import Scatters
 
 
 class VariableSynchronization(enum.Enum):
@@ -82,7 +82,7 @@ class SaveSliceInfo:
         return " ".join([*map(str, self.full_shape), ":".join(f"{a},{n}" for a, n in spans)])
 
 
-class Variable(Operand, metaclass=_VariableType):
+class Variable(Operand, Scatters, metaclass=_VariableType):
     """A tensor that a session keeps from one run to the next.
 
     `initial_value` is a value, or a function that makes one, which `initializer` assigns. The
@@ -123,7 +123,7 @@ class Variable(Operand, metaclass=_VariableType):
         if not isinstance(collections, list | tuple | set | None):
             raise ValueError(f"collections must be a list, tuple or set, not {collections!r}")
         if constraint is not None and not callable(constraint):
-            raise ValueError(f"constraint must be callable, but is {constraint!r}")
+            raise ValueError(f"The `constraint` argument must be callable, but is {constraint!r}")
         self._constraint = constraint
         self._synchronization = VariableSynchronization(synchronization or 0)
         self._aggregation = VariableAggregation(aggregation or 0)
@@ -224,6 +224,10 @@ class Variable(Operand, metaclass=_VariableType):
         """Some rows of a resource variable, without reading the rest."""
         raise AttributeError("Only a resource variable has sparse_read: use gather")
 
+    def gather_nd(self, indices: TensorLike, name: str | None = None) -> Tensor:
+        """Some slices of a resource variable, without reading the rest."""
+        raise AttributeError("Only a resource variable has this method: use tf.gather_nd")
+
     def initialized_value(self) -> Tensor:
         """The current value or, before there is one, the initial value."""
         with self.graph.as_default(), init_scope():
@@ -273,23 +277,9 @@ class Variable(Operand, metaclass=_VariableType):
         """Subtracts `delta` from the value. Otherwise like `assign`."""
         return self._write("AssignSub", delta, use_locking, name, read_value)
 
-    def scatter_update(
-        self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None
-    ) -> Any:
-        """Replaces some rows, and yields the new value."""
-        return self._write_rows("ScatterUpdate", _checked(sparse_delta), use_locking, name)
-
-    def scatter_add(
-        self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None
-    ) -> Any:
-        """Adds to some rows, and yields the new value."""
-        return self._write_rows("ScatterAdd", _checked(sparse_delta), use_locking, name)
-
-    def scatter_sub(
-        self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None
-    ) -> Any:
-        """Subtracts from some rows, and yields the new value."""
-        return self._write_rows("ScatterSub", _checked(sparse_delta), use_locking, name)
+    def count_up_to(self, limit: int) -> Tensor:
+        """Yields an integer scalar and then adds one, or raises OutOfRangeError at `limit`."""
+        raise NotImplementedError
 
     def __iter__(self) -> Iterator[NoReturn]:
         # Python would otherwise iterate through __getitem__, without end.
@@ -317,11 +307,6 @@ class Variable(Operand, metaclass=_VariableType):
     ) -> Any:
         raise NotImplementedError
 
-    def _write_rows(
-        self, op_type: str, rows: IndexedSlices, use_locking: bool, name: str | None
-    ) -> Any:
-        raise NotImplementedError
-
     def _write_slice(self, where: dict[str, Any], value: TensorLike, name: str) -> Any:
         raise NotImplementedError
 
@@ -337,12 +322,6 @@ class Variable(Operand, metaclass=_VariableType):
 
 
 _SIGNATURE = inspect.signature(Variable.__init__)
-
-
-def _checked(sparse_delta: IndexedSlices) -> IndexedSlices:
-    if not isinstance(sparse_delta, IndexedSlices):
-        raise TypeError(f"sparse_delta must be an IndexedSlices, not {sparse_delta!r}")
-    return sparse_delta
 
 
 def _variable_to_tensor(

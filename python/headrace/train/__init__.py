@@ -1,7 +1,14 @@
-"""Optimizers, moving averages and the global step."""
+"""Optimizers, learning-rate schedules, moving averages and the global step."""
 
 from headrace.train._adam import AdamOptimizer
+from headrace.train._cosine_schedules import (
+    cosine_decay,
+    cosine_decay_restarts,
+    linear_cosine_decay,
+    noisy_linear_cosine_decay,
+)
 from headrace.train._descent import (
+    AdadeltaOptimizer,
     AdagradOptimizer,
     GradientDescentOptimizer,
     MomentumOptimizer,
@@ -16,18 +23,48 @@ from headrace.train._global_step import (
 )
 from headrace.train._moving_averages import ExponentialMovingAverage
 from headrace.train._optimizer import Optimizer
+from headrace.train._proximal import (
+    AdagradDAOptimizer,
+    FtrlOptimizer,
+    ProximalAdagradOptimizer,
+    ProximalGradientDescentOptimizer,
+)
+from headrace.train._schedules import (
+    exponential_decay,
+    inverse_time_decay,
+    natural_exp_decay,
+    piecewise_constant,
+    polynomial_decay,
+)
+
+piecewise_constant_decay = piecewise_constant
 
 __all__ = [
+    "AdadeltaOptimizer",
+    "AdagradDAOptimizer",
     "AdagradOptimizer",
     "AdamOptimizer",
     "ExponentialMovingAverage",
+    "FtrlOptimizer",
     "GradientDescentOptimizer",
     "MomentumOptimizer",
     "Optimizer",
+    "ProximalAdagradOptimizer",
+    "ProximalGradientDescentOptimizer",
     "RMSPropOptimizer",
     "assert_global_step",
+    "cosine_decay",
+    "cosine_decay_restarts",
     "create_global_step",
+    "exponential_decay",
     "get_global_step",
     "get_or_create_global_step",
     "global_step",
+    "inverse_time_decay",
+    "linear_cosine_decay",
+    "natural_exp_decay",
+    "noisy_linear_cosine_decay",
+    "piecewise_constant",
+    "piecewise_constant_decay",
+    "polynomial_decay",
 ]

@@ -72,11 +72,11 @@ class MomentumOptimizer(FusedOptimizer):
         self._learning_rate_tensor = self._setting(self._learning_rate, "learning_rate")
         self._momentum_tensor = self._setting(self._momentum, "momentum")
 
-    def _apply_dense(self, grad: Tensor, var: Variable) -> Operation:
+    def _step(self, var: Variable, **gradient: Tensor) -> Operation:
         state = {"accum": self._slot(var, "momentum")}
         settings = {"lr": self._learning_rate_tensor, "momentum": self._momentum_tensor}
         return self._apply_rule(
-            "Momentum", var, state, settings, grad=grad, use_nesterov=self._use_nesterov
+            "Momentum", var, state, settings, **gradient, use_nesterov=self._use_nesterov
         )
 
 
@@ -112,10 +112,10 @@ class AdagradOptimizer(FusedOptimizer):
     def _prepare(self) -> None:
         self._learning_rate_tensor = self._setting(self._learning_rate, "learning_rate")
 
-    def _apply_dense(self, grad: Tensor, var: Variable) -> Operation:
+    def _step(self, var: Variable, **gradient: Tensor) -> Operation:
         state = {"accum": self._slot(var, "accumulator")}
         settings = {"lr": self._learning_rate_tensor}
-        return self._apply_rule("Adagrad", var, state, settings, grad=grad)
+        return self._apply_rule("Adagrad", var, state, settings, **gradient)
 
 
 class RMSPropOptimizer(FusedOptimizer):
@@ -154,7 +154,7 @@ class RMSPropOptimizer(FusedOptimizer):
         self._momentum_tensor = self._setting(self._momentum, "momentum")
         self._epsilon_tensor = self._setting(self._epsilon, "epsilon")
 
-    def _apply_dense(self, grad: Tensor, var: Variable) -> Operation:
+    def _step(self, var: Variable, **gradient: Tensor) -> Operation:
         state = {"ms": self._slot(var, "rms"), "mom": self._slot(var, "momentum")}
         if self._centered:
             state["mg"] = self._slot(var, "mg")
@@ -165,4 +165,36 @@ class RMSPropOptimizer(FusedOptimizer):
             "epsilon": self._epsilon_tensor,
         }
         rule = "CenteredRMSProp" if self._centered else "RMSProp"
-        return self._apply_rule(rule, var, state, settings, grad=grad)
+        return self._apply_rule(rule, var, state, settings, **gradient)
+
+
+class AdadeltaOptimizer(FusedOptimizer):
+    """Scales each gradient by the size of the recent steps over that of the recent gradients."""
+
+    def __init__(
+        self,
+        learning_rate: TensorLike = 0.001,
+        rho: TensorLike = 0.95,
+        epsilon: TensorLike = 1e-8,
+        use_locking: bool = False,
+        name: str = "Adadelta",
+    ) -> None:
+        super().__init__(use_locking, name)
+        self._lr = learning_rate
+        self._rho = rho
+        self._epsilon = epsilon
+
+    def _create_slots(self, var_list: Sequence[Variable]) -> None:
+        for var in var_list:
+            self._zeros_slot(var, "accum", self._name)
+            self._zeros_slot(var, "accum_update", self._name)
+
+    def _prepare(self) -> None:
+        self._lr_t = self._setting(self._lr, "lr")
+        self._rho_t = self._setting(self._rho, "rho")
+        self._epsilon_t = self._setting(self._epsilon, "epsilon")
+
+    def _step(self, var: Variable, **gradient: Tensor) -> Operation:
+        state = {name: self._slot(var, name) for name in ("accum", "accum_update")}
+        settings = {"lr": self._lr_t, "rho": self._rho_t, "epsilon": self._epsilon_t}
+        return self._apply_rule("Adadelta", var, state, settings, **gradient)

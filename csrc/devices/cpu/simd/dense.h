@@ -78,9 +78,16 @@ enum class Optimizer : uint8_t {
   kRmsProp,
   kCenteredRmsProp,
   kAdam,
+  kAdadelta,
+  kProximalGradientDescent,
+  kProximalAdagrad,
+  kDualAveraging,
+  kFtrl,
+  kShrinkingFtrl,
 };
 
-// The inputs of an Apply op. Variables and scalars are each in the order of its signature.
+// The inputs of an Apply op. Variables and scalars are each in the order of its signature, and
+// the scalars that it lacks are zero.
 template <typename T>
 struct OptimizerStep {
   static constexpr int kMaxVariables = 4;

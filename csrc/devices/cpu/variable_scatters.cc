@@ -1,0 +1,117 @@
+// Kernels that change some rows or slices of a variable. They are taken in their order, on one
+// thread, so that repeated indices give the same bits on every run. A bad index changes nothing.
+#include <algorithm>
+#include <vector>
+
+#include "devices/cpu/row_update.h"
+#include "devices/cpu/strided_copy.h"
+#include "devices/kernel_registry.h"
+#include "devices/variable.h"
+
+namespace headrace {
+namespace {
+
+class Scatter {
+ public:
+  // With `by_tuples` the last axis of the indices names a slice, and otherwise each names a row.
+  Scatter(const BindContext& b, std::string_view op, bool by_tuples)
+      : variable_(b.variable(0)),
+        op_(op),
+        index_type_(b.input(1).dtype),
+        depth_(by_tuples ? b.input_shape(1).dim(-1) : 1),
+        picks_(by_tuples ? b.input_shape(1).Slice(0, -1) : b.input_shape(1)),
+        updates_(b.input(2)),
+        is_one_value_(!by_tuples && updates_.shape.is_scalar()) {
+    const AttrValue* locks = b.node().attrs.Find("use_locking");
+    // Without a lock, two threads could corrupt a string.
+    is_exclusive_ = locks == nullptr || locks->AsBool() || !IsPlain(updates_.dtype);
+    if (!is_one_value_) {
+      const Shape row_shape = updates_.shape.WithRankAtLeast(picks_.rank()).Slice(picks_.rank());
+      update_ = BindRowUpdate(op, Rows(updates_.dtype, row_shape.num_elements()));
+    }
+  }
+
+  // The variable's shape is known only now.
+  void operator()(KernelContext& k) const {
+    const Variable::Update target(*variable_, updates_.dtype, is_exclusive_);
+    const Shape row_shape = target.shape().WithRankAtLeast(depth_).Slice(depth_);
+    if (!is_one_value_ && updates_.shape != picks_.Concat(row_shape)) {
+      throw InvalidArgument("Updates of shape ", updates_.shape, " at ", picks_,
+                            " indices do not fit a variable of shape ", target.shape());
+    }
+    const std::vector<int64_t> positions = Positions(k, target.shape());
+    const Rows rows(updates_.dtype, row_shape.num_elements());
+    const auto apply = [&](const RowUpdate& update, const Tensor& source, int64_t step) {
+      for (int64_t i = 0; i < std::ssize(positions); ++i) {
+        update(rows.At(target.data(), positions[i]), rows.At(source.data(), i * step), k.pool());
+      }
+    };
+    if (is_one_value_) {
+      const Tensor row(updates_.dtype, row_shape);
+      Repeater(updates_.dtype, rows.width())(k.input(2), row.data(), k.pool());
+      return apply(BindRowUpdate(op_, rows), row, 0);
+    }
+    const Tensor updates = Tensor::Borrow(updates_, k.input(2));
+    apply(update_, updates.data() == target.data() ? updates.Clone() : updates, 1);
+  }
+
+ private:
+  // A copy, because the indices may be the very variable that is written.
+  std::vector<int64_t> Positions(const KernelContext& k, const Shape& shape) const {
+    const Dims sizes = shape.Slice(0, depth_).dims();
+    const Indices indices(index_type_, k.input(1));
+    std::vector<int64_t> positions(picks_.num_elements());
+    for (int64_t i = 0; i < std::ssize(positions); ++i) {
+      positions[i] = indices.CheckedTuple(i, sizes);
+    }
+    return positions;
+  }
+
+  std::shared_ptr<Variable> variable_;
+  std::string_view op_;
+  DType index_type_;
+  int64_t depth_;
+  Shape picks_;
+  TensorType updates_;
+  bool is_one_value_;
+  bool is_exclusive_;
+  RowUpdate update_;
+};
+
+struct Combiner {
+  std::string_view suffix;  // of the op's name
+  std::string_view op;
+  DTypeSet dtypes;
+  bool has_tuple_form;
+};
+
+constexpr DTypeSet kArithmetic = kRealTypes | kComplexTypes;
+constexpr Combiner kCombiners[] = {
+    {"Update", "", kAllTypes, true},       {"Add", "Add", kArithmetic, true},
+    {"Sub", "Sub", kArithmetic, true},     {"Mul", "Mul", kArithmetic, false},
+    {"Div", "Div", kArithmetic, false},    {"Min", "Minimum", kRealTypes, false},
+    {"Max", "Maximum", kRealTypes, false},
+};
+
+template <bool kByTuples>
+Kernel BindScatter(BindContext& b) {
+  const auto* combiner = std::ranges::find_if(kCombiners, [&](const Combiner& candidate) {
+    return b.node().op->name().ends_with(candidate.suffix);
+  });
+  return Scatter(b, combiner->op, kByTuples);
+}
+
+void AddKernels(KernelRegistry& kernels) {
+  for (const Combiner& combiner : kCombiners) {
+    for (const char* prefix : {"Scatter", "ResourceScatter"}) {
+      kernels.Add(StrCat(prefix, combiner.suffix), combiner.dtypes, BindScatter<false>);
+      if (!combiner.has_tuple_form) continue;
+      kernels.Add(StrCat(prefix, "Nd", combiner.suffix), combiner.dtypes, BindScatter<true>);
+    }
+  }
+}
+
+const KernelFamily kFamily(kCpu, AddKernels);
+
+}  // namespace
+}  // namespace headrace

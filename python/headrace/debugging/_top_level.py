@@ -1,0 +1,55 @@
+"""This package's part of the top-level namespace."""
+
+from headrace.debugging import (
+    assert_greater,
+    assert_greater_equal,
+    assert_integer,
+    assert_less,
+    assert_less_equal,
+    assert_near,
+    assert_negative,
+    assert_non_negative,
+    assert_non_positive,
+    assert_none_equal,
+    assert_positive,
+    assert_proper_iterable,
+    assert_rank,
+    assert_rank_at_least,
+    assert_rank_in,
+    assert_same_float_dtype,
+    assert_scalar,
+    assert_type,
+    check_numerics,
+    is_numeric_tensor,
+)
+from headrace.debugging._numerics import add_check_numerics_ops
+from headrace.debugging._numerics import assert_all_finite as verify_tensor_all_finite
+from headrace.debugging._printing import Print, print, timestamp
+
+__all__ = [
+    "Print",
+    "add_check_numerics_ops",
+    "assert_greater",
+    "assert_greater_equal",
+    "assert_integer",
+    "assert_less",
+    "assert_less_equal",
+    "assert_near",
+    "assert_negative",
+    "assert_non_negative",
+    "assert_non_positive",
+    "assert_none_equal",
+    "assert_positive",
+    "assert_proper_iterable",
+    "assert_rank",
+    "assert_rank_at_least",
+    "assert_rank_in",
+    "assert_same_float_dtype",
+    "assert_scalar",
+    "assert_type",
+    "check_numerics",
+    "is_numeric_tensor",
+    "print",
+    "timestamp",
+    "verify_tensor_all_finite",
+]
