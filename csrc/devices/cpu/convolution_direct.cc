@@ -66,6 +66,61 @@ Direct<T> PatchProduct(const Convolution& conv, bool to_filter) {
   return {std::move(pad), {product}};
 }
 
+// The filter's gradient for few output channels, where no stride skips inputs. It correlates the
+// images the other way round, so that the input's channels are the columns, and then transposes.
+template <typename T>
+class MirroredToFilter final : public ConvolutionMethod<T> {
+ public:
+  static bool Suits(const Convolution& conv) {
+    return conv.groups == 1 &&
+           2 * conv.outputs <= std::min(conv.inputs, WindowedKernels<T>().lanes) &&
+           std::ranges::all_of(conv.window.axes, [](const WindowAxis& axis) {
+             return axis.stride == 1 && axis.before <= (axis.taps - 1) * axis.dilation;
+           });
+  }
+
+  explicit MirroredToFilter(const Convolution& conv)
+      : mirrored_(PatchProduct<T>(Mirror(conv), true)),
+        size_(Shape(conv.window.Each(&WindowAxis::taps)).num_elements() * conv.inputs *
+              conv.outputs),
+        transpose_(Transposition(conv, size_)),
+        packed_at_(CeilToMultiple(mirrored_.scratch_bytes(), kAlignment) / sizeof(T)),
+        result_at_(packed_at_ + mirrored_.packed_bytes() / sizeof(T)) {
+    this->scratch_bytes_ = (result_at_ + size_) * sizeof(T);
+  }
+
+  void Run(const T* x, const T* dy, T* c, T* scratch, ThreadPool& pool) const override {
+    const bool packs = mirrored_.packed_bytes() > 0;
+    if (packs) mirrored_.Pack(x, scratch + packed_at_, scratch, pool);
+    mirrored_.Run(dy, packs ? scratch + packed_at_ : x, scratch + result_at_, scratch, pool);
+    transpose_(scratch + result_at_, c, pool);
+  }
+
+ private:
+  static Convolution Mirror(Convolution conv) {
+    std::swap(conv.inputs, conv.outputs);
+    conv.window.channels = conv.inputs;
+    for (WindowAxis& axis : conv.window.axes) {
+      std::swap(axis.input, axis.output);
+      axis.before = (axis.taps - 1) * axis.dilation - axis.before;
+    }
+    return conv;
+  }
+
+  // Also reverses the taps.
+  static StridedCopy Transposition(const Convolution& conv, int64_t size) {
+    const int64_t matrix = conv.inputs * conv.outputs;
+    const Dims sizes = {size / matrix, conv.inputs, conv.outputs};
+    return {kDTypeOf<T>, {sizes, {-matrix, 1, conv.inputs}, size - matrix}, Window::Of(sizes)};
+  }
+
+  Direct<T> mirrored_;
+  int64_t size_;
+  StridedCopy transpose_;
+  int64_t packed_at_;  // in the scratch memory
+  int64_t result_at_;
+};
+
 // Inputs that lie a whole number of strides apart are reached by the same taps. Input number q of
 // them meets tap number j in the window of output `first_output + q - j * output_step`.
 struct Phase {
@@ -152,6 +207,9 @@ Direct<T> PhaseProducts(const Convolution& conv) {
 template <typename T>
 std::shared_ptr<const ConvolutionMethod<T>> DirectMethod(const Convolution& convolution,
                                                          ConvolutionPass pass) {
+  if (pass == ConvolutionPass::kToFilter && MirroredToFilter<T>::Suits(convolution)) {
+    return std::make_shared<MirroredToFilter<T>>(convolution);
+  }
   return std::make_shared<Direct<T>>(
       pass == ConvolutionPass::kToInput
           ? PhaseProducts<T>(convolution)

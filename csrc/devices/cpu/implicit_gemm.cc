@@ -11,6 +11,8 @@ namespace {
 constexpr int64_t kBlockRows = 16 * simd::kGatheredStripRows;
 constexpr int64_t kBlockColumns = 64;
 constexpr int64_t kBlockDepth = 256;
+// A lanewise product reads a whole row of a and of b at each step of the depth.
+constexpr int64_t kLanewiseDepth = 32;
 // A product of fewer blocks than this has its depth cut too, if it may.
 constexpr int64_t kEnoughBlocks = 32;
 
@@ -71,35 +73,45 @@ int64_t PartStart(int64_t size, int64_t unit, int64_t parts, int64_t index) {
   return std::min(size, (units / parts * index + std::min(index, units % parts)) * unit);
 }
 
+// The same window, counting packets of `pitch` elements along its last axis.
+Window ByPackets(const Window& window, int64_t pitch) {
+  return window.Sliced(static_cast<int>(window.sizes.size()) - 1, 0, window.sizes.back() / pitch,
+                       pitch);
+}
+
 template <typename T>
-Panels<T> PanelsFor(typename Panels<T>::Source b, bool is_lanewise) {
-  if (is_lanewise) return {{b.depth, b.groups}, WindowedKernels<T>().lanes};
-  return {std::move(b), WindowedKernels<T>().panel_width};
+Panels<T> PanelsFor(const typename ImplicitGemm<T>::Layout& layout, bool is_lanewise) {
+  const auto& b = layout.b;
+  const int64_t lanes = WindowedKernels<T>().lanes;
+  const int64_t width = WindowedKernels<T>().panel_width;
+  if (is_lanewise) return {{b.depth, b.groups}, CeilToMultiple(b.groups, lanes)};
+  // Few columns would leave most lanes idle, but the depth may fill them.
+  const bool by_dots = 2 * b.columns < lanes && layout.a_depth.strides.back() == 1 &&
+                       layout.a_depth.sizes.back() % lanes == 0;
+  return by_dots ? Panels<T>(b, width / lanes, lanes) : Panels<T>(b, width);
 }
 
 }  // namespace
 
 template <typename T>
-Panels<T>::Panels(Source source, int64_t width)
+Panels<T>::Panels(Source source, int64_t width, int64_t pitch)
     : source_(std::move(source)),
       width_(width),
+      pitch_(pitch),
       depth_(CountOf(source_.depth)),
-      padded_columns_(CeilToMultiple(source_.columns, WindowedKernels<T>().lanes)) {
+      padded_columns_(CeilToMultiple(source_.columns, WindowedKernels<T>().lanes / pitch)) {
   source_.depth = Collapsed(source_.depth);
 }
 
 template <typename T>
 bool Panels<T>::is_packed() const {
   const Window& depth = source_.depth;
-  return groups() == 1 && columns() == RowSize(0) && source_.column_step == 1 &&
+  return groups() == 1 && columns() == RowSize(0) && source_.column_step == 1 && pitch_ == 1 &&
          depth.offset == 0 && depth.strides == Dims{columns()};
 }
 
 template <typename T>
 void Panels<T>::Pack(const T* b, T* packed, ThreadPool& pool) const {
-  const auto transpose = simd::ActiveModule().dense->of<T>().gemm.transpose;
-  const int64_t step = source_.depth.strides.back();
-  const int64_t column_step = source_.column_step;
   const int64_t layers = CeilDivide(depth_, kBlockDepth);
   const int64_t panels = CeilDivide(columns(), width_);
   const double nanos = 0.2 * static_cast<double>(std::min(depth_, kBlockDepth) * width_);
@@ -107,26 +119,33 @@ void Panels<T>::Pack(const T* b, T* packed, ThreadPool& pool) const {
     const int64_t column = item % panels * width_;
     const int64_t first = item / panels % layers * kBlockDepth;
     const int64_t group = item / panels / layers;
-    const int64_t count = std::min(kBlockDepth, depth_ - first);
-    const int64_t used = std::min(width_, columns() - column);
-    const int64_t row_size = RowSize(column);
-    const T* from = b + group * source_.group_step + column * column_step;
-    T* to = packed + Offset(group, column) + first * row_size;
-    if (used < row_size) std::fill_n(to, count * row_size, T{0});
-    ForEachRun(source_.depth, first, count, [&](int64_t done, int64_t length, int64_t offset) {
-      if (column_step != 1 && step == 1) {
-        transpose(from + offset, column_step, used, length, to + done * row_size, row_size);
-        return;
+    PackLayer(b + group * source_.group_step, column, first, std::min(kBlockDepth, depth_ - first),
+              packed + Offset(group, column) + first * RowSize(column));
+  });
+}
+
+template <typename T>
+void Panels<T>::PackLayer(const T* b, int64_t column, int64_t first, int64_t count, T* to) const {
+  const auto transpose = simd::ActiveModule().dense->of<T>().gemm.transpose;
+  const int64_t step = source_.depth.strides.back();
+  const int64_t column_step = source_.column_step;
+  const int64_t used = std::min(width_, columns() - column);
+  const int64_t row_size = RowSize(column);
+  if (used < row_size) std::fill_n(to, count * row_size, T{0});
+  ForEachRun(source_.depth, first, count, [&](int64_t done, int64_t length, int64_t offset) {
+    const T* from = b + column * column_step + offset;
+    if (pitch_ == 1 && column_step != 1 && step == 1) {
+      transpose(from, column_step, used, length, to + done * row_size, row_size);
+      return;
+    }
+    for (int64_t k = done; k < done + length; ++k, from += step) {
+      if (pitch_ == 1 && column_step == 1) {
+        std::copy_n(from, used, to + k * row_size);
+        continue;
       }
-      for (int64_t k = 0; k < length; ++k) {
-        const T* row = from + offset + k * step;
-        if (column_step == 1) {
-          std::copy_n(row, used, to + (done + k) * row_size);
-        } else {
-          for (int64_t j = 0; j < used; ++j) to[(done + k) * row_size + j] = row[j * column_step];
-        }
-      }
-    });
+      T* row = to + k / pitch_ * pitch_ * row_size + k % pitch_;
+      for (int64_t j = 0; j < used; ++j) row[j * pitch_] = from[j * column_step];
+    }
   });
 }
 
@@ -134,14 +153,15 @@ template <typename T>
 ImplicitGemm<T>::ImplicitGemm(const Layout& layout)
     : is_lanewise_(layout.b.groups > 1 && layout.b.columns == 1 && layout.a_group_step == 1 &&
                    layout.b.group_step == 1),
-      panels_(PanelsFor<T>(layout.b, is_lanewise_)),
+      panels_(PanelsFor<T>(layout, is_lanewise_)),
       a_rows_(Collapsed(layout.a_rows)),
-      a_depth_(Collapsed(layout.a_depth)),
+      a_depth_(Collapsed(ByPackets(layout.a_depth, panels_.pitch()))),
       c_rows_(Collapsed(layout.c_rows)),
       a_group_step_(layout.a_group_step),
       rows_(CountOf(a_rows_)),
       row_blocks_(CeilDivide(rows_, kBlockRows)),
-      column_blocks_(CeilDivide(panels_.columns(), kBlockColumns)) {
+      block_columns_(std::max(kBlockColumns, panels_.width())),
+      column_blocks_(CeilDivide(panels_.columns(), block_columns_)) {
   if (!layout.may_split_depth) return;
   const int64_t blocks = panels_.groups() * row_blocks_ * column_blocks_;
   chunks_ = std::max<int64_t>(1, std::min(kEnoughBlocks / blocks, panels_.depth() / kBlockDepth));
@@ -169,12 +189,14 @@ void ImplicitGemm<T>::RunBlock(const T* a, const T* packed, T* c, int64_t block,
   // A thread gets consecutive blocks, which should share the larger operand.
   const bool shares_b = rows_ < 4 * columns;
   const int64_t down = shares_b ? block % row_blocks_ : block / column_blocks_;
-  const int64_t left = (shares_b ? block / row_blocks_ : block % column_blocks_) * kBlockColumns;
+  const int64_t left = (shares_b ? block / row_blocks_ : block % column_blocks_) * block_columns_;
   const int64_t top = PartStart(rows_, simd::kGatheredStripRows, row_blocks_, down);
   const int64_t rows = PartStart(rows_, simd::kGatheredStripRows, row_blocks_, down + 1) - top;
-  const int64_t front = PartStart(panels_.depth(), 1, chunks_, chunk);
-  const int64_t depth = PartStart(panels_.depth(), 1, chunks_, chunk + 1) - front;
-  const int64_t layer = CeilDivide(depth, CeilDivide(depth, kBlockDepth));
+  const int64_t pitch = panels_.pitch();
+  const int64_t front = PartStart(panels_.depth() / pitch, 1, chunks_, chunk);
+  const int64_t depth = PartStart(panels_.depth() / pitch, 1, chunks_, chunk + 1) - front;
+  const int64_t layer =
+      CeilDivide(depth, CeilDivide(depth, is_lanewise_ ? kLanewiseDepth : kBlockDepth));
 
   std::array<int64_t, kBlockRows> a_rows;
   std::array<int64_t, kBlockRows> c_rows;
@@ -182,18 +204,20 @@ void ImplicitGemm<T>::RunBlock(const T* a, const T* packed, T* c, int64_t block,
   ListOffsets(a_rows_, top, rows, a_rows.data());
   ListOffsets(c_rows_, top, rows, c_rows.data());
   const simd::WindowedKernelsOf<T>& kernels = WindowedKernels<T>();
-  const auto multiply = is_lanewise_ ? kernels.multiply_lanewise : kernels.multiply;
+  const auto multiply = is_lanewise_ ? kernels.multiply_lanewise
+                        : pitch > 1  ? kernels.multiply_by_dots
+                                     : kernels.multiply;
   for (int64_t k = 0; k < depth; k += layer) {
     const int64_t count = std::min(layer, depth - k);
     ListOffsets(a_depth_, front + k, count, a_depth.data());
-    for (int64_t j = left; j < std::min(columns, left + kBlockColumns); j += panels_.width()) {
+    for (int64_t j = left; j < std::min(columns, left + block_columns_); j += panels_.width()) {
       multiply({.rows = rows,
                 .depth = count,
                 .columns = std::min(panels_.width(), columns - j),
-                .a = a + (is_lanewise_ ? j : group * a_group_step_),
+                .a = a + group * a_group_step_,
                 .a_rows = a_rows.data(),
                 .a_depth = a_depth.data(),
-                .b = packed + panels_.Offset(group, j) + (front + k) * panels_.RowSize(j),
+                .b = packed + panels_.Offset(group, j) + (front + k) * pitch * panels_.RowSize(j),
                 .c = c + group * columns + j,
                 .c_rows = c_rows.data(),
                 .accumulate = k > 0});

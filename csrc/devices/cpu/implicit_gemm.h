@@ -21,12 +21,15 @@ class Panels {
     int64_t group_step = 0;
   };
 
-  Panels(Source source, int64_t width);
+  // Each row of a panel has `pitch` successive elements of the depth for each column: either one,
+  // or a packet of them, which must then divide the last axis of the depth.
+  Panels(Source source, int64_t width, int64_t pitch = 1);
 
   int64_t depth() const { return depth_; }
   int64_t columns() const { return source_.columns; }
   int64_t groups() const { return source_.groups; }
   int64_t width() const { return width_; }
+  int64_t pitch() const { return pitch_; }
   // In elements, as are the next two.
   int64_t size() const { return groups() * depth_ * padded_columns_; }
   // Of the panel that starts at `column`.
@@ -40,8 +43,11 @@ class Panels {
   void Pack(const T* b, T* packed, ThreadPool& pool) const;
 
  private:
+  void PackLayer(const T* b, int64_t column, int64_t first, int64_t count, T* to) const;
+
   Source source_;
   int64_t width_;
+  int64_t pitch_;
   int64_t depth_;
   int64_t padded_columns_;
 };
@@ -82,6 +88,7 @@ class ImplicitGemm {
   int64_t a_group_step_;
   int64_t rows_;
   int64_t row_blocks_;
+  int64_t block_columns_;
   int64_t column_blocks_;
   int64_t chunks_ = 1;  // of the depth
 };

@@ -81,7 +81,8 @@ def test_winograd(x_shape, w_shape, padding):
 
 @pytest.mark.parametrize("stride", [1, 2])
 @pytest.mark.parametrize(
-    ("channels", "inputs", "outputs"), [(37, 1, 37), (80, 1, 80), (1, 1, 32), (40, 40, 3)]
+    ("channels", "inputs", "outputs"),
+    [(37, 1, 37), (80, 1, 80), (1, 1, 32), (40, 40, 3), (48, 48, 7), (3, 3, 32), (64, 32, 2)],
 )
 def test_depthwise_and_narrow_convolutions(channels, inputs, outputs, stride):
     check_convolution((3, 30, 29, channels), (3, 3, inputs, outputs), [stride] * 2, "SAME", [1, 1])

@@ -78,7 +78,9 @@ struct WindowedKernelsOf {
   int64_t lanes;
   int64_t panel_width;
   void (*multiply)(const GatheredProduct<T>& product);
-  // Column j reads a at j further on, as a depthwise convolution does. A panel is one packet wide.
+  // For few columns: a step of the depth is a whole packet of a, and one of b for each column.
+  void (*multiply_by_dots)(const GatheredProduct<T>& product);
+  // Column j reads a at j further on, as a depthwise convolution does. For a panel of any width.
   void (*multiply_lanewise)(const GatheredProduct<T>& product);
   PoolingKernels<T> pooling;
   BatchNormKernels<T> batch_norm;
