@@ -123,6 +123,10 @@ void AddNGradient(GradientContext& c) {
   for (int i = 0; i < c.num_inputs(); ++i) c.set(i, c.raw_grad());
 }
 
+void ExpandXlogy(ExpansionContext& c) {
+  c.set(0, c.Op("MulNoNan", {c.Op("Log", {c.input(1)}), c.input(0)}));
+}
+
 void AccumulateShape(ShapeContext& c) {
   Shape shape = c.attr("shape").AsShape();
   for (int i = 0; i < c.num_inputs(); ++i) shape = shape.Merge(c.input(i));
@@ -174,7 +178,7 @@ void DefineOps(OpRegistry& ops) {
   Binary(ops, "Minimum", kRealTypes).Gradient(MinimumGradient);
   Binary(ops, "SquaredDifference", kArithmeticTypes).Gradient(SquaredDifferenceGradient);
   Binary(ops, "MulNoNan", kInexactTypes).Gradient(MulNoNanGradient);
-  Binary(ops, "Xlogy", kInexactTypes).Gradient(XlogyGradient);
+  Binary(ops, "Xlogy", kInexactTypes).Expand(ExpandXlogy).Gradient(XlogyGradient);
   Binary(ops, "Xdivy", kInexactTypes).Gradient(XdivyGradient);
   Binary(ops, "Atan2", kFloatTypes, "y", "x").Gradient(Atan2Gradient);
   Binary(ops, "NextAfter", {DType::kFloat32, DType::kFloat64}, "x1", "x2", "output")

@@ -19,7 +19,10 @@ void EqualityShape(ShapeContext& c) {
       const int64_t y = c.input(1).dim(axis);
       if (x == 1 || y == 1) continue;
       if (x == kUnknownDim || y == kUnknownDim) return;
-      if (x != y) return c.set_output(0, {});
+      if (x != y) {
+        c.set_output(0, {});
+        return;
+      }
     }
   }
   BroadcastShape(c);

@@ -18,6 +18,12 @@ namespace {
 using simd::Elements;
 using C = std::complex<double>;
 
+// std::abs is slow, and is needed only where the squares overflow or vanish.
+double Magnitude(C z) {
+  const double squared = z.real() * z.real() + z.imag() * z.imag();
+  return std::isnormal(squared) ? std::sqrt(squared) : std::abs(z);
+}
+
 // Both keep their precision near zero.
 C Expm1(C z) {
   const double half_sine = std::sin(z.imag() / 2);
@@ -37,7 +43,7 @@ constexpr auto Parts() {
       Elements("Real", 1, [](C z) -> T { return z.real(); }),
       Elements("Imag", 1, [](C z) -> T { return z.imag(); }),
       Elements("Angle", 20, [](C z) -> T { return std::arg(z); }),
-      Elements("ComplexAbs", 10, [](C z) -> T { return std::abs(z); }),
+      Elements("ComplexAbs", 3, [](C z) -> T { return Magnitude(z); }),
   };
 }
 
@@ -56,12 +62,11 @@ constexpr auto Arithmetic() {
       Elements("DivNoNan", 10, [](C x, C y) { return y == 0.0 ? C() : x / y; }),
       Elements("MulNoNan", 2, [](C x, C y) { return y == 0.0 ? C() : x * y; }),
       Elements("Xdivy", 10, [](C x, C y) { return x == 0.0 ? C() : x / y; }),
-      Elements("Xlogy", 30, [](C x, C y) { return x == 0.0 ? C() : x * std::log(y); }),
       Elements("SquaredDifference", 2, [](C x, C y) { return C(std::norm(x - y)); }),
       Elements("Pow", 50, [](C x, C y) { return y == 0.0 ? C(1) : std::pow(x, y); }),
       Elements("Neg", 1, [](C x) { return -x; }),
       Elements("Conj", 1, [](C x) { return std::conj(x); }),
-      Elements("Sign", 10, [](C x) { return x == 0.0 ? x : x / std::abs(x); }),
+      Elements("Sign", 10, [](C x) { return x == 0.0 ? x : x / Magnitude(x); }),
       Elements("Square", 2, [](C x) { return x * x; }),
       Elements("Reciprocal", 10, [](C x) { return 1.0 / x; }),
   };

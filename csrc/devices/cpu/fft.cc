@@ -49,10 +49,12 @@ std::array<Complex, kRadix> Butterfly(const std::array<Complex, kRadix>& x,
   } else {
     // Opposite elements have conjugate weights, and so have opposite results.
     std::array<Complex, kRadix> y = {x[0]};
+#pragma GCC unroll 8
     for (size_t k = 1; 2 * k < kRadix; ++k) {
       y[0] += x[k] + x[kRadix - k];
       Complex even = x[0];
       Complex odd;
+#pragma GCC unroll 8
       for (size_t j = 1; 2 * j < kRadix; ++j) {
         even += (x[j] + x[kRadix - j]) * roots[j * k % kRadix].real();
         odd += (x[j] - x[kRadix - j]) * roots[j * k % kRadix].imag();
@@ -67,7 +69,8 @@ std::array<Complex, kRadix> Butterfly(const std::array<Complex, kRadix>& x,
 // One pass of Stockham's method, which needs no reordering at the end. It turns `stride`
 // interleaved transforms into kRadix times as many, each that much shorter.
 template <size_t kRadix>
-void RunPass(const Complex* from, Complex* to, const std::vector<Complex>& roots, size_t stride) {
+[[gnu::flatten]] void RunPass(const Complex* from, Complex* to, const std::vector<Complex>& roots,
+                              size_t stride) {
   const size_t part = roots.size() / kRadix;
   std::array<Complex, kRadix> own_roots;
   for (size_t k = 0; k < kRadix; ++k) own_roots[k] = roots[k * part];
@@ -76,10 +79,12 @@ void RunPass(const Complex* from, Complex* to, const std::vector<Complex>& roots
     for (size_t k = 1; k < kRadix; ++k) twiddles[k] = roots[k * first];
     for (size_t i = 0; i < stride; ++i) {
       std::array<Complex, kRadix> x;
+#pragma GCC unroll 8
       for (size_t j = 0; j < kRadix; ++j) x[j] = from[first + i + j * part];
       const std::array<Complex, kRadix> y = Butterfly(x, own_roots);
       Complex* out = to + kRadix * first + i;
       out[0] = y[0];
+#pragma GCC unroll 8
       for (size_t k = 1; k < kRadix; ++k) out[k * stride] = Times(y[k], twiddles[k]);
     }
   }

@@ -149,7 +149,6 @@ constexpr auto FloatLoops() {
       Elements("Mod", 20, [](T x, T y) { return std::fmod(x, y); }),
       Elements("MulNoNan", 1, [](T x, T y) { return y == 0 ? 0 : x * y; }),
       Elements("Xdivy", 2, [](T x, T y) { return x == 0 ? 0 : x / y; }),
-      Elements("Xlogy", 10, [](T x, T y) { return x == 0 ? 0 : x * std::log(y); }),
       Elements("NextAfter", 5, [](T x, T y) { return std::nextafter(x, y); }),
       Elements("ApproximateEqual", 1,
                [](T x, T y, T tolerance) { return std::abs(x - y) <= tolerance; }),
