@@ -24,7 +24,10 @@ Program Compile(const Graph& graph, const Signature& signature, const CompileOpt
   CutSegments(program);
   if (options.optimize) HoistInvariants(program);
   Specialize(program, options.optimize);
-  if (options.optimize) Simplify(program);
+  if (options.optimize) {
+    Simplify(program);
+    MergeCounters(program);
+  }
   RemoveDeadCode(program);
   return program;
 }

@@ -51,6 +51,9 @@ bool Expand(Program& program);
 // Drops views that change nothing, and computes equal instructions once.
 void Simplify(Program& program);
 
+// Makes one of two loop variables that start equal, and take the same elementwise step.
+void MergeCounters(Program& program);
+
 // Drops stateless instructions whose results nothing uses, and renumbers the values that remain.
 // A late one stays, since its inputs have not been checked, or were found not to fit.
 void RemoveDeadCode(Program& program);

@@ -38,6 +38,9 @@ bool ReadsVariable(const Program& program, const Instruction& instruction) {
 bool ChangesNothing(const Program& program, const Instruction& instruction) {
   if (instruction.late || instruction.inputs.empty() || instruction.outputs.size() != 1)
     return false;
+  // As is left of a loop's condition when its counters have been merged.
+  if (instruction.node->op->name() == "LogicalAnd")
+    return instruction.inputs[0] == instruction.inputs[1];
   const Shape& input = program.values[instruction.inputs[0]].facts.shape;
   const Shape& output = program.values[instruction.outputs[0]].facts.shape;
   return input == output && IsView(*instruction.node, input, output);

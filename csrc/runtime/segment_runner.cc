@@ -61,7 +61,7 @@ inline void SegmentRunner::Carry(const std::vector<Plan::Carry>& carries) {
   }
 }
 
-inline void SegmentRunner::RunMarker(RunControl& control) {
+[[gnu::always_inline]] inline void SegmentRunner::RunMarker(RunControl& control) {
   const Plan::Loop& loop = plan_.loops[step_->loop];
   if (step_->kind == Step::Kind::kLoopEnd) {
     Carry(loop.next);

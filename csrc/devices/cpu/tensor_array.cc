@@ -114,6 +114,7 @@ void TensorArray::CopyOut(const Element& element, void* to) const {
 TensorArray& TensorArray::Gradients(const std::string& source, const Shape& leading) {
   if (const auto found = gradients_.find(source); found != gradients_.end()) return *found->second;
   const Options options = {.element = {store_.dtype(), leading.Concat(element_shape())},
+                           .clears_after_read = false,
                            .has_identical_shapes = options_.has_identical_shapes};
   auto gradients = std::make_unique<TensorArray>(options, 0, store_.spares());
   gradients->mutex_ = mutex_;
