@@ -31,7 +31,7 @@ target_compile_options(headrace_ops PRIVATE $<$<CONFIG:Release>:-O1>)
 # Eigen's decompositions gain little from -O2, which takes much longer. At -O1, GCC warns in Eigen.
 file(GLOB decompositions devices/cpu/linalg/*.cc)
 set_source_files_properties(${decompositions} PROPERTIES COMPILE_OPTIONS
-  "$<$<CONFIG:Release>:-O1>;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
+  "$<$<CONFIG:Release>:-O1>;-Wno-unknown-warning-option;-Wno-maybe-uninitialized")
 
 headrace_layer(c_api)
 target_compile_definitions(headrace_c_api PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")

@@ -243,7 +243,7 @@ Kernel BindQuantizedMatMul(BindContext& b) {
 // The three versions of the op take their settings from attributes or from inputs.
 template <typename T>
 Kernel BindRoundTrip(BindContext& b) {
-  const auto setting = [&](const char* name, AttrValue fallback) {
+  const auto setting = [&](const char* name, const AttrValue& fallback) {
     const AttrValue* value = b.node().attrs.Find(name);
     return value ? *value : fallback;
   };

@@ -70,8 +70,8 @@ class _Operator(abc.ABC):
         return math.reduce_prod(self.diag_part(), -1)
 
     def _log_abs_determinant(self) -> Tensor:
-        matrix: Tensor = cast(math.reduce_sum(math.log(math.abs(self.diag_part())), -1), self.dtype)
-        return matrix
+        total: Tensor = cast(math.reduce_sum(math.log(math.abs(self.diag_part())), -1), self.dtype)
+        return total
 
     def _operand(self, x: TensorLike, adjoint_arg: bool) -> Tensor:
         matrix = convert_to_tensor(x, self.dtype, name="x")
