@@ -179,7 +179,6 @@ void BindAutodiff(py::module_& module) {
   module.def("end_loop_body", EndLoopBody);
   module.def("add_gradients", AddGradients, "graph"_a, "scope"_a, "ys"_a, "xs"_a, "grad_ys"_a,
              "stops"_a, "gate"_a, "colocate"_a, "aggregation"_a, "functions"_a);
-  module.def("has_gradient", HR_OpHasGradient);
 }
 
 }  // namespace headrace::bindings

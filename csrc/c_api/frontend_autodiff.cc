@@ -3,7 +3,6 @@
 
 #include "c_api/frontend_scope.h"
 #include "graph/autodiff.h"
-#include "graph/op_registry.h"
 
 namespace headrace {
 namespace {
@@ -76,13 +75,6 @@ GradientRequest ToRequest(const HR_GradientRequest& given, GraphLock& lock) {
 }  // namespace headrace
 
 using namespace headrace;
-
-bool HR_OpHasGradient(const char* op_type) {
-  return Guard(nullptr, [&] {
-    const OpDef* op = OpRegistry::Global().Find(op_type);
-    return op != nullptr && op->gradient_function() != nullptr;
-  });
-}
 
 void HR_AddGradients(TF_Graph* graph, const HR_NodeScope* scope, const HR_GradientRequest* request,
                      HR_Gradient* gradients, TF_Status* status) {

@@ -55,7 +55,7 @@ void HR_OpDefSupport(const HR_OpDef* op, HR_OpSupport* support);
 
 /* ---- Scopes and names ------------------------------------------------------------------------ */
 
-/* A branch of a conditional. It belongs to its graph. */
+/* A branch of a conditional, or a loop. It belongs to its graph. */
 typedef struct HR_ControlContext HR_ControlContext;
 
 /* What the front end's open scopes ask of new operations. */

@@ -76,9 +76,6 @@ typedef struct HR_GradientRequest {
   void* arg;
 } HR_GradientRequest;
 
-/* Whether the engine has a gradient function for the op. */
-bool HR_OpHasGradient(const char* op_type);
-
 /* Writes one gradient for each of `xs`. TF_NOT_FOUND means that an op on the way has none, and
  * TF_FAILED_PRECONDITION that the gradient of a loop lies on the way. */
 void HR_AddGradients(TF_Graph* graph, const HR_NodeScope* scope, const HR_GradientRequest* request,

@@ -35,7 +35,6 @@ def begin_loop_body(
 def end_loop_body(
     graph: Graph, scope: NodeScope, loop: object, next_values: Sequence[_Output], /
 ) -> list[_Output]: ...
-def has_gradient(op_type: str, /) -> bool: ...
 def add_gradients(
     graph: Graph,
     scope: NodeScope,

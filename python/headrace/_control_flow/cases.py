@@ -8,7 +8,16 @@ from typing import Any
 from headrace import _array, dtypes
 from headrace._control_flow.assertions import Assert
 from headrace._control_flow.conditionals import cond
-from headrace._framework import Operation, Tensor, control_dependencies, name_scope
+from headrace._control_flow.tensor_array import TensorArray
+from headrace._framework import (
+    Operation,
+    Tensor,
+    control_dependencies,
+    convert_to_tensor,
+    is_tensor,
+    name_scope,
+    nest,
+)
 from headrace.math import _top_level as math
 
 __all__ = ["case", "switch_case"]
@@ -99,6 +108,11 @@ def _numbered(branch_fns: Any) -> list[_Branch]:
     return [_checked_branch(by_number[number]) for number in numbers]
 
 
+def _as_result(value: Any) -> Any:
+    is_symbolic = is_tensor(value) or isinstance(value, Operation | TensorArray)
+    return value if is_symbolic else convert_to_tensor(value)
+
+
 def _bisect(index: Tensor, branches: Sequence[_Branch], first: int = 0) -> Any:
     if len(branches) == 1:
         return branches[0]()
@@ -127,5 +141,7 @@ def switch_case(
     if default is not None:
         branches.append(_checked_branch(default))
     with name_scope(name, "case", [branch_index]):
+        if len(branches) == 1:
+            return nest.map_structure(_as_result, branches[0]())
         last = _array.zeros_like(branch_index) + (len(branches) - 1)
         return _bisect(_array.where(branch_index < 0, last, branch_index), branches)

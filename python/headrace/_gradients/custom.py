@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from headrace import _core, dtypes, raw_ops
+from headrace import dtypes, raw_ops
 from headrace._framework import (
     GraphKeys,
     Operation,
@@ -15,6 +15,7 @@ from headrace._framework import (
     nest,
 )
 from headrace._framework.defaults import graph_of
+from headrace._gradients.registry import has_gradient
 from headrace._gradients.symbolic import gradients
 from headrace._variables import Variable
 
@@ -34,7 +35,7 @@ def _variables_behind(
             continue
         seen.add(tensor)
         reached.add(tensor.op)
-        if _core.has_gradient(tensor.op.type):
+        if has_gradient(tensor.op.type):
             pending += tensor.op.inputs
     graph = graph_of(results)
     keys = (GraphKeys.TRAINABLE_VARIABLES, GraphKeys.GLOBAL_VARIABLES)
@@ -53,7 +54,7 @@ def _with_gradient(f: Callable[..., Any], args: tuple[Any, ...]) -> Any:
     graph = graph_of(arguments)
     first = graph.version
     result, backward = f(*arguments)
-    results = [raw_ops.Identity(input=value) for value in nest.flatten(result)]
+    results: list[Tensor] = [raw_ops.Identity(input=value) for value in nest.flatten(result)]
     added = graph._operations_at(range(first, graph.version))
     variables = _variables_behind(results, arguments, added)
     if variables and not _takes_variables(backward):

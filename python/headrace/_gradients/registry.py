@@ -15,6 +15,12 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _registered: dict[str, Callable[..., Any] | None] = {}
 
 
+def has_gradient(op_type: str) -> bool:
+    """Whether the engine or the program has a gradient function under that name."""
+    support = _core.op_support(op_type)
+    return _registered.get(op_type) is not None or (support is not None and support[0])
+
+
 def _checked_name(op_type: str) -> str:
     if not isinstance(op_type, str):
         raise TypeError(f"op_type must be a string, not {op_type!r}")
@@ -22,7 +28,7 @@ def _checked_name(op_type: str) -> str:
 
 
 def _register(name: str, function: Callable[..., Any] | None) -> None:
-    if name in _registered or _core.has_gradient(name):
+    if name in _registered or has_gradient(name):
         raise KeyError(f"A gradient is already registered under the name {name!r}")
     _registered[name] = function
 

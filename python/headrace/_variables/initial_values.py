@@ -55,8 +55,8 @@ def guarded(value: Tensor, scope: str) -> Tensor:
 
 
 def _may_be_copied(op: Operation) -> bool:
-    """False for an operation that needs a variable itself, and not just its value."""
-    if op.type == "IsVariableInitialized":
+    """False for an operation that needs a variable itself, not just its value, or ends a loop."""
+    if op.type in ("IsVariableInitialized", "Exit"):
         return False
     return op.type == "RefSwitch" or all(t.dtype == t.dtype.base_dtype for t in op.outputs)
 
