@@ -1,6 +1,7 @@
 // Convolutions, and their counterpart in the algebra of maxima and sums: morphological dilation.
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "graph/idioms.h"
@@ -39,34 +40,41 @@ void ShapeLikeInput(ShapeContext& c) {
   c.set_output(0, c.input(kInput).WithRank(ImageRank(c.node())));
 }
 
+const Passes& PassesOf(const GradientContext& c) {
+  const std::string& op = c.node()->type();
+  return op.starts_with(kConv2D.forward)   ? kConv2D
+         : op.starts_with(kConv3D.forward) ? kConv3D
+                                           : kDepthwise;
+}
+
 Output AddPass(const GradientContext& c, std::string_view op, std::vector<Output> inputs) {
   return c.Op(op, std::move(inputs),
               CopyAttrs(*c.node()->info(), {"strides", "padding", "explicit_paddings", "dilations",
                                             "rates", "data_format", "use_cudnn_on_gpu"}));
 }
 
-template <const Passes& kPasses>
 void ForwardGradient(GradientContext& c) {
+  const Passes& passes = PassesOf(c);
   const Output x = c.input(0);
   const Output filter = c.input(1);
-  Node* both = &kPasses == &kConv2D ? c.AddNode("ShapeN", {x, filter}) : nullptr;
+  Node* both = &passes == &kConv2D ? c.AddNode("ShapeN", {x, filter}) : nullptr;
   const auto sizes = [&](int i) {
     return both != nullptr ? both->output(i) : ShapeOf(c, c.input(i));
   };
-  c.set(0, AddPass(c, kPasses.to_input, {sizes(0), filter, c.grad()}));
-  c.set(1, AddPass(c, kPasses.to_filter, {x, sizes(1), c.grad()}));
+  c.set(0, AddPass(c, passes.to_input, {sizes(0), filter, c.grad()}));
+  c.set(1, AddPass(c, passes.to_filter, {x, sizes(1), c.grad()}));
 }
 
-template <const Passes& kPasses>
 void ToInputGradient(GradientContext& c) {
-  c.set(1, AddPass(c, kPasses.to_filter, {c.grad(), ShapeOf(c, c.input(1)), c.input(2)}));
-  c.set(2, AddPass(c, kPasses.forward, {c.grad(), c.input(1)}));
+  const Passes& passes = PassesOf(c);
+  c.set(1, AddPass(c, passes.to_filter, {c.grad(), ShapeOf(c, c.input(1)), c.input(2)}));
+  c.set(2, AddPass(c, passes.forward, {c.grad(), c.input(1)}));
 }
 
-template <const Passes& kPasses>
 void ToFilterGradient(GradientContext& c) {
-  c.set(0, AddPass(c, kPasses.to_input, {ShapeOf(c, c.input(0)), c.grad(), c.input(2)}));
-  c.set(2, AddPass(c, kPasses.forward, {c.input(0), c.grad()}));
+  const Passes& passes = PassesOf(c);
+  c.set(0, AddPass(c, passes.to_input, {ShapeOf(c, c.input(0)), c.grad(), c.input(2)}));
+  c.set(2, AddPass(c, passes.forward, {c.input(0), c.grad()}));
 }
 
 void Attrs2D(OpDef& op) {
@@ -92,31 +100,30 @@ void DepthwiseAttrs(OpDef& op) {
       .Attr("dilations: list(int) = [1, 1, 1, 1]");
 }
 
-template <const Passes& kPasses>
-void DefinePasses(OpRegistry& ops, void (*add_attrs)(OpDef&)) {
-  constexpr bool kHasSizeType = &kPasses == &kConv3D;
-  OpDef& forward = ops.Add(kPasses.forward)
+void DefinePasses(OpRegistry& ops, const Passes& passes, void (*add_attrs)(OpDef&)) {
+  const bool has_size_type = &passes == &kConv3D;
+  OpDef& forward = ops.Add(passes.forward)
                        .Input("input: T")
                        .Input("filter: T")
                        .Infer(ConvolutionShape)
-                       .Gradient(ForwardGradient<kPasses>);
+                       .Gradient(ForwardGradient);
   OpDef& to_input =
-      ops.Add(kPasses.to_input)
-          .Input(kHasSizeType ? "input_sizes: Tshape" : "input_sizes: int32", InputUse::kHost)
+      ops.Add(passes.to_input)
+          .Input(has_size_type ? "input_sizes: Tshape" : "input_sizes: int32", InputUse::kHost)
           .Input("filter: T")
           .Input("out_backprop: T")
           .Infer(ShapeFromSizes<0>)
-          .Gradient(ToInputGradient<kPasses>);
-  OpDef& to_filter = ops.Add(kPasses.to_filter)
+          .Gradient(ToInputGradient);
+  OpDef& to_filter = ops.Add(passes.to_filter)
                          .Input("input: T")
                          .Input("filter_sizes: int32", InputUse::kHost)
                          .Input("out_backprop: T")
                          .Infer(ShapeFromSizes<1>)
-                         .Gradient(ToFilterGradient<kPasses>);
+                         .Gradient(ToFilterGradient);
   for (OpDef* op : {&forward, &to_input, &to_filter}) {
     add_attrs(op->Output("output: T").TypeAttr("T", kFloatTypes));
   }
-  if (kHasSizeType) to_input.TypeAttr("Tshape", kIndexTypes, DType::kInt32);
+  if (has_size_type) to_input.TypeAttr("Tshape", kIndexTypes, DType::kInt32);
 }
 
 // The first versions take a tensor for its shape alone.
@@ -162,9 +169,9 @@ OpDef& Dilation(OpRegistry& ops, std::string_view name) {
 }
 
 void DefineOps(OpRegistry& ops) {
-  DefinePasses<kConv2D>(ops, Attrs2D);
-  DefinePasses<kConv3D>(ops, Attrs3D);
-  DefinePasses<kDepthwise>(ops, DepthwiseAttrs);
+  DefinePasses(ops, kConv2D, Attrs2D);
+  DefinePasses(ops, kConv3D, Attrs3D);
+  DefinePasses(ops, kDepthwise, DepthwiseAttrs);
   OldConv3DBackprop(ops, "Conv3DBackpropInput").Infer(ShapeLikeInput<0>);
   OldConv3DBackprop(ops, "Conv3DBackpropFilter").Infer(ShapeLikeInput<1>);
 

@@ -33,9 +33,10 @@ class Direct final : public ConvolutionMethod<T> {
 
   void Run(const T* a, const T* packed, T* c, T* scratch, ThreadPool& pool) const override {
     const T* padded = static_cast<const T*>(pad_(a, scratch, pool));
+    const size_t padded_size = pad_.bytes() / sizeof(T);
     std::fill_n(c, cleared_, T{0});
     for (const ImplicitGemm<T>& product : products_) {
-      product.Run(padded, packed, c, scratch + pad_.bytes() / sizeof(T), pool);
+      product.Run(padded, packed, c, scratch + padded_size, pool);
       packed += product.panels().size();
     }
   }

@@ -3,7 +3,6 @@
 // matrix product for each point. That takes a quarter of the multiplications of a 3 by 3 filter.
 #include <algorithm>
 #include <array>
-#include <numeric>
 #include <vector>
 
 #include "devices/cpu/convolution_method.h"
@@ -128,7 +127,8 @@ class FilterImages final : public ConvolutionMethod<float> {
         sum_rows_(Multiples(kBlockTiles, Staggered(kWinogradPoints * filter_.width()))),
         channels_(Multiples(depth_, 1)),
         thread_scratch_(kBlockTiles * (input_rows_[1] + sum_rows_[1]) + filter_.width()) {
-    if (parts_ == 1) blocks_ = std::min(tiles.count, CeilToMultiple(blocks_, threads));
+    blocks_ = std::min(CeilToMultiple(blocks_, CeilDivide(threads, parts_)),
+                       CeilDivide(tiles.count, simd::kGatheredStripRows));
     packed_bytes_ = kWinogradPoints * depth_ * filter_.columns() * sizeof(float);
     scratch_bytes_ = std::max(filter_.size(), threads * thread_scratch_) * sizeof(float);
   }

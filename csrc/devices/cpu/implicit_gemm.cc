@@ -159,39 +159,45 @@ ImplicitGemm<T>::ImplicitGemm(const Layout& layout)
       c_rows_(Collapsed(layout.c_rows)),
       a_group_step_(layout.a_group_step),
       rows_(CountOf(a_rows_)),
-      row_blocks_(CeilDivide(rows_, kBlockRows)),
+
       block_columns_(std::max(kBlockColumns, panels_.width())),
       column_blocks_(CeilDivide(panels_.columns(), block_columns_)) {
   if (!layout.may_split_depth) return;
-  const int64_t blocks = panels_.groups() * row_blocks_ * column_blocks_;
+  const int64_t blocks = panels_.groups() * CeilDivide(rows_, kBlockRows) * column_blocks_;
   chunks_ = std::max<int64_t>(1, std::min(kEnoughBlocks / blocks, panels_.depth() / kBlockDepth));
 }
 
 template <typename T>
 void ImplicitGemm<T>::Run(const T* a, const T* packed, T* c, T* scratch, ThreadPool& pool) const {
-  const int64_t blocks = panels_.groups() * row_blocks_ * column_blocks_;
+  // How the rows are cut does not change a bit of the result, so that can suit the threads.
+  const int64_t across = panels_.groups() * column_blocks_;
+  const int64_t shares = CeilDivide(pool.intra_op_threads(), chunks_ * across);
+  const int64_t row_blocks = std::min(CeilToMultiple(CeilDivide(rows_, kBlockRows), shares),
+                                      CeilDivide(rows_, simd::kGatheredStripRows));
+  const int64_t blocks = row_blocks * across;
   const double packets = static_cast<double>(panels_.size()) / WindowedKernels<T>().lanes;
   const double nanos =
       0.2 * packets * static_cast<double>(rows_) / static_cast<double>(chunks_ * blocks);
   pool.ParallelFor(chunks_ * blocks, 50 + nanos, [&](int64_t item, int) {
     const int64_t chunk = item / blocks;
-    RunBlock(a, packed, chunks_ > 1 ? scratch + chunk * CSize() : c, item % blocks, chunk);
+    RunBlock(a, packed, chunks_ > 1 ? scratch + chunk * CSize() : c, row_blocks, item % blocks,
+             chunk);
   });
   if (chunks_ > 1) SumArrays(scratch, chunks_, CSize(), c, pool);
 }
 
 template <typename T>
-void ImplicitGemm<T>::RunBlock(const T* a, const T* packed, T* c, int64_t block,
+void ImplicitGemm<T>::RunBlock(const T* a, const T* packed, T* c, int64_t row_blocks, int64_t block,
                                int64_t chunk) const {
   const int64_t columns = panels_.columns();
-  const int64_t group = block / (row_blocks_ * column_blocks_);
-  block %= row_blocks_ * column_blocks_;
+  const int64_t group = block / (row_blocks * column_blocks_);
+  block %= row_blocks * column_blocks_;
   // A thread gets consecutive blocks, which should share the larger operand.
   const bool shares_b = rows_ < 4 * columns;
-  const int64_t down = shares_b ? block % row_blocks_ : block / column_blocks_;
-  const int64_t left = (shares_b ? block / row_blocks_ : block % column_blocks_) * block_columns_;
-  const int64_t top = PartStart(rows_, simd::kGatheredStripRows, row_blocks_, down);
-  const int64_t rows = PartStart(rows_, simd::kGatheredStripRows, row_blocks_, down + 1) - top;
+  const int64_t down = shares_b ? block % row_blocks : block / column_blocks_;
+  const int64_t left = (shares_b ? block / row_blocks : block % column_blocks_) * block_columns_;
+  const int64_t top = PartStart(rows_, simd::kGatheredStripRows, row_blocks, down);
+  const int64_t rows = PartStart(rows_, simd::kGatheredStripRows, row_blocks, down + 1) - top;
   const int64_t pitch = panels_.pitch();
   const int64_t front = PartStart(panels_.depth() / pitch, 1, chunks_, chunk);
   const int64_t depth = PartStart(panels_.depth() / pitch, 1, chunks_, chunk + 1) - front;

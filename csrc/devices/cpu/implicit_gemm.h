@@ -77,7 +77,8 @@ class ImplicitGemm {
 
  private:
   int64_t CSize() const { return rows_ * panels_.groups() * panels_.columns(); }
-  void RunBlock(const T* a, const T* packed, T* c, int64_t block, int64_t chunk) const;
+  void RunBlock(const T* a, const T* packed, T* c, int64_t row_blocks, int64_t block,
+                int64_t chunk) const;
 
   // Groups of one column each are computed side by side, as the columns of one group.
   bool is_lanewise_;
@@ -87,7 +88,7 @@ class ImplicitGemm {
   Window c_rows_;
   int64_t a_group_step_;
   int64_t rows_;
-  int64_t row_blocks_;
+
   int64_t block_columns_;
   int64_t column_blocks_;
   int64_t chunks_ = 1;  // of the depth

@@ -126,7 +126,12 @@ template <typename T, int kRows>
   const auto tile = [&](int64_t column, int64_t lanes) {
     const T* rows[kRows];
 #pragma GCC unroll 8
-    for (int i = 0; i < kRows; ++i) rows[i] = product.a + product.a_rows[first + i] + column;
+    for (int i = 0; i < kRows; ++i) {
+      rows[i] = product.a + product.a_rows[first + i] + column;
+      // The processor does not foresee the next strip, whose rows most likely follow these.
+      __builtin_prefetch(rows[i] + product.a_depth[product.depth - 1] + 2 * kRows * b_step);
+      __builtin_prefetch(product.c + product.c_rows[first + i] + column + 2 * kRows * b_step, 1);
+    }
     Packet<T> sums[kRows] = {};
     for (int64_t k = 0; k < product.depth; ++k) {
       const Packet<T> factor = Load(product.b + k * b_step + column);
