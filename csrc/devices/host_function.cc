@@ -42,6 +42,11 @@ void UnregisterHostFunction(const std::string& token) {
   lock.unlock();
 }
 
+bool HasHostFunction(const std::string& token) {
+  const std::scoped_lock lock(TheTable().mutex);
+  return TheTable().functions.contains(token);
+}
+
 std::shared_ptr<const HostFunction> FindHostFunction(const std::string& token) {
   const std::scoped_lock lock(TheTable().mutex);
   const auto found = TheTable().functions.find(token);

@@ -1,4 +1,4 @@
-// Functions of the program that embeds the engine, which PyFunc nodes call by token.
+// Functions of the program that embeds the engine, which kernels call by token.
 #pragma once
 
 #include <functional>
@@ -16,6 +16,7 @@ using HostFunction = std::function<void(std::span<const Tensor> inputs, std::spa
 // One table serves the whole process, so a token means the same in a copy of its graph.
 void RegisterHostFunction(const std::string& token, HostFunction function);
 void UnregisterHostFunction(const std::string& token);
+bool HasHostFunction(const std::string& token);
 // Throws NotFound. The result stays callable after the token is unregistered.
 std::shared_ptr<const HostFunction> FindHostFunction(const std::string& token);
 
