@@ -27,25 +27,33 @@ if _TYPE_CHECKING:
     # At run time, every public submodule loads on first use.
     from headrace import bitwise as bitwise
     from headrace import compat as compat
+    from headrace import contrib as contrib
     from headrace import debugging as debugging
+    from headrace import image as image
     from headrace import initializers as initializers
+    from headrace import io as io
     from headrace import linalg as linalg
+    from headrace import lookup as lookup
     from headrace import math as math
     from headrace import nn as nn
     from headrace import quantization as quantization
     from headrace import signal as signal
     from headrace import sparse as sparse
     from headrace import spectral as spectral
+    from headrace import strings as strings
     from headrace import test as test
     from headrace import train as train
     from headrace._array.blocks import *
     from headrace._control_flow.cases import *
     from headrace._control_flow.functional import *
+    from headrace._files import *
     from headrace._gradients.custom import *
     from headrace._gradients.hessians import *
+    from headrace._lookup import *
     from headrace.linalg._top_level import *
     from headrace.math._rare import *
     from headrace.quantization import *
+    from headrace.strings._top_level import *
 
 multinomial = random.multinomial
 random_gamma = random.gamma

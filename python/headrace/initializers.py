@@ -1,5 +1,6 @@
 """Initializers of variables, under their short names."""
 
+from headrace._lookup import tables_initializer
 from headrace._variables import global_variables_initializer as global_variables
 from headrace._variables import local_variables_initializer as local_variables
 from headrace._variables import variables_initializer as variables
@@ -31,6 +32,7 @@ __all__ = [
     "orthogonal",
     "random_normal",
     "random_uniform",
+    "tables_initializer",
     "truncated_normal",
     "uniform_unit_scaling",
     "variables",

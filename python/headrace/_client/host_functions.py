@@ -1,4 +1,4 @@
-"""Python functions as operations."""
+"""Python functions as operations and as kernels."""
 
 from __future__ import annotations
 
@@ -25,13 +25,14 @@ _ERROR_TYPES: dict[type[Exception], Callable[[None, None, str], errors.OpError]]
 
 
 class _HostFunction:
-    """Serves a token for as long as it lives. The engine refers to it weakly; its graph owns it."""
+    """Serves a token for as long as it lives. The engine refers to it weakly."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], token: str, shows_frames: bool) -> None:
         self._function = function
-        self.token = f"pyfunc_{next(_numbers)}"
-        _core.register_host_function(self.token, weakref.proxy(self))
-        weakref.finalize(self, _core.unregister_host_function, self.token).atexit = False
+        self._shows_frames = shows_frames
+        self.token = token
+        _core.register_host_function(token, weakref.proxy(self))
+        weakref.finalize(self, _core.unregister_host_function, token).atexit = False
 
     def __call__(self, inputs: Sequence[Any], num_outputs: int) -> list[tuple[Any, int]]:
         try:
@@ -42,7 +43,19 @@ class _HostFunction:
                 raise ValueError(f"The function gave {len(results)} results, not {num_outputs}")
             return [_as_output(result) for result in results]
         except Exception as error:
-            raise _as_op_error(error) from None
+            make = next(make for kind, make in _ERROR_TYPES.items() if isinstance(error, kind))
+            raise make(
+                None, None, _with_frames(error) if self._shows_frames else str(error)
+            ) from None
+
+
+def _run_kernel(*arguments: Any) -> Any:
+    from headrace import _kernels  # most programs need none
+
+    return _kernels.run(*arguments)
+
+
+_kernel_server = _HostFunction(_run_kernel, "kernels", shows_frames=False)
 
 
 def _as_output(result: Any) -> tuple[Any, int]:
@@ -57,13 +70,12 @@ def _as_output(result: Any) -> tuple[Any, int]:
     return array, dtypes.as_dtype(array.dtype.newbyteorder("=")).as_datatype_enum
 
 
-def _as_op_error(error: Exception) -> errors.OpError:
+def _with_frames(error: Exception) -> str:
     import traceback  # slow to import, and needed only after a failure
 
-    make = next(make for kind, make in _ERROR_TYPES.items() if isinstance(error, kind))
     stack = traceback.extract_tb(error.__traceback__)
     frames = "".join(traceback.format_list([each for each in stack if each.filename != __file__]))
-    return make(None, None, f"{type(error).__name__}: {error}\n{frames}".rstrip())
+    return f"{type(error).__name__}: {error}\n{frames}".rstrip()
 
 
 def py_func(
@@ -81,7 +93,7 @@ def py_func(
     if not callable(func):
         raise ValueError(f"func must be callable, not {type(func).__name__}")
     is_list = isinstance(Tout, (list, tuple))
-    function = _HostFunction(func)
+    function = _HostFunction(func, f"pyfunc_{next(_numbers)}", shows_frames=True)
     make_op = raw_ops.PyFunc if stateful else raw_ops.PyFuncStateless
     outputs = make_op(input=inp, token=function.token, Tout=Tout if is_list else [Tout], name=name)
     op = outputs if isinstance(outputs, Operation) else outputs[0].op

@@ -24,6 +24,7 @@ from headrace.dtypes import DType
 _AXIS_SPELLINGS = ("reduction_indices", "split_dim", "squeeze_dims")
 _OTHER_SPELLINGS = {
     ("ExpandDims", "dim"): "axis",
+    ("ReduceJoin", "reduction_indices"): "reduction_indices",
     ("Select", "t"): "x",
     ("Select", "e"): "y",
     ("Where", "input"): "condition",
@@ -31,9 +32,8 @@ _OTHER_SPELLINGS = {
 
 
 def _keyword(op_type: str, name: str) -> str:
-    if name in _AXIS_SPELLINGS:
-        return "axis"
-    return _OTHER_SPELLINGS.get((op_type, name), name + "_" if keyword.iskeyword(name) else name)
+    usual = "axis" if name in _AXIS_SPELLINGS else name + "_" if keyword.iskeyword(name) else name
+    return _OTHER_SPELLINGS.get((op_type, name), usual)
 
 
 class _Arg(NamedTuple):

@@ -1,0 +1,18 @@
+"""Operations on whole files."""
+
+from __future__ import annotations
+
+from headrace import raw_ops
+from headrace._framework import Operation, Tensor, TensorLike
+
+__all__ = ["read_file", "write_file"]
+
+
+def read_file(filename: TensorLike, name: str | None = None) -> Tensor:
+    """The bytes of a file, as one string."""
+    return raw_ops.ReadFile(filename=filename, name=name)
+
+
+def write_file(filename: TensorLike, contents: TensorLike, name: str | None = None) -> Operation:
+    """An operation that writes a string to a file, after making any missing directories."""
+    return raw_ops.WriteFile(filename=filename, contents=contents, name=name)

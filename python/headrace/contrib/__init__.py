@@ -1,0 +1,10 @@
+"""The parts of `tf.contrib` that programs use. Each loads on first use."""
+
+from typing import TYPE_CHECKING
+
+from headrace import _lazy
+
+if TYPE_CHECKING:
+    from headrace.contrib import lookup as lookup
+
+__getattr__ = _lazy.attributes(__name__, submodules=["lookup"])

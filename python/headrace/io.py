@@ -1,0 +1,32 @@
+"""Files, and the encodings of what they hold."""
+
+from headrace._files import read_file, write_file
+from headrace.image._codecs import (
+    decode_and_crop_jpeg,
+    decode_bmp,
+    decode_gif,
+    decode_image,
+    decode_jpeg,
+    decode_png,
+    encode_jpeg,
+    extract_jpeg_shape,
+    is_jpeg,
+)
+from headrace.strings._conversions import decode_base64, decode_raw, encode_base64
+
+__all__ = [
+    "decode_and_crop_jpeg",
+    "decode_base64",
+    "decode_bmp",
+    "decode_gif",
+    "decode_image",
+    "decode_jpeg",
+    "decode_png",
+    "decode_raw",
+    "encode_base64",
+    "encode_jpeg",
+    "extract_jpeg_shape",
+    "is_jpeg",
+    "read_file",
+    "write_file",
+]
