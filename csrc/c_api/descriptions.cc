@@ -87,6 +87,10 @@ TF_Operation* TF_FinishOperation(TF_OperationDescription* desc, TF_Status* statu
     if (desc == nullptr) throw ResourceExhausted("Out of memory");
     if (desc->error) throw Error(*desc->error);
     const auto lock = desc->graph->Lock();
+    if (const std::string& op = desc->spec.op; op.starts_with('_')) {
+      throw InvalidArgument("The op ", OpRegistry::Global().at(op).name(),
+                            " is the compiler's own");
+    }
     return ToHandle(desc->graph->AddNode(std::move(desc->spec)));
   });
 }

@@ -46,6 +46,9 @@ class Philox {
   uint64_t position_;
 };
 
+// The start of the stream that a node's `seed` and `seed2` name, or of any if both are zero.
+Philox SeededGenerator(const NodeInfo& node);
+
 // How far a random node has got in its stream. Safe to share between threads.
 class RandomStream : public Resource {
  public:

@@ -94,8 +94,6 @@ std::vector<ValueFacts> Graph::InferOutputs(const NodeInfo& info,
 
 Node* Graph::AddNode(NodeSpec spec) {
   const OpDef& op = OpRegistry::Global().at(spec.op);
-  if (op.name().starts_with('_'))
-    throw InvalidArgument("The op ", op.name(), " is the compiler's own");
   if (!IsValidNodeName(spec.name))
     throw InvalidArgument("'", spec.name, "' is not a valid node name");
   for (const Output& input : spec.inputs) CheckOwned(input);

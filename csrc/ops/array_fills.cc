@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "graph/expansion.h"
 #include "ops/array_support.h"
 
 namespace headrace::array {
@@ -86,6 +87,16 @@ void DefineOps(OpRegistry& ops) {
       .Is(Trait::kStaticValue)
       .Infer(FillShape)
       .Gradient([](GradientContext& c) { c.set(1, SumOfAll(c, c.grad())); });
+  // It is always initialized, which `init = false` allows.
+  ops.Add("Empty")
+      .Input("shape: int32", InputUse::kHost)
+      .Output("output: dtype")
+      .Attr("dtype: type")
+      .Attr("init: bool = false")
+      .Infer([](ShapeContext& c) { c.set_output(0, c.input_as_shape(0)); })
+      .Expand([](ExpansionContext& c) {
+        c.set(0, Filled(c, c.input(0), c.attr("dtype").AsType(), 0));
+      });
   ops.Add("ZerosLike")
       .Input("x: T")
       .Output("y: T")

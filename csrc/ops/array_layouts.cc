@@ -1,6 +1,7 @@
 // Ops that repeat, reorder or pad the elements of one tensor.
 #include <algorithm>
 
+#include "graph/expansion.h"
 #include "ops/array_support.h"
 
 namespace headrace::array {
@@ -40,6 +41,33 @@ void TileGradient(GradientContext& c) {
     split_shape = Concat(c, {c.Ints({1}, shape.dtype()), Elements(c, split_shape, 1)});
   }
   c.set(0, c.Op("Sum", {c.Op("Reshape", {values, split_shape}), axes}));
+}
+
+void TileGradShape(ShapeContext& c) {
+  c.input(1).WithRank(1);
+  const Shape input = WithAxisPerEntry(c);
+  const std::optional<Dims> multiples = c.input_ints(1);
+  if (!multiples) return;
+  Dims dims = input.dims();
+  for (size_t i = 0; i < dims.size(); ++i) {
+    if (dims[i] == kUnknownDim) continue;
+    if ((*multiples)[i] <= 0 || dims[i] % (*multiples)[i] != 0) {
+      throw InvalidArgument("Shape ", input, " is not made of ", *multiples, " tiles");
+    }
+    dims[i] /= (*multiples)[i];
+  }
+  c.set_output(0, Shape(std::move(dims)));
+}
+
+void ExpandTileGrad(ExpansionContext& c) {
+  const Dims multiples = c.graph().StaticValue(c.input(1)).ToInts();
+  Dims split_shape;
+  Dims axes;
+  for (int i = 0; i < std::ssize(multiples); ++i) {
+    split_shape.append(Dims{multiples[i], c.input(0).shape().dim(i) / multiples[i]});
+    axes.push_back(2 * i);
+  }
+  c.set(0, c.Op("Sum", {Reshape(c, c.input(0), split_shape), c.Ints(axes)}));
 }
 
 void BroadcastToShape(ShapeContext& c) {
@@ -97,6 +125,48 @@ void ReverseShape(ShapeContext& c) {
       throw InvalidArgument("Axis ", axis, " is given more than once");
     }
   }
+}
+
+void ReverseByFlagsShape(ShapeContext& c) {
+  c.input(1).WithRank(1);
+  c.set_output(0, WithAxisPerEntry(c));
+}
+
+void ExpandReverseByFlags(ExpansionContext& c) {
+  c.set(0, c.Op("ReverseV2", {c.input(0), Reshape(c, c.Op("Where", {c.input(1)}), {-1})}));
+}
+
+// For an op that undoes itself.
+void SameOpGradient(GradientContext& c) {
+  c.set(0, c.Op(c.node()->type(), {c.grad(), c.input(1)}));
+}
+
+void ReverseSequenceShape(ShapeContext& c) {
+  const int64_t batch_axis = c.attr("batch_dim").AsInt();
+  const int64_t time_axis = c.attr("seq_dim").AsInt();
+  if (batch_axis < 0 || time_axis < 0 || batch_axis == time_axis) {
+    throw InvalidArgument("batch_dim and seq_dim must differ and not be negative, but are ",
+                          batch_axis, " and ", time_axis);
+  }
+  const Shape& input = c.input(0);
+  input.dim(time_axis);
+  const int64_t batch = MergeDims(input.dim(batch_axis), c.input(1).WithRank(1).dim(0));
+  c.set_output(0, input.WithDim(batch_axis, batch));
+}
+
+void ReverseSequenceGradient(GradientContext& c) {
+  c.set(0, c.Op("ReverseSequence", {c.grad(), c.input(1)},
+                {{"seq_dim", c.attr("seq_dim")}, {"batch_dim", c.attr("batch_dim")}}));
+}
+
+// An axis that is out of range is the kernel's to report, as in TensorFlow.
+void RollShape(ShapeContext& c) {
+  c.input(1).WithRankAtMost(1).Merge(c.input(2).WithRankAtMost(1));
+  c.set_output(0, c.input(0).WithRankAtLeast(1));
+}
+
+void RollGradient(GradientContext& c) {
+  c.set(0, c.Op("Roll", {c.grad(), c.Op("Neg", {c.input(1)}), c.input(2)}));
 }
 
 // The entries of the matrix of paddings, row by row.
@@ -161,6 +231,13 @@ void DefineOps(OpRegistry& ops) {
       .Is(Trait::kViewWhenSameSize)
       .Infer(TileShape)
       .Gradient(TileGradient);
+  ops.Add("TileGrad")
+      .Input("input: T")
+      .Input("multiples: int32", InputUse::kHost)
+      .Output("output: T")
+      .Attr("T: type")
+      .Infer(TileGradShape)
+      .Expand(ExpandTileGrad);
   ops.Add("BroadcastTo")
       .Input("input: T")
       .Input("shape: Tidx", InputUse::kHost)
@@ -193,7 +270,35 @@ void DefineOps(OpRegistry& ops) {
       .Attr("Tidx: {int32, int64} = int32")
       .Attr("T: type")
       .Infer(ReverseShape)
-      .Gradient([](GradientContext& c) { c.set(0, c.Op("ReverseV2", {c.grad(), c.input(1)})); });
+      .Gradient(SameOpGradient);
+  ops.Add("Reverse")
+      .Input("tensor: T")
+      .Input("dims: bool", InputUse::kHost)
+      .Output("output: T")
+      .Attr("T: type")
+      .Infer(ReverseByFlagsShape)
+      .Expand(ExpandReverseByFlags)
+      .Gradient(SameOpGradient);
+  ops.Add("ReverseSequence")
+      .Input("input: T")
+      .Input("seq_lengths: Tlen")
+      .Output("output: T")
+      .Attr("seq_dim: int")
+      .Attr("batch_dim: int = 0")
+      .Attr("T: type")
+      .Attr("Tlen: {int32, int64} = int64")
+      .Infer(ReverseSequenceShape)
+      .Gradient(ReverseSequenceGradient);
+  ops.Add("Roll")
+      .Input("input: T")
+      .Input("shift: Tshift", InputUse::kHost)
+      .Input("axis: Taxis", InputUse::kHost)
+      .Output("output: T")
+      .Attr("T: type")
+      .Attr("Tshift: {int32, int64}")
+      .Attr("Taxis: {int32, int64}")
+      .Infer(RollShape)
+      .Gradient(RollGradient);
 
   constexpr std::string_view kMode = "mode: {'REFLECT', 'SYMMETRIC'}";
   AddPadding(ops, "Pad").Infer(PadShape).Gradient(PadGradient);

@@ -36,15 +36,8 @@ void DynamicStitchGradient(GradientContext& c) {
 void ScatterNdShape(ShapeContext& c) {
   c.input(2).WithRank(1);
   const Shape result = c.input_as_shape(2);
-  const Shape indices = c.input(0).WithRankAtLeast(1);
+  CheckUpdates(result, c.input(0), c.input(1));
   c.set_output(0, result);
-  const int64_t depth = indices.dim(-1);
-  if (!result.has_rank() || depth == kUnknownDim) return;
-  if (depth > result.rank() ||
-      !c.input(1).IsCompatibleWith(indices.Slice(0, -1).Concat(result.Slice(depth)))) {
-    throw InvalidArgument("Updates of shape ", c.input(1), " at indices of shape ", indices,
-                          " do not fit shape ", result);
-  }
 }
 
 void SparseToDenseShape(ShapeContext& c) {

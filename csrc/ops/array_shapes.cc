@@ -211,6 +211,13 @@ void DefineOps(OpRegistry& ops) {
       .Gradient(RestoreShape);
   AddView(ops, "EnsureShape").Attr("shape: shape").Infer(EnsureShapeShape).Gradient(PassGradients);
   AddView(ops, "StopGradient").Infer(UnchangedShape).NotDifferentiable();
+  for (const char* name : {"Snapshot", "GuaranteeConst"}) AddView(ops, name).Infer(UnchangedShape);
+  ops.Add("DeepCopy")
+      .Input("x: T")
+      .Output("y: T")
+      .Attr("T: type")
+      .Is(Trait::kView)
+      .Infer(UnchangedShape);
   AddView(ops, "PreventGradient")
       .Attr("message: string = ''")
       .Infer(UnchangedShape)

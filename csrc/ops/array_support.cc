@@ -31,6 +31,16 @@ Shape InsertAxis(const Shape& shape, int64_t axis, int64_t size) {
   return Shape(std::move(dims));
 }
 
+void CheckUpdates(const Shape& target, const Shape& indices, const Shape& updates) {
+  const int64_t depth = indices.WithRankAtLeast(1).dim(-1);
+  if (!target.has_rank() || depth == kUnknownDim) return;
+  if (depth > target.rank() ||
+      !updates.IsCompatibleWith(indices.Slice(0, -1).Concat(target.Slice(depth)))) {
+    throw InvalidArgument("Updates of shape ", updates, " at indices of shape ", indices,
+                          " do not fit shape ", target);
+  }
+}
+
 Output Concat(const Builder& b, std::vector<Output> values, int axis) {
   values.push_back(b.Int(axis));
   if (values.size() == 2) return b.Op("Identity", {values[0]}, {}, "concat");

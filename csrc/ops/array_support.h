@@ -18,6 +18,8 @@ int64_t SizeInput(ShapeContext& c, int input, const char* what);
 // `data` without its leading axes, which must fit the shape `indices`.
 Shape ShapeAfter(const Shape& data, const Shape& indices);
 Shape InsertAxis(const Shape& shape, int64_t axis, int64_t size);
+// Throws unless `updates` has a slice of `target` for each tuple in the last axis of `indices`.
+void CheckUpdates(const Shape& target, const Shape& indices, const Shape& updates);
 
 // For gradients. Each adds the nodes that the Python call or operator adds.
 

@@ -1,4 +1,6 @@
 // Reductions and scans along axes.
+#include "ops/reductions.h"
+
 #include <algorithm>
 #include <limits>
 #include <optional>
@@ -11,9 +13,7 @@
 #include "ops/terms.h"
 
 namespace headrace {
-namespace {
 
-// An axis may be named more than once.
 Shape ReducedShape(const Shape& input, const Dims& axes, bool keep_dims) {
   Dims is_reduced(input.dims().size());
   for (const int64_t axis : axes) is_reduced[CanonicalAxis(axis, input.rank())] = 1;
@@ -28,6 +28,18 @@ Shape ReducedShape(const Shape& input, const Dims& axes, bool keep_dims) {
   return Shape(std::move(dims));
 }
 
+Output KeptShape(const Builder& b, Output input_shape, Output axes) {
+  const Output rank = SizeOf(b, input_shape);
+  const Output wrapped =
+      b.Op("FloorMod", {b.Op("AddV2", {CastTo(b, axes, DType::kInt32), rank}), rank});
+  const Output ones = b.Op("Fill", {ShapeOf(b, wrapped), b.Int(1)});
+  return b.Op("DynamicStitch",
+              {b.Op("Range", {b.Int(0), rank, b.Int(1)}), wrapped, input_shape, ones});
+}
+
+namespace {
+
+// An axis may be named more than once.
 void ReductionShape(ShapeContext& c) {
   c.input(1).WithRankAtMost(1);
   const Shape& input = c.input(0);
@@ -54,16 +66,6 @@ void ArgReductionShape(ShapeContext& c) {
 void ScanShape(ShapeContext& c) {
   c.input(1).WithRank(0);
   UnchangedShape(c);
-}
-
-// The shape that ReducedShape gives with keep_dims, computed by the graph.
-Output KeptShape(const Builder& b, Output input_shape, Output axes) {
-  const Output rank = SizeOf(b, input_shape);
-  const Output wrapped =
-      b.Op("FloorMod", {b.Op("AddV2", {CastTo(b, axes, DType::kInt32), rank}), rank});
-  const Output ones = b.Op("Fill", {ShapeOf(b, wrapped), b.Int(1)});
-  return b.Op("DynamicStitch",
-              {b.Op("Range", {b.Int(0), rank, b.Int(1)}), wrapped, input_shape, ones});
 }
 
 // A quotient of sizes, which is zero where both are.

@@ -37,6 +37,7 @@ if _TYPE_CHECKING:
     from headrace import math as math
     from headrace import nn as nn
     from headrace import quantization as quantization
+    from headrace import sets as sets
     from headrace import signal as signal
     from headrace import sparse as sparse
     from headrace import spectral as spectral
@@ -53,6 +54,7 @@ if _TYPE_CHECKING:
     from headrace.linalg._top_level import *
     from headrace.math._rare import *
     from headrace.quantization import *
+    from headrace.sparse._top_level import *
     from headrace.strings._top_level import *
 
 multinomial = random.multinomial

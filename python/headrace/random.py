@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from headrace import dtypes, raw_ops
+from headrace import _lazy, dtypes, raw_ops
 from headrace._array import zeros_like
 from headrace._framework import (
     DType,
@@ -39,6 +39,11 @@ __all__ = [
 ]
 
 _Sampler = Callable[..., Tensor]
+
+_SAMPLERS = ("all", "fixed_unigram", "learned_unigram", "log_uniform", "uniform")
+__getattr__ = _lazy.attributes(
+    __name__, {"headrace._candidate_samplers": [f"{kind}_candidate_sampler" for kind in _SAMPLERS]}
+)
 
 # Both are TensorFlow's values, on which the streams of seeded programs depend.
 _DEFAULT_GRAPH_SEED = 87654321

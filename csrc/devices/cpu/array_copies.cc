@@ -77,6 +77,32 @@ Kernel BindReverse(BindContext& b) {
   return Copies(b).Read(0, window);
 }
 
+// Each axis that is shifted cuts every block in two, and the halves change places.
+Kernel BindRoll(BindContext& b) {
+  const Shape& shape = b.input_shape(0);
+  const Dims amounts = HostInts(b, 1);
+  const Dims axes = HostInts(b, 2);
+  Dims shifts(shape.dims().size());
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const int axis = CanonicalAxis(axes[i], shape.rank());
+    const int64_t size = shape.dim(axis);
+    shifts[axis] = (shifts[axis] + amounts[i] % size + size) % size;
+  }
+  std::vector<std::pair<Window, Window>> blocks = {{InputWindow(b), OutputWindow(b)}};
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    const int64_t shift = shifts[axis];
+    const int64_t rest = shape.dim(axis) - shift;
+    if (shift == 0) continue;
+    for (const auto& [from, to] : std::exchange(blocks, {})) {
+      blocks.emplace_back(from.Sliced(axis, 0, rest), to.Sliced(axis, shift, rest));
+      blocks.emplace_back(from.Sliced(axis, rest, shift), to.Sliced(axis, 0, shift));
+    }
+  }
+  Copies copies(b);
+  for (const auto& [from, to] : blocks) copies.Add(0, from, to);
+  return copies;
+}
+
 // Lays inputs [first, first + count) side by side along an axis of the output.
 Kernel Join(BindContext& b, int first, int count, int64_t given_axis) {
   const Window whole = OutputWindow(b);
@@ -259,6 +285,7 @@ void AddKernels(KernelRegistry& kernels) {
       {"Tile", BindTile},
       {"Transpose", BindTranspose},
       {"ReverseV2", BindReverse},
+      {"Roll", BindRoll},
       {"Pack", BindPack},
       {"Concat", BindConcat},
       {"ConcatV2", BindConcatV2},

@@ -71,11 +71,40 @@ Kernel BindDynamicPartition(BindContext& b) {
   };
 }
 
+Kernel BindReverseSequence(BindContext& b) {
+  const Shape& shape = b.input_shape(0);
+  const int64_t time_axis = b.attr("seq_dim").AsInt();
+  const int64_t batch_axis = b.attr("batch_dim").AsInt();
+  // Whatever follows both axes moves as one row.
+  const int64_t end_axis = std::max(time_axis, batch_axis) + 1;
+  return [rows = Rows(b.input(0).dtype, shape.Slice(end_axis).num_elements()),
+          count = shape.Slice(0, end_axis).num_elements(), steps = shape.dim(time_axis),
+          time_stride = shape.Slice(time_axis + 1, end_axis).num_elements(),
+          batch_stride = shape.Slice(batch_axis + 1, end_axis).num_elements(),
+          batch = shape.dim(batch_axis), index_type = b.input(1).dtype](KernelContext& k) {
+    const Indices lengths(index_type, k.input(1));
+    for (int64_t i = 0; i < batch; ++i) {
+      if (lengths[i] < 0 || lengths[i] > steps) {
+        throw InvalidArgument("seq_lengths[", i, "] = ", lengths[i], " is not in [0, ", steps, "]");
+      }
+    }
+    k.pool().ParallelRanges(count, 10 + rows.copy_nanos(), [&](int64_t row, int64_t end) {
+      for (; row < end; ++row) {
+        const int64_t time = row / time_stride % steps;
+        const int64_t length = lengths[row / batch_stride % batch];
+        const int64_t distance = time < length ? length - 1 - 2 * time : 0;
+        rows.Copy(k.input(0), row + distance * time_stride, k.output(0), row);
+      }
+    });
+  };
+}
+
 void AddKernels(KernelRegistry& kernels) {
   for (const char* op : {"Gather", "GatherV2", "ResourceGather"}) {
     kernels.Add(op, kAllTypes, BindGather);
   }
   for (const char* op : {"GatherNd", "ResourceGatherNd"}) kernels.Add(op, kAllTypes, BindGatherNd);
+  kernels.Add("ReverseSequence", kAllTypes, BindReverseSequence);
   kernels.Add("DynamicPartition", kAllTypes, BindDynamicPartition);
 }
 

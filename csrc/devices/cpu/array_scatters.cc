@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "devices/cpu/row_update.h"
+#include "devices/cpu/short_floats.h"
 #include "devices/cpu/strided_copy.h"
 #include "devices/kernel_registry.h"
 
@@ -79,6 +80,26 @@ Kernel BindScatterNd(BindContext& b) {
   };
 }
 
+// Copies input 0, and then combines its rows with the updates by the binary op `op`.
+Kernel BindTensorScatter(BindContext& b, std::string_view op) {
+  const Shape& result = b.output_shape(0);
+  const int64_t depth = b.input_shape(1).dim(-1);
+  const Rows rows(b.output(0).dtype, result.Slice(depth).num_elements());
+  return [rows, update = BindRowUpdate(op, rows), size = result.num_elements(),
+          count = b.input_shape(1).Slice(0, -1).num_elements(),
+          sizes = result.Slice(0, depth).dims(), index_type = b.input(1).dtype](KernelContext& k) {
+    CopyElements(rows.dtype(), k.input(0), k.output(0), size);
+    const Indices index(index_type, k.input(1));
+    for (int64_t i = 0; i < count; ++i) {
+      update(rows.At(k.output(0), index.CheckedTuple(i, sizes)), rows.At(k.input(2), i), k.pool());
+    }
+  };
+}
+
+Kernel BindTensorScatterUpdate(BindContext& b) { return BindTensorScatter(b, ""); }
+Kernel BindTensorScatterAdd(BindContext& b) { return BindTensorScatter(b, "Add"); }
+Kernel BindTensorScatterSub(BindContext& b) { return BindTensorScatter(b, "Sub"); }
+
 Kernel BindDynamicStitch(BindContext& b) {
   const int parts = b.num_inputs() / 2;
   const Shape row_shape = b.output_shape(0).Slice(1);
@@ -128,6 +149,13 @@ Kernel BindSparseToDense(BindContext& b) {
 
 void AddKernels(KernelRegistry& kernels) {
   kernels.Add("ScatterNd", kAllTypes, BindScatterNd);
+  kernels.Add("TensorScatterUpdate", kAllTypes, BindTensorScatterUpdate);
+  for (const char* op : {"TensorScatterAdd", "ScatterNdNonAliasingAdd"}) {
+    kernels.Add(op, kShortFloatTypes, InFloat32<BindTensorScatterAdd>);
+    kernels.Add(op, kSummableTypes, BindTensorScatterAdd);
+  }
+  kernels.Add("TensorScatterSub", kShortFloatTypes, InFloat32<BindTensorScatterSub>);
+  kernels.Add("TensorScatterSub", kSummableTypes, BindTensorScatterSub);
   kernels.Add("DynamicStitch", kAllTypes, BindDynamicStitch);
   kernels.Add("ParallelDynamicStitch", kAllTypes, BindDynamicStitch);
   kernels.Add("SparseToDense", kAllTypes, BindSparseToDense);

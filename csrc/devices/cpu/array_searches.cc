@@ -1,115 +1,62 @@
-// Kernels that find elements by their values. Each turns the elements into integer keys first, so
-// that one copy of its algorithm serves every dtype.
-#include <algorithm>
-#include <cstring>
-#include <limits>
-#include <numeric>
+// Kernels that find elements by their values.
 #include <string>
-#include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "devices/cpu/keys.h"
 #include "devices/cpu/rows.h"
 #include "devices/kernel_registry.h"
 
 namespace headrace {
 namespace {
 
-// Keys are ordered as their elements are. Both zeros have the key 0, and NaN has the largest.
-using Key = int64_t;
-constexpr Key kNanKey = INT64_MAX;
-
-template <typename T>
-void IntegerKeys(const void* data, std::span<Key> keys) {
-  std::copy_n(static_cast<const T*>(data), keys.size(), keys.begin());
-}
-
-// A float's bits are its sign and its magnitude.
-template <typename Bits>
-void FloatKeys(const void* data, std::span<Key> keys, Key infinity) {
-  for (size_t i = 0; i < keys.size(); ++i) {
-    Bits bits = 0;
-    std::memcpy(&bits, static_cast<const Bits*>(data) + i, sizeof bits);
-    const Key magnitude = bits & std::numeric_limits<Bits>::max();
-    keys[i] = magnitude > infinity ? kNanKey : bits < 0 ? -magnitude : magnitude;
-  }
-}
-
-// A complex number has two keys. Those of uint64 are out of order from 2**63 on.
-void WriteKeys(DType dtype, const void* data, std::span<Key> keys) {
-  switch (dtype) {
-    case DType::kFloat16: return FloatKeys<int16_t>(data, keys, 0x7c00);
-    case DType::kBFloat16: return FloatKeys<int16_t>(data, keys, 0x7f80);
-    case DType::kFloat32:
-    case DType::kComplex64: return FloatKeys<int32_t>(data, keys, 0x7f80'0000);
-    case DType::kFloat64:
-    case DType::kComplex128: return FloatKeys<int64_t>(data, keys, 0x7ff0'0000'0000'0000);
-    case DType::kInt8:
-    case DType::kQInt8: return IntegerKeys<int8_t>(data, keys);
-    case DType::kInt16:
-    case DType::kQInt16: return IntegerKeys<int16_t>(data, keys);
-    case DType::kInt32:
-    case DType::kQInt32: return IntegerKeys<int32_t>(data, keys);
-    case DType::kBool:
-    case DType::kUInt8:
-    case DType::kQUInt8: return IntegerKeys<uint8_t>(data, keys);
-    case DType::kUInt16:
-    case DType::kQUInt16: return IntegerKeys<uint16_t>(data, keys);
-    case DType::kUInt32: return IntegerKeys<uint32_t>(data, keys);
-    default: return IntegerKeys<int64_t>(data, keys);
-  }
-}
-
-// Numbers the distinct values of one dtype from 0, in the order in which it meets them.
-class Numbering {
- public:
-  explicit Numbering(DType dtype) : dtype_(dtype) {}
-
-  // The elements must outlive this object.
-  std::vector<int64_t> Number(const void* data, int64_t count) {
-    std::vector<int64_t> numbers(count);
-    if (dtype_ == DType::kString) {
-      const auto* strings = static_cast<const std::string*>(data);
-      for (int64_t i = 0; i < count; ++i) numbers[i] = Find(by_string_, strings[i]);
-      return numbers;
-    }
-    WriteKeys(dtype_, data, numbers);
-    const bool has_nan = kFloatTypes.contains(dtype_);
-    for (int64_t& key : numbers) key = has_nan && key == kNanKey ? size_++ : Find(by_key_, key);
-    return numbers;
-  }
-  int64_t size() const { return size_; }
-
- private:
-  template <typename Map>
-  int64_t Find(Map& map, typename Map::key_type value) {
-    const auto [entry, is_new] = map.try_emplace(value, size_);
-    if (is_new) ++size_;
-    return entry->second;
-  }
-
-  DType dtype_;
-  int64_t size_ = 0;
-  std::unordered_map<Key, int64_t> by_key_;
-  std::unordered_map<std::string_view, int64_t> by_string_;
-};
-
 Tensor IndexVector(DType dtype, std::span<const int64_t> values) {
   return Tensor::FromInts(dtype, {std::ssize(values)}, values);
 }
 
+// A tensor as [outer, count, inner], whose slices along the middle axis are compared.
+struct Slices {
+  int64_t outer;
+  int64_t count;
+  int64_t inner;
+};
+
+// Numbers the distinct slices, as Numbering does elements.
+std::vector<int64_t> NumberSlices(DType dtype, const void* data, Slices slices) {
+  const auto [outer, count, inner] = slices;
+  std::vector<int64_t> elements = Numbering(dtype).Number(data, outer * count * inner);
+  if (outer * inner == 1) return elements;
+  std::vector<std::string> spellings(count);
+  for (int64_t run = 0; inner > 0 && run < outer * count; ++run) {
+    spellings[run % count].append(reinterpret_cast<const char*>(&elements[run * inner]),
+                                  inner * sizeof(int64_t));
+  }
+  return Numbering(DType::kString).Number(spellings.data(), count);
+}
+
 Kernel BindUnique(BindContext& b) {
-  return [x = b.input(0), index_type = b.output(1).dtype,
+  const Shape& shape = b.input_shape(0);
+  const Dims axes = b.num_inputs() == 2 ? b.input_value(1).ToInts() : Dims();
+  const int axis = axes.empty() ? 0 : CanonicalAxis(axes[0], shape.rank());
+  const Slices slices = {shape.Slice(0, axis).num_elements(), shape.dim(axis),
+                         shape.Slice(axis + 1).num_elements()};
+  return [=, rows = Rows(b.input(0).dtype, slices.inner), index_type = b.output(1).dtype,
           has_counts = b.num_outputs() == 3](KernelContext& k) {
-    Numbering numbering(x.dtype);
-    const std::vector<int64_t> numbers = numbering.Number(k.input(0), x.shape.num_elements());
-    std::vector<int64_t> firsts(numbering.size());
-    std::vector<int64_t> counts(numbering.size());
-    for (int64_t i = 0; i < std::ssize(numbers); ++i) {
-      if (counts[numbers[i]]++ == 0) firsts[numbers[i]] = i;
+    const std::vector<int64_t> numbers = NumberSlices(rows.dtype(), k.input(0), slices);
+    std::vector<int64_t> firsts;
+    std::vector<int64_t> counts(slices.count);
+    for (int64_t i = 0; i < slices.count; ++i) {
+      if (counts[numbers[i]]++ == 0) firsts.push_back(i);
     }
-    k.SetOutput(0, Rows(x.dtype, 1).Select(k.input(0), firsts));
+    const int64_t distinct = std::ssize(firsts);
+    counts.resize(distinct);
+    Tensor y(rows.dtype(), shape.WithDim(axis, distinct));
+    for (int64_t outer = 0; y.num_elements() > 0 && outer < slices.outer; ++outer) {
+      for (int64_t i = 0; i < distinct; ++i) {
+        rows.Copy(k.input(0), outer * slices.count + firsts[i], y.data(), outer * distinct + i);
+      }
+    }
+    k.SetOutput(0, std::move(y));
     k.SetOutput(1, IndexVector(index_type, numbers));
     if (has_counts) k.SetOutput(2, IndexVector(index_type, counts));
   };
@@ -164,49 +111,32 @@ Kernel BindWhere(BindContext& b) {
   };
 }
 
-// Puts the columns of the k largest keys first, in order. Among equals the lower column wins.
-void RankColumns(std::span<const Key> keys, std::span<int32_t> columns, int64_t k) {
-  std::iota(columns.begin(), columns.end(), 0);
-  const auto comes_first = [&](int32_t a, int32_t b) {
-    return keys[a] != keys[b] ? keys[a] > keys[b] : a < b;
-  };
-  std::partial_sort(columns.begin(), columns.begin() + k, columns.end(), comes_first);
-}
-
-// The results are always sorted, which `sorted = false` allows.
-Kernel BindTopK(BindContext& b) {
-  const int64_t width = b.input_shape(0).dim(-1);
-  if (width > INT32_MAX)
-    throw InvalidArgument("Rows of ", width, " are too long for int32 indices");
-  return [width, top = b.output_shape(0).dim(-1), elements = Rows(b.input(0).dtype, 1),
-          rows = b.input_shape(0).Slice(0, -1).num_elements()](KernelContext& k) {
-    k.pool().ParallelRanges(rows, 3.0 * static_cast<double>(width),
-                            [&](int64_t begin, int64_t end) {
-                              std::vector<Key> keys(width);
-                              std::vector<int32_t> columns(width);
-                              for (int64_t row = begin; row < end; ++row) {
-                                const void* values = elements.At(k.input(0), row * width);
-                                WriteKeys(elements.dtype(), values, keys);
-                                if (elements.dtype() == DType::kUInt64) {
-                                  for (Key& key : keys) key ^= INT64_MIN;
-                                }
-                                RankColumns(keys, columns, top);
-                                std::copy_n(columns.begin(), top, k.output<int32_t>(1) + row * top);
-                                for (int64_t i = 0; i < top; ++i)
-                                  elements.Copy(values, columns[i], k.output(0), row * top + i);
-                              }
-                            });
+Kernel BindUnravelIndex(BindContext& b) {
+  return [result = b.output(0), sizes_type = b.input(1),
+          count = b.input_shape(0).num_elements()](KernelContext& k) {
+    const Dims sizes = Tensor::Borrow(sizes_type, k.input(1)).ToInts();
+    const Shape shape(sizes);
+    if (!shape.is_known()) throw InvalidArgument("The sizes ", sizes, " must not be negative");
+    const Indices positions(result.dtype, k.input(0));
+    std::vector<int64_t> coordinates(result.shape.num_elements());
+    for (int64_t i = 0; i < count; ++i) {
+      int64_t rest = positions.Checked(i, shape.num_elements());
+      for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+        coordinates[axis * count + i] = rest % sizes[axis];
+        rest /= sizes[axis];
+      }
+    }
+    k.SetOutput(0, Tensor::FromInts(result.dtype, result.shape, coordinates));
   };
 }
 
 void AddKernels(KernelRegistry& kernels) {
-  constexpr DTypeSet kComparable =
-      kRealTypes | kQuantizedTypes | DTypeSet{DType::kBool, DType::kString};
-  kernels.Add("Unique", kComparable, BindUnique);
-  kernels.Add("UniqueWithCounts", kComparable, BindUnique);
-  kernels.Add("ListDiff", kComparable, BindListDiff);
+  for (const char* op : {"Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2"}) {
+    kernels.Add(op, kComparableTypes, BindUnique);
+  }
+  kernels.Add("ListDiff", kComparableTypes, BindListDiff);
   kernels.Add("Where", kPlainTypes, BindWhere);
-  kernels.Add("TopKV2", kRealTypes, BindTopK);
+  kernels.Add("UnravelIndex", kIndexTypes, BindUnravelIndex);
 }
 
 const KernelFamily kFamily(kCpu, AddKernels);

@@ -15,20 +15,30 @@ from headrace._array.filling import (
     zeros,
     zeros_like,
 )
-from headrace._array.gathering import boolean_mask, dynamic_partition, gather, gather_nd
+from headrace._array.gathering import (
+    batch_gather,
+    boolean_mask,
+    dynamic_partition,
+    gather,
+    gather_nd,
+)
 from headrace._array.indexing import newaxis, slice, strided_slice
-from headrace._array.joining import concat, split, stack, unstack
+from headrace._array.joining import concat, parallel_stack, split, stack, unstack
 from headrace._array.layout import (
     broadcast_to,
     invert_permutation,
     meshgrid,
     pad,
+    repeat,
     reverse,
+    reverse_sequence,
     reverse_v2,
+    roll,
     tile,
     transpose,
 )
 from headrace._array.placeholders import (
+    guarantee_const,
     identity,
     identity_n,
     placeholder,
@@ -38,9 +48,22 @@ from headrace._array.placeholders import (
 from headrace._array.scattering import (
     dynamic_stitch,
     scatter_nd,
+    tensor_scatter_add,
+    tensor_scatter_nd_add,
+    tensor_scatter_nd_sub,
+    tensor_scatter_nd_update,
+    tensor_scatter_sub,
+    tensor_scatter_update,
     unsorted_segment_sum,
 )
-from headrace._array.searching import setdiff1d, unique, unique_with_counts, where, where_v2
+from headrace._array.searching import (
+    setdiff1d,
+    unique,
+    unique_with_counts,
+    unravel_index,
+    where,
+    where_v2,
+)
 from headrace._array.shapes import (
     broadcast_dynamic_shape,
     broadcast_static_shape,
@@ -53,6 +76,7 @@ from headrace._array.shapes import (
     size,
     squeeze,
 )
+from headrace._array.sorting import argsort, searchsorted, sort
 from headrace._array.sparse import (
     convert_to_tensor_or_sparse_tensor,
     sparse_placeholder,
@@ -64,6 +88,8 @@ from headrace._array.sparse_tensor import SparseTensor, SparseTensorValue
 __all__ = [
     "SparseTensor",
     "SparseTensorValue",
+    "argsort",
+    "batch_gather",
     "boolean_mask",
     "broadcast_dynamic_shape",
     "broadcast_static_shape",
@@ -77,6 +103,7 @@ __all__ = [
     "fill",
     "gather",
     "gather_nd",
+    "guarantee_const",
     "identity",
     "identity_n",
     "invert_permutation",
@@ -88,20 +115,26 @@ __all__ = [
     "ones",
     "ones_like",
     "pad",
+    "parallel_stack",
     "placeholder",
     "placeholder_with_default",
     "range",
     "rank",
+    "repeat",
     "reshape",
     "reverse",
+    "reverse_sequence",
     "reverse_v2",
+    "roll",
     "scatter_nd",
+    "searchsorted",
     "sequence_mask",
     "setdiff1d",
     "shape",
     "shape_n",
     "size",
     "slice",
+    "sort",
     "sparse_placeholder",
     "sparse_tensor_to_dense",
     "sparse_to_dense",
@@ -110,10 +143,17 @@ __all__ = [
     "stack",
     "stop_gradient",
     "strided_slice",
+    "tensor_scatter_add",
+    "tensor_scatter_nd_add",
+    "tensor_scatter_nd_sub",
+    "tensor_scatter_nd_update",
+    "tensor_scatter_sub",
+    "tensor_scatter_update",
     "tile",
     "transpose",
     "unique",
     "unique_with_counts",
+    "unravel_index",
     "unsorted_segment_sum",
     "unstack",
     "where",

@@ -7,7 +7,7 @@ import contextlib
 from headrace import raw_ops
 from headrace._array.joining import concat
 from headrace._array.shapes import reshape, shape, squeeze
-from headrace._array.support import call
+from headrace._array.support import call, cast
 from headrace._framework import Tensor, TensorLike, convert_to_tensor, is_tensor, name_scope
 
 
@@ -38,13 +38,43 @@ def gather(
 def gather_nd(
     params: TensorLike, indices: TensorLike, name: str | None = None, batch_dims: int = 0
 ) -> Tensor:
-    """The elements or slices of `params` whose coordinates are the last axis of `indices`."""
-    if batch_dims != 0:
-        raise NotImplementedError("gather_nd does not support batch_dims")
-    with contextlib.suppress(AttributeError):  # as in `gather`
-        slices: Tensor = params.gather_nd(indices, name=name)
-        return slices
-    return call("GatherNd", params=params, indices=indices, name=name)
+    """The elements or slices of `params` whose coordinates are the last axis of `indices`.
+
+    The first `batch_dims` axes of both are a batch, each member of which has its own indices.
+    """
+    if batch_dims == 0:
+        with contextlib.suppress(AttributeError):  # as in `gather`
+            slices: Tensor = params.gather_nd(indices, name=name)
+            return slices
+        return call("GatherNd", params=params, indices=indices, name=name)
+    with name_scope(name, "BatchGatherND", [params, indices]) as scope:
+        params = convert_to_tensor(params, name="params")
+        indices = convert_to_tensor(indices, name="indices")
+        if batch_dims < 0:
+            raise ValueError(f"batch_dims must not be negative, but is {batch_dims}")
+        params.shape.with_rank_at_least(batch_dims + 1)
+        indices.shape.with_rank_at_least(batch_dims + 1)
+        params.shape[:batch_dims].assert_is_compatible_with(indices.shape[:batch_dims])
+        whole = concat([_batch_coordinates(indices, batch_dims), indices], -1)
+        if (depth := indices.shape[-1:].num_elements()) is not None:
+            whole.set_shape(indices.shape[:-1].concatenate([batch_dims + depth]))
+        return call("GatherNd", params=params, indices=whole, name=scope)
+
+
+def _batch_coordinates(indices: Tensor, batch_dims: int) -> Tensor:
+    """For each tuple of `indices`, its own position along the first `batch_dims` axes."""
+    tuples = shape(indices)[:-1]
+    positions = call("Where", condition=call("Fill", dims=tuples, value=True))[:, :batch_dims]
+    return reshape(cast(positions, indices.dtype.base_dtype), concat([tuples, [batch_dims]], 0))
+
+
+def batch_gather(params: TensorLike, indices: TensorLike, name: str | None = None) -> Tensor:
+    """`gather` with all axes of `indices` but the last as the batch."""
+    with name_scope(name, "BatchGather", [params, indices]):
+        indices = convert_to_tensor(indices, name="indices")
+        if indices.shape.ndims is None:
+            raise ValueError("batch_gather needs indices of a known rank")
+        return gather(params, indices, batch_dims=indices.shape.ndims - 1)
 
 
 def dynamic_partition(

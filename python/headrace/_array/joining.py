@@ -81,6 +81,14 @@ def stack(values: TensorLike, axis: int = 0, name: str | None = "stack") -> Tens
     return call("Pack", values=values, axis=axis, name=name)
 
 
+def parallel_stack(values: Sequence[TensorLike], name: str | None = "parallel_stack") -> Tensor:
+    """`stack` along axis 0, for tensors of a known shape. It has no gradient."""
+    with name_scope(name, "parallel_stack", values):
+        whole = [len(values), *convert_to_tensor(values[0]).shape]
+        rows = [call("ExpandDims", input=value, axis=0) for value in values]
+        return call("ParallelConcat", values=rows, shape=whole)
+
+
 def unstack(
     value: TensorLike, num: int | None = None, axis: int = 0, name: str | None = "unstack"
 ) -> list[Tensor]:

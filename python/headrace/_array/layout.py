@@ -2,10 +2,22 @@
 
 from __future__ import annotations
 
+from headrace import dtypes
 from headrace._array.filling import ones
-from headrace._array.shapes import reshape, size
-from headrace._array.support import call
-from headrace._framework import Tensor, TensorLike, convert_to_tensor, is_tensor, name_scope
+from headrace._array.filling import range as range_
+from headrace._array.gathering import gather
+from headrace._array.joining import concat
+from headrace._array.shapes import expand_dims, reshape, size
+from headrace._array.shapes import shape as shape_of
+from headrace._array.support import call, cast
+from headrace._framework import (
+    Tensor,
+    TensorLike,
+    convert_to_tensor,
+    is_tensor,
+    name_scope,
+    renamed,
+)
 
 
 def tile(input: TensorLike, multiples: TensorLike, name: str | None = None) -> Tensor:
@@ -45,6 +57,65 @@ def reverse(tensor: TensorLike, axis: TensorLike, name: str | None = None) -> Te
 
 
 reverse_v2 = reverse
+
+
+def reverse_sequence(
+    input: TensorLike,
+    seq_lengths: TensorLike,
+    seq_axis: int | None = None,
+    batch_axis: int | None = None,
+    name: str | None = None,
+    seq_dim: int | None = None,
+    batch_dim: int | None = None,
+) -> Tensor:
+    """Reverse the first `seq_lengths[i]` steps along `seq_axis`, for member i of the batch."""
+    return call(
+        "ReverseSequence",
+        input=input,
+        seq_lengths=seq_lengths,
+        seq_dim=renamed("seq_axis", seq_axis, "seq_dim", seq_dim),
+        batch_dim=renamed("batch_axis", batch_axis, "batch_dim", batch_dim),
+        name=name,
+    )
+
+
+def roll(input: TensorLike, shift: TensorLike, axis: TensorLike, name: str | None = None) -> Tensor:
+    """Move the elements `shift` places along `axis`. Those that fall off come round again."""
+    return call("Roll", input=input, shift=shift, axis=axis, name=name)
+
+
+def _repeat_all(x: Tensor, times: Tensor, axis: int, rank: int) -> Tensor:
+    sizes = shape_of(x)
+    multiples = [times if i == axis + 1 else 1 for i in range(rank + 1)]
+    copies = tile(expand_dims(x, axis + 1), multiples)
+    return reshape(copies, concat([sizes[:axis], [sizes[axis] * times], sizes[axis + 1 :]], 0))
+
+
+def _repeat_each(x: Tensor, times: Tensor, axis: int) -> Tensor:
+    times = broadcast_to(times, [shape_of(x)[axis]])
+    times = call("Maximum", x=times, y=0)
+    ends = call("Cumsum", x=times, axis=0)
+    places = range_(call("Sum", input=times, axis=0))
+    return gather(x, call("UpperBound", sorted_inputs=[ends], values=[places])[0], axis=axis)
+
+
+def repeat(
+    input: TensorLike, repeats: TensorLike, axis: int | None = None, name: str | None = None
+) -> Tensor:
+    """Repeat slice i along `axis` `repeats[i]` times, or all alike. Without an axis, flatten."""
+    with name_scope(name, "Repeat", [input, repeats]):
+        x = reshape(input, [-1]) if axis is None else convert_to_tensor(input, name="data")
+        times = cast(convert_to_tensor(repeats, name="repeats"), dtypes.int32)
+        times.shape.with_rank_at_most(1)
+        x = expand_dims(x, 0) if x.shape.ndims == 0 else x
+        rank, axis = x.shape.ndims, axis or 0
+        if rank is None:
+            return _repeat_each(x, times, axis)
+        if not -rank <= axis < rank:
+            raise ValueError(f"Axis {axis} is out of range for a tensor of rank {rank}")
+        if times.shape.num_elements() == 1:
+            return _repeat_all(x, reshape(times, []), axis % rank, rank)
+        return _repeat_each(x, times, axis % rank)
 
 
 def pad(

@@ -34,3 +34,8 @@ def identity_n(input: Sequence[TensorLike], name: str | None = None) -> list[Ten
 def stop_gradient(input: TensorLike, name: str | None = None) -> Tensor:
     """The value of `input`, which gradients treat as a constant."""
     return call("StopGradient", input=input, name=name)
+
+
+def guarantee_const(input: TensorLike, name: str | None = None) -> Tensor:
+    """`input`, with the promise that it never changes. The compiler makes no use of that."""
+    return call("GuaranteeConst", input=input, name=name)

@@ -28,6 +28,32 @@ def scatter_nd(
     return call("ScatterNd", indices=indices, updates=updates, shape=shape, name=name)
 
 
+def tensor_scatter_nd_update(
+    tensor: TensorLike, indices: TensorLike, updates: TensorLike, name: str | None = None
+) -> Tensor:
+    """A copy of `tensor` with `updates` put at the coordinates in the last axis of `indices`."""
+    return call("TensorScatterUpdate", tensor=tensor, indices=indices, updates=updates, name=name)
+
+
+def tensor_scatter_nd_add(
+    tensor: TensorLike, indices: TensorLike, updates: TensorLike, name: str | None = None
+) -> Tensor:
+    """A copy of `tensor` with `updates` added at the coordinates in the last axis of `indices`."""
+    return call("TensorScatterAdd", tensor=tensor, indices=indices, updates=updates, name=name)
+
+
+def tensor_scatter_nd_sub(
+    tensor: TensorLike, indices: TensorLike, updates: TensorLike, name: str | None = None
+) -> Tensor:
+    """A copy of `tensor` with `updates` taken from the places in the last axis of `indices`."""
+    return call("TensorScatterSub", tensor=tensor, indices=indices, updates=updates, name=name)
+
+
+tensor_scatter_update = tensor_scatter_nd_update
+tensor_scatter_add = tensor_scatter_nd_add
+tensor_scatter_sub = tensor_scatter_nd_sub
+
+
 def unsorted_segment_sum(
     data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, name: str | None = None
 ) -> Tensor:

@@ -55,6 +55,11 @@ def setdiff1d(
     return raw_ops.ListDiff(x=x, y=y, out_idx=index_dtype, name=name)
 
 
+def unravel_index(indices: TensorLike, dims: TensorLike, name: str | None = None) -> Tensor:
+    """The coordinates of row-major positions in the shape `dims`, one row for each axis."""
+    return call("UnravelIndex", indices=indices, dims=dims, name=name)
+
+
 def top_k(
     input: TensorLike, k: TensorLike = 1, sorted: bool = True, name: str | None = None
 ) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from headrace import dtypes
+from headrace._array.support import call, cast
 from headrace._framework import (
     DType,
     Graph,
@@ -19,6 +20,12 @@ from headrace._framework import (
 )
 from headrace._framework.stacks import session_for
 from headrace.nest import _Composite
+
+# The dtypes in which integers are divided.
+_QUOTIENTS = {
+    **dict.fromkeys((dtypes.int8, dtypes.uint8, dtypes.int16, dtypes.uint16), dtypes.float32),
+    **dict.fromkeys((dtypes.int32, dtypes.int64), dtypes.float64),
+}
 
 
 class SparseTensorValue(NamedTuple):
@@ -97,6 +104,25 @@ class SparseTensor(Symbolic, _Composite):
         session = session_for(self.graph, session, self._values.name)
         value: SparseTensorValue = session.run(self, feed_dict)
         return value
+
+    def __mul__(self, y: TensorLike) -> SparseTensor:
+        return self._combined("mul", "SparseDenseCwiseMul", y)
+
+    def __truediv__(self, y: TensorLike) -> SparseTensor:
+        return self._combined("truediv", "SparseDenseCwiseDiv", y, _QUOTIENTS.get(self.dtype))
+
+    def _combined(
+        self, name: str, op_type: str, dense: TensorLike, dtype: DType | None = None
+    ) -> SparseTensor:
+        """Combine each stored element with the dense one that broadcasts to its place."""
+        with name_scope(None, name, [self._values, dense]) as scope:
+            operands = [self._values, convert_to_tensor(dense, self.dtype.base_dtype, "y")]
+            x, y = operands if dtype is None else (cast(each, dtype) for each in operands)
+            indices, shape = self._indices, self._dense_shape
+            values = call(
+                op_type, sp_indices=indices, sp_values=x, sp_shape=shape, dense=y, name=scope
+            )
+            return SparseTensor(indices, values, shape)
 
     def _components(self) -> list[Any]:
         return [self._indices, self._values, self._dense_shape]

@@ -9,12 +9,14 @@ from headrace import _lazy, _namespace
 from headrace._array import invert_permutation as invert_permutation
 from headrace._array import unsorted_segment_sum as unsorted_segment_sum
 from headrace._array.searching import top_k as top_k
+from headrace._array.sorting import in_top_k as in_top_k
 from headrace.math._arithmetic import *
 from headrace.math._arithmetic import div_no_nan as _div_no_nan
 from headrace.math._complex import *
 from headrace.math._elementary import *
 from headrace.math._elementary import softplus as softplus
 from headrace.math._elementary import softsign as softsign
+from headrace.math._fractions import zero_fraction as zero_fraction
 from headrace.math._logic import *
 from headrace.math._norms import l2_normalize as l2_normalize
 from headrace.math._reductions import *

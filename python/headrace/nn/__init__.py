@@ -2,8 +2,25 @@
 
 from headrace._array.blocks import depth_to_space, space_to_batch, space_to_depth
 from headrace._array.searching import top_k
-from headrace.math import l2_normalize, log_softmax, sigmoid, softmax, softplus, softsign, tanh
-from headrace.nn._activations import crelu, elu, leaky_relu, relu, relu6, selu
+from headrace._array.sorting import in_top_k
+from headrace._candidate_samplers import (
+    all_candidate_sampler,
+    fixed_unigram_candidate_sampler,
+    learned_unigram_candidate_sampler,
+    log_uniform_candidate_sampler,
+    uniform_candidate_sampler,
+)
+from headrace.math import (
+    l2_normalize,
+    log_softmax,
+    sigmoid,
+    softmax,
+    softplus,
+    softsign,
+    tanh,
+    zero_fraction,
+)
+from headrace.nn._activations import crelu, elu, leaky_relu, relu, relu6, selu, swish
 from headrace.nn._convolution import (
     atrous_conv2d,
     conv1d,
@@ -28,6 +45,15 @@ from headrace.nn._convolution_gradients import (
     depthwise_conv2d_backprop_filter,
     depthwise_conv2d_backprop_input,
 )
+from headrace.nn._ctc import (
+    collapse_repeated,
+    ctc_beam_search_decoder,
+    ctc_beam_search_decoder_v2,
+    ctc_greedy_decoder,
+    ctc_loss,
+    ctc_loss_v2,
+    ctc_unique_labels,
+)
 from headrace.nn._dense import bias_add, relu_layer, xw_plus_b
 from headrace.nn._dilation import with_space_to_batch
 from headrace.nn._dropout import dropout
@@ -38,7 +64,10 @@ from headrace.nn._image_normalization import (
     local_response_normalization,
 )
 from headrace.nn._losses import (
+    compute_average_loss,
     l2_loss,
+    log_poisson_loss,
+    scale_regularization_loss,
     sigmoid_cross_entropy_with_logits,
     softmax_cross_entropy_with_logits,
     softmax_cross_entropy_with_logits_v2,
@@ -61,6 +90,9 @@ from headrace.nn._pooling import (
     max_pool_with_argmax,
     pool,
 )
+from headrace.nn._sampled_losses import compute_accidental_hits, nce_loss, sampled_softmax_loss
+from headrace.nn._sparse_embedding import embedding_lookup_sparse, safe_embedding_lookup_sparse
+from headrace.nn._statistics import normalize_moments, sufficient_statistics, weighted_moments
 
 avg_pool2d = avg_pool
 conv3d_backprop_filter_v2 = conv3d_backprop_filter
@@ -69,6 +101,7 @@ depthwise_conv2d_native_backprop_input = depthwise_conv2d_backprop_input
 lrn = local_response_normalization
 
 __all__ = [
+    "all_candidate_sampler",
     "atrous_conv2d",
     "atrous_conv2d_transpose",
     "avg_pool",
@@ -79,6 +112,9 @@ __all__ = [
     "batch_norm_with_global_normalization",
     "batch_normalization",
     "bias_add",
+    "collapse_repeated",
+    "compute_accidental_hits",
+    "compute_average_loss",
     "conv1d",
     "conv1d_transpose",
     "conv2d",
@@ -92,6 +128,12 @@ __all__ = [
     "conv_transpose",
     "convolution",
     "crelu",
+    "ctc_beam_search_decoder",
+    "ctc_beam_search_decoder_v2",
+    "ctc_greedy_decoder",
+    "ctc_loss",
+    "ctc_loss_v2",
+    "ctc_unique_labels",
     "depth_to_space",
     "depthwise_conv2d",
     "depthwise_conv2d_backprop_filter",
@@ -103,15 +145,21 @@ __all__ = [
     "dropout",
     "elu",
     "embedding_lookup",
+    "embedding_lookup_sparse",
     "erosion2d",
+    "fixed_unigram_candidate_sampler",
     "fractional_avg_pool",
     "fractional_max_pool",
     "fused_batch_norm",
+    "in_top_k",
     "l2_loss",
     "l2_normalize",
     "leaky_relu",
+    "learned_unigram_candidate_sampler",
     "local_response_normalization",
+    "log_poisson_loss",
     "log_softmax",
+    "log_uniform_candidate_sampler",
     "lrn",
     "max_pool",
     "max_pool1d",
@@ -120,10 +168,15 @@ __all__ = [
     "max_pool_v2",
     "max_pool_with_argmax",
     "moments",
+    "nce_loss",
+    "normalize_moments",
     "pool",
     "relu",
     "relu6",
     "relu_layer",
+    "safe_embedding_lookup_sparse",
+    "sampled_softmax_loss",
+    "scale_regularization_loss",
     "selu",
     "separable_conv2d",
     "sigmoid",
@@ -136,9 +189,14 @@ __all__ = [
     "space_to_batch",
     "space_to_depth",
     "sparse_softmax_cross_entropy_with_logits",
+    "sufficient_statistics",
+    "swish",
     "tanh",
     "top_k",
+    "uniform_candidate_sampler",
     "weighted_cross_entropy_with_logits",
+    "weighted_moments",
     "with_space_to_batch",
     "xw_plus_b",
+    "zero_fraction",
 ]

@@ -2,8 +2,17 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from headrace import _array, dtypes, raw_ops
-from headrace._framework import Tensor, TensorLike, convert_to_tensor, name_scope
+from headrace._framework import (
+    Tensor,
+    TensorLike,
+    control_dependencies,
+    convert_to_tensor,
+    name_scope,
+)
+from headrace._gradients.custom import custom_gradient
 from headrace.math._casts import cast
 
 
@@ -41,3 +50,20 @@ def crelu(features: TensorLike, name: str | None = None, axis: int = -1) -> Tens
     with name_scope(name, "CRelu", [features]) as scope:
         features = convert_to_tensor(features, name="features")
         return relu(_array.concat([features, -features], axis, name=scope))
+
+
+@custom_gradient
+def _swish(features: TensorLike) -> Any:
+    def gradient(dy: Tensor) -> Tensor:
+        # The sigmoid is computed again, so that it need not be kept.
+        with control_dependencies([dy]):
+            sigmoid: Tensor = raw_ops.Sigmoid(x=features)
+        return dy * (sigmoid * (1.0 + features * (1.0 - sigmoid)))
+
+    return features * raw_ops.Sigmoid(x=features), gradient
+
+
+def swish(features: TensorLike) -> Tensor:
+    """features * sigmoid(features)."""
+    result: Tensor = _swish(convert_to_tensor(features, name="features"))
+    return result

@@ -58,7 +58,7 @@ def _locate(ids: Tensor, shards: Sequence[TensorLike], strategy: str) -> tuple[T
 
 
 def _look_up_in_shards(
-    shards: Sequence[TensorLike], ids: Tensor, strategy: str, max_norm: TensorLike, scope: str
+    shards: Sequence[TensorLike], ids: Tensor, strategy: str, scope: str
 ) -> Tensor:
     flat_ids = _array.reshape(ids, [-1])
     positions = _array.range(_array.size(flat_ids))
@@ -69,7 +69,7 @@ def _look_up_in_shards(
     found = []
     for shard, wanted in zip(shards, rows, strict=True):
         with colocate_with(shard):
-            found.append(_clipped(_array.gather(shard, wanted), wanted, max_norm))
+            found.append(_array.gather(shard, wanted))
     merged = raw_ops.ParallelDynamicStitch(indices=targets, data=found, name=scope)
 
     row_shape = sizes = merged.shape[1:]
@@ -80,6 +80,14 @@ def _look_up_in_shards(
     result = _array.reshape(merged, _array.concat([_array.shape(ids), sizes], 0))
     result.set_shape(ids.shape.concatenate(row_shape))
     return result
+
+
+def as_shards(params: TensorLike) -> list[TensorLike]:
+    """The parts of a table, which may be whole."""
+    shards = list(params) if isinstance(params, list | PartitionedVariable) else [params]
+    if params is None or not shards:
+        raise ValueError("A lookup needs at least one table")
+    return shards
 
 
 def embedding_lookup(
@@ -95,9 +103,7 @@ def embedding_lookup(
     `params` may be a list of shards. The strategy "mod" deals ids to them in turn, and "div" in
     consecutive runs. Ids are always validated.
     """
-    shards = list(params) if isinstance(params, list | PartitionedVariable) else [params]
-    if params is None or not shards:
-        raise ValueError("embedding_lookup needs at least one table")
+    shards = as_shards(params)
     with name_scope(name, "embedding_lookup", [*shards, ids]) as scope:
         shards = [
             shard if isinstance(shard, Operand) else convert_to_tensor(shard, name=f"params_{i}")
@@ -105,7 +111,9 @@ def embedding_lookup(
         ]
         ids = convert_to_tensor(ids, name="ids")
         if len(shards) > 1:
-            return _look_up_in_shards(shards, ids, partition_strategy, max_norm, scope)
+            return _clipped(
+                _look_up_in_shards(shards, ids, partition_strategy, scope), ids, max_norm
+            )
         with colocate_with(shards[0]):
             rows = _clipped(_array.gather(shards[0], ids, name=scope), ids, max_norm)
         # What follows need not share the table's device.

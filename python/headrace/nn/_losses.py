@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import tau
+
 from headrace import _array, _control_flow, dtypes, math, raw_ops
 from headrace._framework import (
     Tensor,
@@ -69,6 +71,53 @@ def weighted_cross_entropy_with_logits(
         linear = (1 - labels) * logits
         minus_log_sigmoid = math.log1p(math.exp(-math.abs(logits))) + relu(-logits)
         return math.add(linear, weight * minus_log_sigmoid, name=scope)
+
+
+def log_poisson_loss(
+    targets: TensorLike,
+    log_input: TensorLike,
+    compute_full_loss: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """-log of the chance of `targets` under Poisson rates of exp(log_input).
+
+    Only the full loss has the term log(targets!), by Stirling's formula.
+    """
+    with name_scope(name, "log_poisson_loss", [log_input, targets]):
+        targets, log_input = _same_shape(targets, log_input)
+        loss: Tensor = math.exp(log_input) - log_input * targets
+        if not compute_full_loss:
+            return loss
+        stirling = targets * math.log(targets) - targets + 0.5 * math.log(tau * targets)
+        zeros = _array.zeros_like(targets)
+        is_small = (targets >= zeros) & (targets <= _array.ones_like(targets))
+        return loss + _array.where(is_small, zeros, stirling)
+
+
+def compute_average_loss(
+    per_example_loss: TensorLike,
+    sample_weight: TensorLike = None,
+    global_batch_size: TensorLike = None,
+) -> Tensor:
+    """The sum of the weighted losses, over `global_batch_size` or else the size of axis 0."""
+    losses = convert_to_tensor(per_example_loss)
+    if sample_weight is not None:
+        weights = cast_dense(sample_weight, losses.dtype)
+        # Either may have a last axis of size 1 that the other lacks.
+        if weights.shape.ndims and losses.shape.ndims is not None:
+            if weights.shape.ndims == losses.shape.ndims + 1:
+                weights = _array.squeeze(weights, -1)
+            elif weights.shape.ndims == losses.shape.ndims - 1:
+                weights = _array.expand_dims(weights, -1)
+        losses = losses * _array.broadcast_to(weights, _array.shape(losses))
+    if global_batch_size is None:
+        global_batch_size = _array.shape(losses)[0]
+    return math.reduce_sum(losses) / cast_dense(global_batch_size, losses.dtype)
+
+
+def scale_regularization_loss(regularization_loss: TensorLike) -> Tensor:
+    """The sum of the losses, over the number of replicas, which is one."""
+    return math.reduce_sum(regularization_loss) / 1
 
 
 def _widened(logits: Tensor) -> Tensor:

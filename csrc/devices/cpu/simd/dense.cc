@@ -7,6 +7,7 @@
 #include "devices/cpu/simd/optimizer_kernels.h"
 #include "devices/cpu/simd/packing_kernels.h"
 #include "devices/cpu/simd/softmax_kernels.h"
+#include "devices/cpu/simd/sparse_kernels.h"
 
 namespace headrace::simd {
 namespace {
@@ -15,6 +16,7 @@ template <typename T>
 constexpr DenseKernelsOf<T> kKernelsOf = {
     .gemm = {kLanes<T>, Multiply<T>, Specialize<T>, MultiplyByDots<T>, Pack<T>, Transpose<T>},
     .softmax = {Softmax<T>, LogSoftmax<T>, CrossEntropy<T>, SparseCrossEntropy<T>},
+    .multiply_sparse = MultiplySparse<T>,
     .optimize = Optimize<T>,
 };
 

@@ -57,6 +57,19 @@ struct GemmKernels {
                     int64_t to_step);
 };
 
+// c[targets[2 * i]] += values[i] * b[sources[2 * i]], for each i in [0, count) in turn. The rows of
+// b and of c are `stride` elements apart.
+template <typename T>
+struct SparseProduct {
+  int64_t count;
+  const int64_t* targets;
+  const int64_t* sources;
+  const T* values;
+  const T* b;
+  T* c;
+  int64_t stride;
+};
+
 // Each takes row-major matrices with at least one column.
 template <typename T>
 struct SoftmaxKernels {
@@ -104,6 +117,8 @@ template <typename T>
 struct DenseKernelsOf {
   GemmKernels<T> gemm;
   SoftmaxKernels<T> softmax;
+  // For the columns [begin, end).
+  void (*multiply_sparse)(const SparseProduct<T>& product, int64_t begin, int64_t end);
   // Updates the elements [begin, end) of every variable.
   void (*optimize)(const OptimizerStep<T>& step, int64_t begin, int64_t end);
 };
