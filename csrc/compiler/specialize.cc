@@ -152,7 +152,8 @@ class Specializer {
       if (instruction.use(i) != InputUse::kAssignVariable) continue;
       const Variable& variable = *values_[instruction.inputs[i]].variable;
       VariableState& state = StateOf(variable);
-      if (state.memory.type() == values_[instruction.inputs.at(i + 1)].type()) continue;
+      const bool has_value = i + 1 < instruction.inputs.size();  // or else it is destroyed
+      if (has_value && state.memory.type() == values_[instruction.inputs[i + 1]].type()) continue;
       if (!open_loops_.empty() && state.memory.present()) {
         findings_.reshaped_in_loops.insert(&variable);
         guesses_hold_ = false;

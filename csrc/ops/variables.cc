@@ -70,7 +70,7 @@ void DefineRefOps(OpRegistry& ops) {
   }
   AddRefVariable(ops, "TemporaryVariable").Attr("var_name: string = ''").Infer(VariableShape);
   ops.Add("DestroyTemporaryVariable")
-      .Input("ref: Ref(T)", InputUse::kUpdateVariable)
+      .Input("ref: Ref(T)", InputUse::kAssignVariable)
       .Output("value: T")
       .Attr("T: type")
       .Attr("var_name: string")
@@ -139,7 +139,7 @@ void DefineResourceOps(OpRegistry& ops) {
   }
   AddCounter(ops, "ResourceCountUpTo", "resource: resource");
   ops.Add("DestroyResourceOp")
-      .Input("resource: resource", InputUse::kUpdateVariable)
+      .Input("resource: resource", InputUse::kAssignVariable)
       .Attr("ignore_lookup_error: bool = true")
       .Infer(ScalarShapes)
       .NotDifferentiable();

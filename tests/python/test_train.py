@@ -12,6 +12,13 @@ OPTIMIZERS = {
     "rmsprop": lambda: tf.train.RMSPropOptimizer(0.02, epsilon=0.1),
     "centered": lambda: tf.train.RMSPropOptimizer(0.02, epsilon=0.1, centered=True),
     "adam": lambda: tf.train.AdamOptimizer(0.1),
+    "adadelta": lambda: tf.train.AdadeltaOptimizer(0.1, epsilon=0.1),
+    "ftrl": lambda: tf.train.FtrlOptimizer(1.0),
+    "proximal": lambda: tf.train.ProximalGradientDescentOptimizer(0.1),
+    "proximal_adagrad": lambda: tf.train.ProximalAdagradOptimizer(1.0),
+    "dual_averaging": lambda: tf.train.AdagradDAOptimizer(
+        1.0, tf.train.get_or_create_global_step()
+    ),
 }
 both_kinds = pytest.mark.parametrize("resource", [False, True], ids=["ref", "resource"])
 
@@ -48,6 +55,53 @@ def test_a_sparse_gradient_acts_as_its_dense_form(name, resource):
     rows = tf.IndexedSlices(tf.constant([[1.0], [4.0], [2.0]]), tf.constant([2, 0, 2]))
     step = OPTIMIZERS[name]().apply_gradients([(rows, sparse), ([[4.0], [0.0], [3.0]], dense)])
     np.testing.assert_allclose(*trained(step, [sparse, dense], 3), rtol=1e-5)
+
+
+@both_kinds
+@pytest.mark.parametrize("name", [name for name in OPTIMIZERS if name != "adam"])
+def test_a_sparse_gradient_moves_only_its_rows(name, resource):
+    table, used = (tf.Variable(v, use_resource=resource) for v in ([1.0, 2.0, 3.0], [1.0, 3.0]))
+    loss = tf.reduce_sum(tf.gather(table, [2, 0, 2]) ** 2) + tf.reduce_sum(used**2 * [1, 2])
+    sparse, (first, last) = trained(OPTIMIZERS[name]().minimize(loss), [table, used], 3)
+    np.testing.assert_allclose(sparse, [first, 2, last], rtol=1e-5)
+
+
+def test_slots_are_named_inside_the_open_variable_scope():
+    with tf.variable_scope("s", partitioner=tf.fixed_size_partitioner(2)):
+        v = tf.Variable([1.0, 2.0], name="v")
+        for _ in range(2):
+            tf.train.AdagradOptimizer(0.1).minimize(v)
+    assert [x.op.name for x in tf.global_variables()] == ["s/v", "s/s/v/Adagrad", "s/s/v/Adagrad_1"]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    ("name", "arguments", "expected"),
+    [
+        ("exponential_decay", (10, 0.25), [1, 0.5, 0.125]),
+        ("exponential_decay", (10, 0.25, True), [1, 1, 0.25]),
+        ("natural_exp_decay", (5, 1.0), np.exp([0, -1, -3])),
+        ("inverse_time_decay", (5, 1.0), [1, 0.5, 0.25]),
+        ("polynomial_decay", (10, 0.5, 2.0), [1, 0.625, 0.5]),
+        ("polynomial_decay", (10, 0.0, 1.0, True), [1, 0.5, 0.25]),
+        ("cosine_decay", (10, 0.2), [1, 0.6, 0.2]),
+        ("cosine_decay_restarts", (10, 1.0, 0.5), [1, 0.5, 0.25]),
+        ("cosine_decay_restarts", (10, 1.5), [1, 0.5, 0.75]),
+        ("linear_cosine_decay", (10, 0.5, 0.0, 0.1), [1.1, 0.35, 0.1]),
+        ("noisy_linear_cosine_decay", (10, 0.0), [1.001, 0.251, 0.001]),
+    ],
+)
+def test_schedule(session, name, arguments, expected, dtype):
+    step = tf.placeholder(tf.int64, [])
+    rate = getattr(tf.train, name)(dtype(1), step, *arguments)
+    assert rate.dtype == dtype
+    np.testing.assert_allclose([session.run(rate, {step: s}) for s in (0, 5, 15)], expected, 1e-5)
+
+
+def test_piecewise_constant_includes_each_upper_boundary(session):
+    step = tf.placeholder(tf.int64, [])
+    rate = tf.train.piecewise_constant(step, [2, 4], [8.0, 4.0, 2.0])
+    assert [session.run(rate, {step: s}) for s in range(1, 6)] == [8, 8, 4, 4, 2]
 
 
 @both_kinds

@@ -203,7 +203,7 @@ def get_local_variable(
     aggregation: VariableAggregation = VariableAggregation.NONE,
 ) -> Any:
     """Like `get_variable`, but the variable is a local one, and is never trainable."""
-    arguments = dict(locals(), trainable=False)
+    arguments: dict[str, Any] = dict(locals(), trainable=False)
     arguments["collections"] = [*(collections or ()), GraphKeys.LOCAL_VARIABLES]
     return get_variable(**arguments)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from headrace import dtypes
-from headrace._array import identity
+from headrace._array import fill, identity, shape
 from headrace._framework import Operation, Tensor, TensorLike, colocate_with, constant
 from headrace._variables import Variable
 from headrace.math._casts import cast
@@ -29,7 +29,10 @@ class _PenalizingOptimizer(FusedOptimizer):
 
 def _filled_like(var: Variable, value: float) -> Tensor:
     with colocate_with(var):
-        return constant(value, var.dtype.base_dtype, var.shape)
+        dtype = var.dtype.base_dtype
+        if var.shape.is_fully_defined():
+            return constant(value, dtype, var.shape)
+        return fill(shape(var.initialized_value()), constant(value, dtype))
 
 
 def _check_positive(name: str, value: float) -> None:
