@@ -1,58 +1,27 @@
 // Checks that stop a run, and ops that report on one.
-#include <Eigen/Core>
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <complex>
 #include <cstdio>
 #include <limits>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "devices/cpu/converted.h"
+#include "devices/cpu/element_text.h"
+#include "devices/cpu/loops.h"
 #include "devices/device.h"
 #include "devices/kernel_registry.h"
 
 namespace headrace {
 namespace {
 
-template <typename T>
-T At(const void* data, int64_t i) {
-  return static_cast<const T*>(data)[i];
-}
-
-template <typename T>
-std::string ComplexText(std::complex<T> value) {
-  return StrCat('(', value.real(), ',', value.imag(), ')');
-}
-
-std::string ElementText(DType dtype, const void* data, int64_t i) {
-  // clang-format off
-  switch (dtype) {
-    case DType::kFloat16: return StrCat(static_cast<double>(At<Eigen::half>(data, i)));
-    case DType::kBFloat16: return StrCat(static_cast<double>(At<Eigen::bfloat16>(data, i)));
-    case DType::kFloat32: return StrCat(At<float>(data, i));
-    case DType::kFloat64: return StrCat(At<double>(data, i));
-    case DType::kComplex64: return ComplexText(At<std::complex<float>>(data, i));
-    case DType::kComplex128: return ComplexText(At<std::complex<double>>(data, i));
-    case DType::kInt8: case DType::kQInt8: return StrCat(At<int8_t>(data, i));
-    case DType::kInt16: case DType::kQInt16: return StrCat(At<int16_t>(data, i));
-    case DType::kInt32: case DType::kQInt32: return StrCat(At<int32_t>(data, i));
-    case DType::kInt64: return StrCat(At<int64_t>(data, i));
-    case DType::kUInt8: case DType::kQUInt8: case DType::kBool: return StrCat(At<uint8_t>(data, i));
-    case DType::kUInt16: case DType::kQUInt16: return StrCat(At<uint16_t>(data, i));
-    case DType::kUInt32: return StrCat(At<uint32_t>(data, i));
-    case DType::kUInt64: return StrCat(At<uint64_t>(data, i));
-    case DType::kString: return At<std::string>(data, i);
-    default: return "?";
-  }
-  // clang-format on
-}
-
 // "[[1 2][3...]...]": the first `limit` elements or, if that is negative, all.
 std::string Summary(const TensorType& type, const void* data, int64_t limit) {
   const int64_t count = type.shape.num_elements();
   const int64_t shown = limit < 0 ? count : std::min(count, limit);
+  const Tensor elements = Converted({type.dtype, {shown}}, data, WideType(type.dtype));
   // How many of the inner axes begin at element i.
   const auto brackets = [&](int64_t i) {
     int found = 0;
@@ -67,7 +36,7 @@ std::string Summary(const TensorType& type, const void* data, int64_t limit) {
     const int opening = brackets(i);
     const int closing = brackets(i + 1);
     text += i > 0 && opening == 0 ? " " : std::string(opening, '[');
-    text += ElementText(type.dtype, data, i) + std::string(closing, ']');
+    text += ElementText(elements, i) + std::string(closing, ']');
     if (i + 1 == shown && closing == 0 && type.shape.rank() > 1) text += "...";
     open += opening - closing;
   }

@@ -1,29 +1,13 @@
 // The kernel of StringFormat, which prints tensors in nested brackets.
-#include <array>
-#include <charconv>
-#include <limits>
 #include <vector>
 
 #include "devices/cpu/converted.h"
+#include "devices/cpu/element_text.h"
 #include "devices/cpu/loops.h"
 #include "devices/kernel_registry.h"
 
 namespace headrace {
 namespace {
-
-// With the digits that the type always keeps or, if those do not identify the number, with all.
-template <typename T>
-std::string FloatText(T number) {
-  std::array<char, 32> text{};
-  const auto print = [&](int digits) {
-    return std::to_chars(text.begin(), text.end(), number, std::chars_format::general, digits).ptr;
-  };
-  char* end = print(std::numeric_limits<T>::digits10);
-  T read = 0;
-  std::from_chars(text.data(), end, read);
-  if (read != number) end = print(std::numeric_limits<T>::max_digits10);
-  return {text.data(), end};
-}
 
 // As a literal of C.
 std::string Quoted(std::string_view bytes) {
@@ -43,27 +27,14 @@ std::string Quoted(std::string_view bytes) {
   return text + '"';
 }
 
-// Of a tensor whose dtype is wide.
-std::string ElementText(const Tensor& tensor, int64_t i) {
-  switch (tensor.dtype()) {
-    case DType::kFloat32: return FloatText(tensor.data<float>()[i]);
-    case DType::kFloat64: return FloatText(tensor.data<double>()[i]);
-    case DType::kInt32: return StrCat(tensor.data<int32_t>()[i]);
-    case DType::kInt64: return StrCat(tensor.data<int64_t>()[i]);
-    case DType::kUInt64: return StrCat(tensor.data<uint64_t>()[i]);
-    case DType::kBool: return tensor.data<bool>()[i] ? "1" : "0";
-    case DType::kString: return Quoted(tensor.data<std::string>()[i]);
-    default: return "?";
-  }
-}
-
 // Appends the part that the axes before `axis` number `part`. Along each axis it shows `shown`
 // items from either end or, if that is negative, all.
 // NOLINTNEXTLINE(misc-no-recursion): it goes no deeper than the rank.
 void AppendPart(std::string& text, const Tensor& tensor, int axis, int64_t part, int64_t shown) {
   const int rank = tensor.shape().rank();
   if (axis == rank) {
-    text += ElementText(tensor, part);
+    const std::string element = ElementText(tensor, part);
+    text += tensor.dtype() == DType::kString ? Quoted(element) : element;
     return;
   }
   const int64_t size = tensor.shape().dim(axis);

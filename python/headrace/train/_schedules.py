@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from headrace import dtypes, math
 from headrace._control_flow import cond
+from headrace._control_flow.cases import case
 from headrace._framework import Tensor, TensorLike, constant, convert_to_tensor, name_scope
 from headrace.math._casts import cast
 
@@ -102,8 +103,6 @@ def piecewise_constant(
     name: str | None = None,
 ) -> Tensor:
     """`values[i]` while `x` is above `boundaries[i - 1]` and at most `boundaries[i]`."""
-    from headrace._control_flow import case
-
     limits = [convert_to_tensor(boundary) for boundary in boundaries]
     levels = [convert_to_tensor(value) for value in values]
     x = convert_to_tensor(x)
