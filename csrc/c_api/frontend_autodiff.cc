@@ -26,8 +26,10 @@ void CallBack(const HR_GradientRequest& request, const char* name, GraphLock& lo
               GradientContext& g) {
   const NodeScope& scope = g.scope();
   std::vector<TF_Operation*> control_inputs;
+  control_inputs.reserve(scope.control_inputs.size());
   for (Node* input : scope.control_inputs) control_inputs.push_back(ToHandle(input));
   std::vector<const char*> colocated_with;
+  colocated_with.reserve(scope.colocated_with.size());
   for (const std::string& other : scope.colocated_with) colocated_with.push_back(other.c_str());
   const HR_NodeScope handle = {.prefix = scope.prefix.c_str(),
                                .device = scope.device.c_str(),

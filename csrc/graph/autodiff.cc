@@ -239,6 +239,9 @@ class Backpropagation {
     const auto has_gradient = [this](const LoopVariable& variable) {
       return !terms_[variable.exit->output(0)].empty();
     };
+    if (std::ranges::count(loop.variables(), nullptr, &LoopVariable::exit) > 0) {
+      throw InvalidArgument("The loop '", loop.frame_name(), "' was never completed");
+    }
     const bool flows = std::ranges::any_of(loop.variables(), has_gradient);
     for (const LoopVariable& variable : loop.variables()) {
       const Output last = variable.exit->output(0);

@@ -70,6 +70,7 @@ std::vector<Output> WhileContext::BeginBody(const Builder& b, Output condition) 
   if (variables_.empty()) throw InvalidArgument("A loop needs at least one variable");
   SetCondition(b, condition);
   std::vector<Output> values;
+  values.reserve(variables_.size());
   for (const LoopVariable& variable : variables_) {
     values.push_back(Inside(b).Op(FormFor("Identity", variable.in_body()), {variable.in_body()}));
   }
@@ -84,6 +85,7 @@ std::vector<Output> WhileContext::EndBody(const Builder& b, std::span<const Outp
     Continue(b, variables_[i], next_values[i]);
   }
   std::vector<Output> results;
+  results.reserve(variables_.size());
   for (LoopVariable& variable : variables_) results.push_back(Exit(b, variable));
   return results;
 }

@@ -427,12 +427,3 @@ class Graph:
         ):
             raise TypeError(f"op_type_map must map strings to strings, but is {op_type_map!r}")
         return self._state.override(gradient_names=self._state.gradient_names | op_type_map)
-
-    @property
-    def _control_context(self) -> Any:
-        """The engine's handle of the branch or loop that this thread adds to, or None."""
-        return self._state.control_context
-
-    @_control_context.setter
-    def _control_context(self, context: Any) -> None:
-        self._state.control_context = context
