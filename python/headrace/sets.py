@@ -23,7 +23,8 @@ def _apply(operation: str, a: TensorLike, b: TensorLike, validate_indices: bool)
     a, b = convert_to_tensor_or_sparse_tensor(a), convert_to_tensor_or_sparse_tensor(b)
     if isinstance(a, SparseTensor) and not isinstance(b, SparseTensor):
         a, b, operation = b, a, {"a-b": "b-a", "b-a": "a-b"}.get(operation, operation)
-    kinds, operands = [], {}
+    kinds = []
+    operands: dict[str, Tensor] = {}
     for key, x in (("set1", a), ("set2", b)):
         kinds.append("Sparse" if isinstance(x, SparseTensor) else "Dense")
         operands.update(parts(x, f"{key}_") if isinstance(x, SparseTensor) else {key: x})

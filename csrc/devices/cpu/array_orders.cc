@@ -93,36 +93,45 @@ Kernel BindNthElement(BindContext& b) {
   return BindRanks(b, n, n + 1, b.attr("reverse").AsBool());
 }
 
-// A search reads few elements of a long row, so only those become keys.
+// How many of `count` ascending keys come before `wanted`, or with `is_upper` not after it.
+template <typename KeyAt>
+int64_t Bound(const KeyAt& key_at, int64_t count, Key wanted, bool is_upper) {
+  int64_t low = 0;
+  while (count > 0) {
+    const int64_t half = count / 2;
+    const Key key = key_at(low + half);
+    low += (count - half) * static_cast<int64_t>(is_upper ? key <= wanted : key < wanted);
+    count = half;
+  }
+  return low;
+}
+
 Kernel BindBound(BindContext& b) {
   return [width = RowWidth(b), queries = b.input_shape(1).dim(1), result = b.output(0),
           elements = Rows(b.input(0).dtype, 1),
           is_upper = b.node().op->name() == "UpperBound"](KernelContext& k) {
-    const auto key_at = [&](int input, int64_t position) {
-      Key key = 0;
-      WriteOrderedKeys(elements.dtype(), elements.At(k.input(input), position), {&key, 1});
-      return key;
+    const auto keys_of = [&](int input, int64_t first, std::span<Key> keys) {
+      WriteOrderedKeys(elements.dtype(), elements.At(k.input(input), first), keys);
     };
-    const auto search = [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) {
-        const Key wanted = key_at(1, i);
-        const int64_t row_start = i / queries * width;
-        int64_t low = 0;
-        for (int64_t high = width; low < high;) {
-          const int64_t middle = (low + high) / 2;
-          const Key key = key_at(0, row_start + middle);
-          const bool is_before = is_upper ? key <= wanted : key < wanted;
-          low = is_before ? middle + 1 : low;
-          high = is_before ? high : middle;
-        }
-        if (result.dtype == DType::kInt32) {
-          k.output<int32_t>(0)[i] = static_cast<int32_t>(low);
-        } else {
-          k.output<int64_t>(0)[i] = low;
-        }
+    // A few searches read little of a long row, so then only what they read becomes a key.
+    const bool converts_rows = queries * 64 >= width;
+    std::vector<int64_t> places(result.shape.num_elements());
+    const auto search_rows = [&](int64_t row, int64_t end) {
+      std::vector<Key> sorted(converts_rows ? width : 1);
+      const auto key_at = [&](int64_t i) {
+        if (converts_rows) return sorted[i];
+        keys_of(0, row * width + i, sorted);
+        return sorted[0];
+      };
+      for (; row < end; ++row) {
+        if (converts_rows) keys_of(0, row * width, sorted);
+        const std::span wanted = std::span(places).subspan(row * queries, queries);
+        keys_of(1, row * queries, wanted);
+        for (Key& key : wanted) key = Bound(key_at, width, key, is_upper);
       }
     };
-    k.pool().ParallelRanges(result.shape.num_elements(), 100, search);
+    k.pool().ParallelRanges(result.shape.dim(0), 30 * static_cast<double>(queries), search_rows);
+    k.SetOutput(0, Tensor::FromInts(result.dtype, result.shape, places));
   };
 }
 

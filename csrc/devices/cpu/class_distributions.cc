@@ -4,12 +4,15 @@
 #include <bit>
 #include <cmath>
 #include <cstdlib>
-#include <fstream>
 #include <limits>
 #include <numeric>
+#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "base/files.h"
+#include "devices/cpu/sampling.h"
 
 namespace headrace {
 namespace {
@@ -26,13 +29,10 @@ Bits Below(Bits limit, RandomWords& words) {
   }
 }
 
-// Both are in [0, 1).
-float UnitFloat(RandomWords& words) {
-  return static_cast<float>(words.Next() & 0x7f'ffff) * 0x1p-23F;
-}
-double UnitDouble(RandomWords& words) {
-  const uint64_t high = words.Next() & 0xf'ffff;
-  return static_cast<double>(high << 32 | words.Next()) * 0x1p-52;
+// In [0, 1).
+template <typename T>
+T Unit(RandomWords& words) {
+  return UnitValue<T>({words.Next(), sizeof(T) == 8 ? words.Next() : 0}, 0);
 }
 
 class Uniform final : public ClassDistribution {
@@ -54,7 +54,7 @@ class LogUniform final : public ClassDistribution {
 
   int64_t support() const override { return range_; }
   int64_t Draw(RandomWords& words) const override {
-    return (static_cast<uint64_t>(std::exp(UnitDouble(words) * log_range_)) - 1) % range_;
+    return (static_cast<uint64_t>(std::exp(Unit<double>(words) * log_range_)) - 1) % range_;
   }
   float Probability(int64_t id) const override {
     const auto position = static_cast<double>(id);
@@ -118,8 +118,7 @@ class LearnedUnigram final : public ClassDistribution {
 
 // The last field of each line that is not empty.
 std::vector<float> ReadCounts(const std::string& path) {
-  std::ifstream file(path);
-  if (!file) throw NotFound("Cannot open the vocabulary ", path);
+  std::istringstream file(ReadFile(path));
   std::vector<float> counts;
   for (std::string line; std::getline(file, line);) {
     if (Trim(line).empty()) continue;
@@ -159,7 +158,7 @@ class FixedUnigram final : public ClassDistribution {
 
   int64_t support() const override { return support_; }
   int64_t Draw(RandomWords& words) const override {
-    const float unit = UnitFloat(words);
+    const float unit = Unit<float>(words);
     const uint32_t id = Below<uint32_t>(buckets_.size(), words);
     return unit < buckets_[id].share ? id : buckets_[id].alias;
   }

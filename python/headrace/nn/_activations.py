@@ -58,7 +58,8 @@ def _swish(features: TensorLike) -> Any:
         # The sigmoid is computed again, so that it need not be kept.
         with control_dependencies([dy]):
             sigmoid: Tensor = raw_ops.Sigmoid(x=features)
-        return dy * (sigmoid * (1.0 + features * (1.0 - sigmoid)))
+        slope: Tensor = sigmoid * (1.0 + features * (1.0 - sigmoid))
+        return dy * slope
 
     return features * raw_ops.Sigmoid(x=features), gradient
 

@@ -15,6 +15,7 @@ from sample_calls import SAMPLES, call, inputs_of
 import headrace as tf
 
 RUN_ERRORS = (
+    tf.errors.FailedPreconditionError,
     tf.errors.InvalidArgumentError,
     tf.errors.OutOfRangeError,
     tf.errors.ResourceExhaustedError,
