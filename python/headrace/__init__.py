@@ -34,6 +34,7 @@ if _TYPE_CHECKING:
     from headrace import io as io
     from headrace import linalg as linalg
     from headrace import lookup as lookup
+    from headrace import manip as manip
     from headrace import math as math
     from headrace import nn as nn
     from headrace import quantization as quantization

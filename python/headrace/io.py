@@ -12,6 +12,11 @@ from headrace.image._codecs import (
     extract_jpeg_shape,
     is_jpeg,
 )
+from headrace.sparse._conversions import (
+    deserialize_many_sparse,
+    serialize_many_sparse,
+    serialize_sparse,
+)
 from headrace.strings._conversions import decode_base64, decode_raw, encode_base64
 
 __all__ = [
@@ -23,10 +28,13 @@ __all__ = [
     "decode_jpeg",
     "decode_png",
     "decode_raw",
+    "deserialize_many_sparse",
     "encode_base64",
     "encode_jpeg",
     "extract_jpeg_shape",
     "is_jpeg",
     "read_file",
+    "serialize_many_sparse",
+    "serialize_sparse",
     "write_file",
 ]
