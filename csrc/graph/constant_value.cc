@@ -33,6 +33,14 @@ bool VisitUnknown(Output root, FunctionRef<bool(Output)> has_value,
   return true;
 }
 
+// The value that a shape function found. In TensorFlow the known part of a partly known shape, as
+// in shape(x)[1:], can size another tensor but is no constant.
+Tensor InferredValue(Output tensor) {
+  Tensor value = tensor.facts().KnownValue();
+  if (!value.present() || tensor.node->op().has(Trait::kStaticValue)) return value;
+  return tensor.node->inputs()[0].facts().elements ? Tensor() : value;
+}
+
 }  // namespace
 
 Tensor Graph::EvaluateConstant(Output output) {
@@ -41,7 +49,7 @@ Tensor Graph::EvaluateConstant(Output output) {
   const auto value_of = [&](Output tensor) {
     if (!tensor.node->constants_.empty()) return tensor.node->constants_[tensor.index];
     const auto found = computed.find(tensor.node);
-    return found != computed.end() ? found->second[tensor.index] : tensor.facts().KnownValue();
+    return found != computed.end() ? found->second[tensor.index] : InferredValue(tensor);
   };
   const auto evaluate = [&](Node& node) {
     std::vector<Tensor> inputs(node.inputs_.size());
