@@ -487,7 +487,7 @@ typedef void (*HR_HostFunction)(void* arg, const HR_TensorView* inputs, int num_
 
 /* Serves the operations, in every graph of the process, whose attribute `token` has that value.
  * `release`, unless NULL, is called exactly once: when the function has been unregistered and its
- * last call has returned, or at once if the token is taken. */
+ * last call has returned, or at once if the token is taken. The Python package takes "kernels". */
 void HR_RegisterHostFunction(const char* token, HR_HostFunction function, void* arg,
                              void (*release)(void* arg), TF_Status* status);
 void HR_UnregisterHostFunction(const char* token);

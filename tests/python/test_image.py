@@ -40,6 +40,15 @@ def test_an_even_colour_survives_resizing_exactly(session):
     assert (session.run(resized) == 255).all()
 
 
+def test_pure_colours_stay_in_range(session):
+    colours = np.concatenate([IMAGES[..., :1], IMAGES[..., :1] * 0, IMAGES[..., :1] * 0 + 1], -1)
+    for changed in session.run(
+        [tf.image.adjust_hue(colours, 0.3), tf.image.adjust_saturation(IMAGES, 99)]
+    ):
+        assert changed.min() == 0
+        assert changed.max() <= 1
+
+
 @pytest.mark.parametrize("method", ["bilinear", "bicubic", "nearest_neighbor"])
 def test_resizing_has_the_same_bits_on_any_number_of_threads(method):
     x = tf.constant(np.tile(IMAGES, (1, 9, 9, 1)))

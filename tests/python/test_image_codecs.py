@@ -1,4 +1,5 @@
 import io
+import subprocess
 import sys
 
 import numpy as np
@@ -114,3 +115,15 @@ def test_a_missing_pillow_is_named(session, monkeypatch):
     monkeypatch.setitem(sys.modules, "PIL", None)
     with pytest.raises(tf.errors.UnimplementedError, match=r"Pillow.*headrace\[images\]"):
         session.run(tf.image.decode_jpeg(JPEG))
+
+
+def test_a_host_without_the_python_kernels_is_told_so():
+    program = """
+import headrace as tf
+tf._core.unregister_host_function("kernels")
+try:
+    tf.Session().run(tf.image.decode_png(""))
+except tf.errors.UnimplementedError as error:
+    print(error)
+"""
+    assert "Python package" in subprocess.check_output([sys.executable, "-c", program], text=True)

@@ -19,9 +19,10 @@ struct Hexagonal {
         low(std::min(std::min(rgb[0], rgb[1]), rgb[2])) {
     const auto [r, g, b] = rgb;
     const T range = high - low;
-    const T turn = r == high ? g - b : g == high ? b - r + 2 * range : r - g + 4 * range;
-    hue = range > 0 ? turn / range : 0;
-    if (hue < 0) hue += 6;
+    // Which channel is the largest is too hard to predict for a branch.
+    const Color<T> turns = {g - b, b - r + 2 * range, r - g + 4 * range};
+    hue = range > 0 ? turns[int{r != high} << int{g != high}] / range : 0;
+    hue += static_cast<T>(6 * int{hue < 0});
   }
 
   T Saturation() const { return high > 0 ? (high - low) / high : 0; }
@@ -31,11 +32,15 @@ struct Hexagonal {
   T hue;
 };
 
+// max(x, 0), exactly, and with no branch.
+template <typename T>
+T Ramp(T x) {
+  return (x + std::abs(x)) / 2;
+}
+
 template <typename T>
 Color<T> ToRgb(T hue, T low, T high) {
-  const auto channel = [&](T share) {
-    return low + (high - low) * std::min<T>(std::max<T>(share, 0), 1);
-  };
+  const auto channel = [&](T share) { return high - (high - low) * Ramp(1 - Ramp(share)); };
   return {channel(std::abs(hue - 3) - 1), channel(2 - std::abs(hue - 2)),
           channel(2 - std::abs(hue - 4))};
 }
@@ -56,13 +61,17 @@ Color<T> HsvToRgb(Color<T> hsv, T /*unused*/) {
 Color<float> TurnHue(Color<float> rgb, float delta) {
   const Hexagonal color(rgb);
   const float hue = color.hue + 6 * (delta - std::floor(delta));
-  return ToRgb(hue >= 6 ? hue - 6 : hue, color.low, color.high);
+  return ToRgb(hue - static_cast<float>(6 * int{hue >= 6}), color.low, color.high);
 }
 
 Color<float> ScaleSaturation(Color<float> rgb, float scale) {
   const Hexagonal color(rgb);
   const float saturation = std::min(std::max(color.Saturation() * scale, 0.0F), 1.0F);
-  return ToRgb(color.hue, color.high * (1 - saturation), color.high);
+  const float range = color.high - color.low;
+  const float stretch = range > 0 ? color.high * saturation / range : 0;
+  const float low = color.high * (1 - saturation);
+  for (float& channel : rgb) channel = low + (channel - color.low) * stretch;
+  return rgb;
 }
 
 template <typename T, Color<T> (*kChange)(Color<T>, T)>

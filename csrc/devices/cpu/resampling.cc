@@ -55,7 +55,7 @@ int64_t PixelGrid::Nearest(int64_t i) const {
 }
 
 Resampling Resampling::Nearest(const PixelGrid& grid) {
-  Resampling result(grid.old_size());
+  Resampling result(grid.old_size(), grid.new_size());
   for (int64_t i = 0; i < grid.new_size(); ++i) {
     result.taps_.push_back({grid.Nearest(i), 1});
     result.EndPixel();
@@ -64,7 +64,7 @@ Resampling Resampling::Nearest(const PixelGrid& grid) {
 }
 
 Resampling Resampling::Linear(const PixelGrid& grid) {
-  Resampling result(grid.old_size());
+  Resampling result(grid.old_size(), 2 * grid.new_size());
   for (int64_t i = 0; i < grid.new_size(); ++i) {
     const auto [lower, upper, fraction] = grid.Neighbors(i);
     result.taps_.push_back({lower, 1 - fraction});
@@ -78,7 +78,7 @@ Resampling Resampling::Linear(const PixelGrid& grid) {
 // the kernel is sharper. As in TensorFlow, positions are rounded to a 1024th of a pixel.
 Resampling Resampling::Cubic(const PixelGrid& grid) {
   const bool half = grid.has_half_pixel_centers();
-  Resampling result(grid.old_size());
+  Resampling result(grid.old_size(), 4 * grid.new_size());
   for (int64_t i = 0; i < grid.new_size(); ++i) {
     const float x = grid.Position(i);
     const float fraction = std::rint((x - std::floor(x)) * 1024) / 1024;
@@ -98,7 +98,7 @@ Resampling Resampling::Cubic(const PixelGrid& grid) {
 }
 
 Resampling Resampling::Area(const PixelGrid& grid) {
-  Resampling result(grid.old_size());
+  Resampling result(grid.old_size(), grid.old_size() + grid.new_size());
   for (int64_t i = 0; i < grid.new_size(); ++i) {
     const float begin = grid.Position(i);
     const float end = grid.Position(i + 1);
@@ -112,7 +112,7 @@ Resampling Resampling::Area(const PixelGrid& grid) {
 }
 
 Resampling Resampling::Transposed() const {
-  Resampling result(size());
+  Resampling result(size(), num_taps());
   result.starts_.resize(sources_ + 1);
   for (const Tap& tap : taps_) ++result.starts_[tap.source + 1];
   std::partial_sum(result.starts_.begin(), result.starts_.end(), result.starts_.begin());

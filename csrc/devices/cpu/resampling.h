@@ -63,7 +63,10 @@ class Resampling {
   }
 
  private:
-  explicit Resampling(int64_t sources) : sources_(sources) {}
+  // Room is taken at once, so that an absurd size fails before it has filled the memory.
+  Resampling(int64_t sources, int64_t expected_taps) : sources_(sources) {
+    taps_.reserve(expected_taps);
+  }
   void EndPixel() { starts_.push_back(num_taps()); }
 
   int64_t sources_;
