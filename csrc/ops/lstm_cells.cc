@@ -123,6 +123,7 @@ class Lstm {
   void BackwardBlock() {
     const int last = std::ssize(inputs_) - 1;
     std::vector<Term> totals;
+    totals.reserve(kLstmInputs);
     for (int i = 0; i < kLstmInputs; ++i) totals.emplace_back(c_, ZerosLike(c_, inputs_[i]));
     std::vector<Output> dx(length_);
     for (int t = length_ - 1; t >= 0; --t) {

@@ -90,6 +90,8 @@ Kernel BindProduct(BindContext& b) {
                               Window::Of(Dims{depth, columns}));
   return [=, index_type = b.input(0), value_type = b.input(1), dense_type = b.input(3),
           result = b.output(0)](KernelContext& k) {
+    std::memset(k.output(0), 0, result.bytes());
+    if (value_type.shape.num_elements() == 0) return;
     Tensor indices = Tensor::Borrow(index_type, k.input(0));
     if (index_type.dtype != DType::kInt64) {
       indices = Tensor(DType::kInt64, index_type.shape);
@@ -114,7 +116,6 @@ Kernel BindProduct(BindContext& b) {
     };
     const bool is_sorted =
         CheckIndices(product.targets, product.sources, product.count, result.shape.dim(0), depth);
-    std::memset(k.output(0), 0, result.bytes());
     MultiplyInParallel(product, is_sorted, k.pool());
   };
 }
