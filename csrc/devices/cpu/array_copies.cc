@@ -1,6 +1,7 @@
 // Kernels that are a fixed list of strided copies.
 #include <algorithm>
 #include <complex>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -263,15 +264,15 @@ Kernel BindMirrorPadGrad(BindContext& b) {
     const auto read = [&](const Window& window, void* to) {
       StridedCopy(type.dtype, window, Window::Of(window.sizes))(padded.data(), to, k.pool());
     };
-    for (auto margin = layout.margins.rbegin(); margin != layout.margins.rend(); ++margin) {
-      const Tensor sum(type.dtype, Shape(margin->mirror.sizes));
+    for (const Margin& margin : std::views::reverse(layout.margins)) {
+      const Tensor sum(type.dtype, Shape(margin.mirror.sizes));
       if (sum.num_elements() == 0) continue;
       const Tensor extra(sum.type());
-      read(margin->mirror, sum.data());
-      read(margin->padding, extra.data());
+      read(margin.mirror, sum.data());
+      read(margin.padding, extra.data());
       BindInPlace("Add", type.dtype, sum.num_elements())(sum.data(), extra.data(), k.pool());
-      StridedCopy(type.dtype, Window::Of(sum.shape()), margin->mirror)(sum.data(), padded.data(),
-                                                                       k.pool());
+      StridedCopy(type.dtype, Window::Of(sum.shape()), margin.mirror)(sum.data(), padded.data(),
+                                                                      k.pool());
     }
     read(layout.interior, k.output(0));
   };
