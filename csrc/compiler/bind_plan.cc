@@ -123,10 +123,7 @@ class PlanBinder {
     BoundKernel bound = BindAhead(position);
     plan_.may_wait |= instruction.may_wait();
     Step& step = plan_.steps.emplace_back();
-    if (instruction.guard != kNoValue) {
-      step.kind = Step::Kind::kGuardedCall;
-      step.flag = plan_.SlotOf(instruction.guard);
-    }
+    if (instruction.guard != kNoValue) step.flag = plan_.SlotOf(instruction.guard);
     if (instruction.marker != Marker::kNone) {
       MarkLoop(instruction, step);
     } else if (!bound.run || instruction.may_wait() ||
@@ -137,6 +134,13 @@ class PlanBinder {
     step.instruction = position;
     step.inputs = AddOperands(instruction.inputs);
     step.outputs = AddOperands(instruction.outputs);
+    if (const auto* kernel = step.kernel.target<LoopKernel>();
+        kernel != nullptr && step.kind == Step::Kind::kCall) {
+      step.kind = Step::Kind::kElementwise;
+      step.elementwise = *kernel;
+      step.elementwise_slots = {step.outputs[0], step.inputs[0], step.inputs[kernel->second],
+                                step.inputs[kernel->third]};
+    }
     step.scratch = plan_.null_slot();
     if (bound.scratch_bytes > 0 || instruction.late) {
       step.scratch = static_cast<int32_t>(plan_.storage.size());

@@ -33,7 +33,7 @@ class FrameFinder {
     std::priority_queue<std::pair<int, int>, std::vector<std::pair<int, int>>, std::greater<>>
         ready;
     for (int i = 0; i < std::ssize(units_); ++i) {
-      if (units_[i].inputs_left == 0) ready.emplace(units_[i].position, i);
+      if (units_[i].inputs_left == 0) ready.emplace(Rank(i), i);
     }
     while (!ready.empty()) {
       const int index = ready.top().second;
@@ -42,7 +42,7 @@ class FrameFinder {
       for (const auto& [consumer, part] : units_[index].consumers) {
         Follow(consumer, units_[index].part);
         Follow(consumer, part);
-        if (--units_[consumer].inputs_left == 0) ready.emplace(units_[consumer].position, consumer);
+        if (--units_[consumer].inputs_left == 0) ready.emplace(Rank(consumer), consumer);
       }
     }
     for (int frame = 1; frame < std::ssize(frames_); ++frame) {
@@ -79,6 +79,15 @@ class FrameFinder {
   }
 
   int UnitOfFrame(int frame) const { return static_cast<int>(nodes_.size()) + frame - 1; }
+  // A loop waits as a whole. So a dequeue goes last, after any enqueue that might let it go on.
+  int Rank(int index) const {
+    const Unit& unit = units_[index];
+    const int count = static_cast<int>(nodes_.size());
+    const bool awaits_value = index < count && unit.frame != 0 &&
+                              nodes_[index]->op().has(Trait::kBlocking) &&
+                              nodes_[index]->num_outputs() > 0;
+    return unit.position + (awaits_value ? count : 0);
+  }
   int Outer(int frame) const { return units_[UnitOfFrame(frame)].frame; }
   std::string Describe(int frame) const {
     return frame == 0 ? "no loop" : StrCat("the loop '", identities_[frame].name, "'");

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "compiler/loop_nest.h"
 #include "compiler/passes.h"
 #include "graph/op_registry.h"
 
@@ -45,12 +46,15 @@ class Fuser {
 
   void Run() {
     for (const ValueId fetch : program_.fetches) NoteUse(fetch, kAfterAll);
+    const LoopNest nest(program_);
     int next_marker = kAfterAll;  // nothing moves into, out of or across a loop
     for (int i = static_cast<int>(program_.code.size()) - 1; i >= 0; --i) {
       const Instruction& instruction = program_.code[i];
       if (instruction.marker != Marker::kNone) next_marker = i;
       int place = i;
-      if (IsFusable(program_, instruction)) {
+      // Setting a group to work takes longer than a loop's few steps on scalars do.
+      if (IsFusable(program_, instruction) &&
+          (nest.Around(i) < 0 || ResultShape(program_, instruction).num_elements() != 1)) {
         const int user = uses_[instruction.outputs[0]].first;
         if (user < next_marker && MayJoin(instruction, user)) place = user;
         members_[place].push_back(i);

@@ -1,12 +1,14 @@
 // A program bound to exact shapes: kernels with their operands, and a place for every value.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "compiler/program.h"
+#include "devices/loop_kernel.h"
 
 namespace headrace {
 
@@ -28,8 +30,8 @@ struct Storage {
 
 struct Step {
   enum class Kind : uint8_t {
-    kCall,         // calling the kernel is all there is to do
-    kGuardedCall,  // the same, if the flag is set
+    kCall,         // calling the kernel is all there is to do, if the guard allows it
+    kElementwise,  // the same, for a LoopKernel
     kLoopBegin,
     kLoopTest,
     kLoopEnd,
@@ -37,13 +39,18 @@ struct Step {
   };
 
   Kernel kernel;  // empty if the step is late, or has nothing to compute
+  // For kElementwise: the kernel once more, and the slots of its output and its three inputs.
+  LoopKernel elementwise{};
+  std::array<int32_t, 4> elementwise_slots{};
   // Slots, which point into Plan::operands.
   const int32_t* inputs = nullptr;
   const int32_t* outputs = nullptr;
   int32_t scratch = 0;
   int32_t flag = kNoValue;  // the slot of the guard, or of a loop's predicate
   int32_t instruction = 0;
-  int32_t loop = 0;  // that the step begins, tests or ends
+  int32_t loop = 0;      // that the step begins, tests or ends
+  int32_t length = 0;    // of that loop, in steps
+  bool carries = false;  // whether that loop's end has anything to copy
   Kind kind = Kind::kCall;
 };
 

@@ -254,6 +254,8 @@ void PlanMemory(Plan& plan, std::span<const size_t> scratch_bytes, bool in_place
   for (Plan::Loop& loop : plan.loops) {
     loop.initial = Carries(plan, loop, loop.begin);
     loop.next = Carries(plan, loop, loop.end);
+    plan.steps[loop.end].length = loop.end - loop.begin;
+    plan.steps[loop.end].carries = !loop.next.empty();
   }
 }
 

@@ -1,12 +1,20 @@
 #include "runtime/segment_runner.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
+#include "base/copy_bytes.h"
 #include "base/denormals.h"
 
 namespace headrace {
+namespace {
+
+// A fed bool may be any byte.
+bool IsTaken(const Step& step, void* const* slots) {
+  return step.flag == kNoValue || *static_cast<const uint8_t*>(slots[step.flag]) != 0;
+}
+
+}  // namespace
 
 SegmentRunner::SegmentRunner(Workspace& workspace, int segment, ThreadPool& pool,
                              const Surroundings* surroundings)
@@ -45,64 +53,73 @@ bool SegmentRunner::Resume(RunControl& control) {
   return true;
 }
 
-void SegmentRunner::PointAtStep() {
-  inputs_ = step_->inputs;
-  outputs_ = step_->outputs;
-  scratch_ = step_->scratch;
+inline void SegmentRunner::PointAt(const Step& step) {
+  inputs_ = step.inputs;
+  outputs_ = step.outputs;
+  scratch_ = step.scratch;
 }
 
 inline void SegmentRunner::Carry(const std::vector<Plan::Carry>& carries) {
   for (const Plan::Carry& carry : carries) {
     if (carry.bytes > 0) {
-      std::memcpy(slots_[carry.to], slots_[carry.from], carry.bytes);
+      CopyBytes(slots_[carry.to], slots_[carry.from], carry.bytes);
     } else {
       CarryToHeap(carry);
     }
   }
 }
 
-[[gnu::always_inline]] inline void SegmentRunner::RunMarker(RunControl& control) {
-  const Plan::Loop& loop = plan_.loops[step_->loop];
-  if (step_->kind == Step::Kind::kLoopEnd) {
-    Carry(loop.next);
-    if (--iterations_left_ == 0) WatchForInterrupt(control);
-    step_ = &plan_.steps[loop.begin + 1];
-  } else if (step_->flag != kNoValue && !IsFlagSet()) {
-    step_ = &plan_.steps[loop.end];
-    FinishStep();
-  } else if (step_->kind == Step::Kind::kLoopTest) {
-    ++step_;
-  } else {
-    Carry(loop.initial);
-    FinishStep();
-  }
+// Ends an iteration, and returns the loop's beginning.
+inline const Step* SegmentRunner::Repeat(const Step* end, RunControl& control) {
+  if (end->carries) Carry(plan_.loops[end->loop].next);
+  if (--iterations_left_ == 0) WatchForInterrupt(control);
+  return end - end->length;
 }
 
-// Nearly all of a typical run is spent in this loop.
+void SegmentRunner::BeginOrTestLoop() {
+  const Plan::Loop& loop = plan_.loops[step_->loop];
+  if (!IsTaken(*step_, slots_)) {
+    step_ = &plan_.steps[loop.end];
+  } else if (step_->kind == Step::Kind::kLoopBegin) {
+    Carry(loop.initial);
+  }
+  FinishStep();
+}
+
+// Nearly all of a typical run is spent in this loop. On small tensors its time is that of the loads
+// which depend on one another, so it keeps what it can in registers.
 void SegmentRunner::RunQuickSteps(RunControl& control) {
   const Cancellation& closed = control.session_closed();
-  do {
-    const Step::Kind kind = step_->kind;
-    if (kind == Step::Kind::kCall || (kind == Step::Kind::kGuardedCall && IsFlagSet())) [[likely]] {
-      PointAtStep();
-      step_->kernel(*this);
-      ++step_;
-    } else if (kind == Step::Kind::kGuardedCall) {
-      ++step_;
-    } else if (kind == Step::Kind::kGeneral) {
+  void* const* const slots = slots_;
+  const Step* const end = end_;
+  for (const Step* step = step_; step != end && !closed.requested(); step_ = ++step) {
+    const bool is_taken = IsTaken(*step, slots);
+    if (step->kind == Step::Kind::kElementwise) {
+      const auto [out, a, b, c] = step->elementwise_slots;
+      if (is_taken)
+        step->elementwise.loop(slots[out], slots[a], slots[b], slots[c], step->elementwise.count);
+    } else if (step->kind == Step::Kind::kCall) {
+      PointAt(*step);
+      if (is_taken) step->kernel(*this);
+    } else if (step->kind == Step::Kind::kLoopEnd) {
+      step = Repeat(step, control);
+    } else if (step->kind != Step::Kind::kLoopTest || !is_taken) {
+      if (step->kind != Step::Kind::kGeneral) BeginOrTestLoop();
       return;
-    } else {
-      RunMarker(control);
     }
-  } while (step_ != end_ && !closed.requested());
+  }
 }
 
 bool SegmentRunner::RunStep(RunControl& control) {
-  if (instruction().marker != Marker::kNone) {
-    RunMarker(control);
+  if (step_->kind == Step::Kind::kLoopEnd) {
+    step_ = Repeat(step_, control) + 1;
     return true;
   }
-  if (step_->flag == kNoValue || IsFlagSet()) {
+  if (instruction().marker != Marker::kNone) {
+    BeginOrTestLoop();
+    return true;
+  }
+  if (IsTaken(*step_, slots_)) {
     if (!poll_) {
       if (control.traces()) started_ = RunControl::Clock::now();
       StartKernel();
@@ -142,7 +159,7 @@ void SegmentRunner::WatchForInterrupt(RunControl& control) {
 }
 
 void SegmentRunner::StartKernel() {
-  PointAtStep();
+  PointAt(*step_);
   const std::vector<ValueId>& outputs = instruction().outputs;
   const LateBinding* late = instruction().late ? &BindLate() : nullptr;
   for (int i = 0; i < std::ssize(outputs); ++i) {

@@ -33,12 +33,12 @@ class SegmentRunner final : public KernelContext {
  private:
   const Surroundings& surroundings() const;
   const Instruction& instruction() const { return plan_.program.code[step_->instruction]; }
-  void PointAtStep();
-  bool IsFlagSet() const { return *static_cast<const uint8_t*>(slots_[step_->flag]) != 0; }
+  void PointAt(const Step& step);
   void RunQuickSteps(RunControl& control);
   bool RunStep(RunControl& control);
   void FinishStep();
-  void RunMarker(RunControl& control);
+  void BeginOrTestLoop();
+  const Step* Repeat(const Step* end, RunControl& control);
   void Carry(const std::vector<Plan::Carry>& carries);
   void CarryToHeap(const Plan::Carry& carry);
   void WatchForInterrupt(RunControl& control);

@@ -1,6 +1,8 @@
 // What each pass makes of a small graph. Python's tests check the results that plans give.
 
 #include "compiler/compile.h"
+#include "graph/autodiff.h"
+#include "graph/while_loop.h"
 #include "graph_fixture.h"
 
 namespace headrace {
@@ -57,6 +59,17 @@ class CompilerTest : public GraphFixture {
   }
 
   Output Square(Output x) const { return b.Op("MatMul", {x, x}); }
+
+  // Applies `body` three times.
+  Output Repeat(Output x, FunctionRef<Output(const Builder&, Output)> body) const {
+    WhileContext& loop = *WhileContext::Add(b, {});
+    const Builder inside = loop.Inside(b);
+    const Output count = loop.DeclareVariable(b, b.Int(0), {});
+    loop.DeclareVariable(b, x, x.shape());
+    const std::vector<Output> now = loop.BeginBody(b, inside.Op("Less", {count, inside.Int(3)}));
+    const Output next[] = {inside.Op("Add", {now[0], inside.Int(1)}), body(inside, now[1])};
+    return loop.EndBody(b, next)[1];
+  }
 
   ThreadPool pool{1, 1};
   ResourceStore resources;
@@ -186,6 +199,28 @@ TEST_F(CompilerTest, AChainNeedsTwoBuffersHoweverLongItIs) {
   Output y = x;
   for (int i = 0; i < 50; ++i) y = b.Op("Transpose", {b.Op("Tanh", {y}), b.Ints({1, 0})});
   EXPECT_EQ(PlanFor({{x}, {y}}).arena_bytes, sizeof(float) * 2 * 16 * 16);
+}
+
+TEST_F(CompilerTest, ALoopComputesItsInvariantsAheadAndItsVariablesInPlace) {
+  const Output x = Input({2, 2});
+  const Output y = Repeat(x, [&](const Builder& in, Output state) {
+    return in.Op("Tanh", {in.Op("Add", {state, in.Op("MatMul", {x, x})})});
+  });
+  EXPECT_EQ(Steps({{x}, {y}}), "MatMul _LoopBegin Less _LoopTest Add (Add Tanh) _LoopEnd");
+  EXPECT_TRUE(plan->loops[0].next.empty());
+  EXPECT_FALSE(plan->has_heap_values);
+}
+
+TEST_F(CompilerTest, AGradientLoopIsBoundAheadThoughTheGraphKnowsNoShapes) {
+  const Output x = Input();
+  const Output y = Repeat(x, [&](const Builder& in, Output state) {
+    return in.Op("Tanh", {in.Op("Add", {state, x})});
+  });
+  const Output gradient = AddGradients(b, {.ys = {y}, .xs = {x}, .grad_ys = {{}}})[0].values;
+  graph->RefineShape(x, {2, 2});
+  EXPECT_EQ(Steps({{x}, {gradient}}).find('*'), std::string::npos);
+  const auto is_pop = [](const Instruction& i) { return i.node->op->name() == "StackPopV2"; };
+  EXPECT_EQ(std::ranges::count_if(plan->program.code, is_pop), 1);  // the shapes are constants
 }
 
 }  // namespace

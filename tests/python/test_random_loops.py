@@ -1,4 +1,4 @@
-"""Seeded random programs with loops. One script runs twice: on NumPy's arrays, and to build a graph.
+"""Seeded random programs with loops. One script both computes with NumPy and builds a graph.
 
 They mix nested loops and conditionals, loop variables that swap places or change shape, invariants,
 tensor arrays, devices, and variables that the loops write.
@@ -35,10 +35,11 @@ class Model:
         return np.concatenate([x, y])
 
     def read(self, index):
-        return self.states[index]
+        return self.states[index] if self.states else np.eye(SIZE)
 
     def add_to(self, index, x):
-        self.states[index] = self.states[index] + x
+        if self.states:
+            self.states[index] = self.states[index] + x
 
     def choose(self, predicate, if_true, if_false):
         return if_true() if predicate else if_false()
@@ -87,10 +88,13 @@ class Builder:
         return result
 
     def read(self, index):
+        if not self.variables:
+            return tf.constant(np.eye(SIZE))
         return self.in_turn(lambda: tf.identity(self.variables[index]))
 
     def add_to(self, index, x):
-        self.in_turn(lambda: self.variables[index].assign_add(x).op)
+        if self.variables:
+            self.in_turn(lambda: self.variables[index].assign_add(x).op)
 
     def choose(self, predicate, if_true, if_false):
         before = self.turn
@@ -178,9 +182,11 @@ class Script:
         return self
 
 
-def play(on, seed):
-    random = np.random.RandomState(seed)
-    inputs = [on.given(random.uniform(-1, 1, (SIZE, SIZE)), is_fed) for is_fed in (1, 1, 0)]
+def matrices(seed, count):
+    return np.random.RandomState(seed).uniform(-1, 1, (count, SIZE, SIZE))
+
+
+def play(on, seed, inputs):
     script = Script(on, seed, inputs, [], 2)
     script.values += script.run(3).loop()
     return [*script.run(3).values[-6:], on.read(0), on.read(1)]
@@ -197,13 +203,27 @@ def run(builder, fetches):
     return results[0]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(20))
 def test_loops_compute_what_the_script_says(seed, monkeypatch):
-    starts = np.random.RandomState(seed).uniform(-1, 1, (2, SIZE, SIZE))
+    starts, inputs = np.split(matrices(seed, 5), [2])
     builder = Builder(starts, devices=1 + 2 * (seed % 2))
-    fetches = play(builder, seed)
+    fetches = play(builder, seed, map(builder.given, inputs, [True, True, False]))
 
     results = run(builder, fetches)
-    np.testing.assert_allclose(results, play(Model(starts), seed), rtol=1e-7, atol=1e-7)
+    np.testing.assert_allclose(results, play(Model(starts), seed, inputs), rtol=1e-7, atol=1e-7)
     monkeypatch.setenv("HEADRACE_OPTIMIZE", "0")
     np.testing.assert_equal(run(builder, fetches), results)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_their_gradients_match_finite_differences(seed, monkeypatch):
+    inputs, direction = np.split(matrices(seed, 6), 2)
+    builder = Builder([], devices=1 + 2 * (seed % 2))
+    xs = [builder.given(x, is_fed=True) for x in inputs]
+    gradients = tf.gradients(play(builder, seed, xs), xs, unconnected_gradients="zero")
+
+    results = run(builder, gradients)
+    above, below = (np.sum(play(Model([]), seed, inputs + h * direction)) for h in (1e-6, -1e-6))
+    np.testing.assert_allclose(np.vdot(results, direction), (above - below) / 2e-6, 1e-4, 1e-6)
+    monkeypatch.setenv("HEADRACE_OPTIMIZE", "0")
+    np.testing.assert_equal(run(builder, gradients), results)

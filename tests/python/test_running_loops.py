@@ -161,6 +161,16 @@ def test_two_loops_pass_values_through_a_queue_on_one_thread():
         assert session.run([received, sent]) == [[1225], [50]]
 
 
+def test_a_dequeue_lets_an_enqueue_of_its_own_iteration_go_first(session):
+    queue = tf.FIFOQueue(1, tf.int32, shapes=[()])
+
+    def body(i, total):
+        total += queue.dequeue()
+        return [after(queue.enqueue(i), total)]
+
+    assert session.run(repeat(4, body, 0)) == [6]
+
+
 def test_a_timeout_ends_a_loop(session):
     with pytest.raises(tf.errors.DeadlineExceededError):
         session.run(endless(), options=tf.RunOptions(timeout_in_ms=10))
@@ -228,7 +238,7 @@ def test_a_frame_without_a_cycle_runs_once(session):
 def test_the_inside_of_a_loop_cannot_be_fetched_or_fed(session):
     inside = -enter(2)
     result = raw_ops.Exit(data=inside * enter(3))
-    with pytest.raises(tf.errors.InvalidArgumentError, match="cannot be fetched.*loop 'loop'"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"cannot be fetched.*loop 'loop'"):
         session.run(inside)
     with pytest.raises(tf.errors.InvalidArgumentError, match="cannot be run"):
         session.run(inside.op)

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <map>
 #include <mutex>
 
+#include "base/copy_bytes.h"
 #include "devices/device.h"
 
 namespace headrace {
@@ -75,7 +75,8 @@ void* ElementStore::Add(const void* data, int64_t count) {
   Block& block = blocks_.back();
   void* copy = static_cast<char*>(block.memory.get()) + block.used;
   block.used += bytes;
-  return std::memcpy(copy, data, bytes);
+  CopyBytes(copy, data, bytes);
+  return copy;
 }
 
 const void* ElementStore::Last(int64_t count) const {

@@ -1,14 +1,31 @@
 // What stacks and tensor arrays have in common.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
+#include <thread>
 #include <typeinfo>
 #include <vector>
 
 #include "devices/kernel.h"
 
 namespace headrace {
+
+// Segments seldom meet at one container, and a loop takes this in every iteration: unlike
+// std::mutex, it costs no call.
+class SpinLock {
+ public:
+  void lock() {  // NOLINT(readability-identifier-naming): as std::unique_lock calls it
+    while (held_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+  }
+  void unlock() {
+    held_.store(false, std::memory_order_release);
+  }  // NOLINT(readability-identifier-naming)
+
+ private:
+  std::atomic<bool> held_ = false;
+};
 
 // Memory that one run's stores leave for the next, which spares it the page faults.
 class SpareBlocks;

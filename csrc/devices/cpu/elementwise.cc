@@ -11,6 +11,7 @@
 #include "devices/cpu/tape.h"
 #include "devices/fused_group.h"
 #include "devices/kernel_registry.h"
+#include "devices/loop_kernel.h"
 #include "graph/op_registry.h"
 
 namespace headrace {
@@ -89,10 +90,8 @@ Kernel BindProgram(BindContext& b, const LoopProgram& program) {
   Tape tape(program, b.output_shape(0));
   const int inputs = b.num_inputs();
   if (const simd::Loop loop = tape.only_loop()) {
-    return [loop, count = b.output_shape(0).num_elements(), second = inputs > 1 ? 1 : 0,
-            third = inputs > 2 ? 2 : 0](KernelContext& k) {
-      loop(k.output(0), k.input(0), k.input(second), k.input(third), count);
-    };
+    return LoopKernel{loop, b.output_shape(0).num_elements(), inputs > 1 ? 1 : 0,
+                      inputs > 2 ? 2 : 0};
   }
   b.ReserveScratch(tape.ScratchBytes(b.pool()));
   return [inputs, outputs = b.num_outputs(), tape = std::move(tape)](KernelContext& k) {

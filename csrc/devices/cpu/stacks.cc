@@ -48,7 +48,7 @@ class Stack final : public Resource {
     int64_t count = 0;
   };
 
-  std::unique_lock<std::mutex> Open(DType dtype) {
+  std::unique_lock<SpinLock> Open(DType dtype) {
     std::unique_lock lock(mutex_);
     if (closed_) throw InvalidArgument("The stack has already been closed");
     if (dtype != store_.dtype())
@@ -56,7 +56,7 @@ class Stack final : public Resource {
     return lock;
   }
 
-  std::mutex mutex_;
+  SpinLock mutex_;
   ElementStore store_;
   std::vector<Run> runs_;
   int64_t capacity_;

@@ -5,6 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "base/copy_bytes.h"
+
 namespace headrace {
 
 TensorArray::TensorArray(Options options, int64_t size, std::shared_ptr<SpareBlocks> spares)
@@ -12,7 +14,7 @@ TensorArray::TensorArray(Options options, int64_t size, std::shared_ptr<SpareBlo
   if (size < 0) throw InvalidArgument("The size of a TensorArray must be >= 0, but is ", size);
 }
 
-std::unique_lock<std::mutex> TensorArray::Open(DType dtype) {
+std::unique_lock<SpinLock> TensorArray::Open(DType dtype) {
   std::unique_lock lock(*mutex_);
   if (closed_) throw InvalidArgument("The TensorArray has already been closed");
   if (dtype != store_.dtype() && dtype != DType::kInvalid)
@@ -105,7 +107,7 @@ void TensorArray::CopyOut(const Element& element, void* to) const {
     // Objects start out empty.
     if (element.data != nullptr) CopyElements(store_.dtype(), element.data, to, count);
   } else if (element.data != nullptr) {
-    std::memcpy(to, element.data, count * element_bytes());
+    CopyBytes(to, element.data, count * element_bytes());
   } else {
     std::memset(to, 0, count * element_bytes());
   }

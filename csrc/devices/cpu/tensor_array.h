@@ -36,7 +36,7 @@ class TensorArray final : public Resource {
 
   // Every other method needs this lock, which covers the array's gradients too. Throws if the array
   // is closed, or unless `dtype` is its own or kInvalid.
-  std::unique_lock<std::mutex> Open(DType dtype = DType::kInvalid);
+  std::unique_lock<SpinLock> Open(DType dtype = DType::kInvalid);
   void Close() { closed_ = true; }
 
   int64_t size() const { return primal_ != nullptr ? primal_->size() : size_; }
@@ -75,8 +75,8 @@ class TensorArray final : public Resource {
   std::deque<Shape> shapes_;
   bool closed_ = false;
 
-  std::mutex own_mutex_;
-  std::mutex* mutex_ = &own_mutex_;
+  SpinLock own_mutex_;
+  SpinLock* mutex_ = &own_mutex_;
   const TensorArray* primal_ = nullptr;
   Shape leading_;
   std::map<std::string, std::unique_ptr<TensorArray>> gradients_;

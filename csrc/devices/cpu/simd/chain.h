@@ -11,6 +11,22 @@
 
 namespace headrace::simd {
 
+// A load cannot be served from a masked store that is still on its way to the cache, and waits for
+// it. In a while loop that would put all the work on scalars in single file.
+template <typename T>
+[[gnu::always_inline]] inline void StoreRest(T* to, Packet<T> value, int64_t count) {
+  if (count == 1) {
+    *to = value[0];
+  } else {
+    StorePartial(to, value, count);
+  }
+}
+
+template <typename T>
+[[gnu::always_inline]] inline Packet<T> LoadRest(const T* from, int64_t count) {
+  return count == 1 ? Splat(*from) : LoadPartial(from, count);
+}
+
 enum class Action : uint8_t { kLoad, kStore, kFinish, kUnary, kValueFirst, kValueSecond };
 
 // A step over the packets kIndex..., which start at element `at`. A single packet may be partial,
@@ -45,7 +61,7 @@ struct Block {
       if constexpr (kIsWide) {
         (Store(to + kIndex * kLanes<float>, values), ...);
       } else {
-        StorePartial(to, values..., count);
+        StoreRest(to, values..., count);
       }
     } else {
       ((values = Combine<kAction, Function>(
@@ -59,7 +75,7 @@ struct Block {
   template <bool kUniform>
   static P Read(const float* operand, int64_t at, int64_t count) {
     if (kUniform) return Splat(*operand);
-    return kIsWide ? Load(operand + at) : LoadPartial(operand + at, count);
+    return kIsWide ? Load(operand + at) : LoadRest(operand + at, count);
   }
 
   template <Action kAction, typename Function>

@@ -47,8 +47,7 @@ template <typename T, typename Function, bool kUnrolled>
   }
   for (; i + kWidth <= count; i += kWidth) Store(out + i, apply(i, whole));
   if (const int64_t rest = count - i; rest > 0) {
-    StorePartial(out + i, apply(i, [rest](const T* from) { return LoadPartial(from, rest); }),
-                 rest);
+    StoreRest(out + i, apply(i, [rest](const T* from) { return LoadRest(from, rest); }), rest);
   }
 }
 
