@@ -8,7 +8,6 @@ import headrace as tf
 from headrace import raw_ops
 
 ROWS = np.arange(6.0).reshape(3, 2) / 4
-VERBS = ["Write", "Read", "Scatter", "Gather", "Split", "Concat"]
 
 
 def floats(size=2, **options):
@@ -117,7 +116,16 @@ def test_nothing_of_unknown_shape_cannot_be_stacked(session):
         session.run(floats(0).stack())
 
 
-@pytest.mark.ops("TensorArrayGradV3", *[f"TensorArray{verb}V3" for verb in VERBS], gradients=True)
+@pytest.mark.ops(
+    "TensorArrayGradV3",
+    "TensorArrayWriteV3",
+    "TensorArrayReadV3",
+    "TensorArrayScatterV3",
+    "TensorArrayGatherV3",
+    "TensorArraySplitV3",
+    "TensorArrayConcatV3",
+    gradients=True,
+)
 def test_gradients():
     def function(x):
         array = tf.TensorArray(x.dtype, 5, clear_after_read=False)
@@ -142,7 +150,17 @@ def test_gradients_with_leading_axes(session):
 
 
 @pytest.mark.ops(
-    *[f"TensorArray{verb}V2" for verb in [*VERBS, "", "Grad", "Size", "Close"]], gradients=True
+    "TensorArrayWriteV2",
+    "TensorArrayReadV2",
+    "TensorArrayScatterV2",
+    "TensorArrayGatherV2",
+    "TensorArraySplitV2",
+    "TensorArrayConcatV2",
+    "TensorArrayV2",
+    "TensorArrayGradV2",
+    "TensorArraySizeV2",
+    "TensorArrayCloseV2",
+    gradients=True,
 )
 def test_the_ops_whose_handles_are_strings(session):
     def function(x):
