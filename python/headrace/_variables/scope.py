@@ -14,6 +14,7 @@ from headrace._framework import (
     name_scope,
 )
 from headrace._variables.store import Reuse, VariableStore
+from headrace._variables.taken_names import TakenNames
 from headrace._variables.variable import Variable, VariableAggregation, VariableSynchronization
 
 Function = Callable[..., Any]
@@ -180,8 +181,7 @@ class OpenScopes(threading.local):
 
     def __init__(self) -> None:
         self.current = VariableScope(False)
-        # The full names that a `default_name` must steer clear of.
-        self.taken: set[str] = set()
+        self.taken = TakenNames()
         # From `variable_creator_scope`, outermost first.
         self.creators: list[Function] = []
 

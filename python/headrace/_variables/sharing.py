@@ -3,7 +3,6 @@
 import contextlib
 import copy
 import functools
-import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -112,20 +111,21 @@ def _opened(scope: VariableScope, is_jump: bool) -> Iterator[None]:
     """Makes `scope` current. Afterwards the default names inside it are free again."""
     scopes = open_scopes()
     scopes.taken.add(scope.name)
-    outer, taken_before = scopes.current, set(scopes.taken) if is_jump else None
+    outer, taken_before = scopes.current, scopes.taken.copy() if is_jump else None
     scopes.current = scope
     try:
         yield
     finally:
-        inside = scope.name + "/"
         scopes.current = outer
-        scopes.taken = taken_before or {n for n in scopes.taken if not n.startswith(inside)}
+        if taken_before is None:
+            scopes.taken.free_inside(scope.name)
+        else:
+            scopes.taken = taken_before
 
 
 def _unique(name: str) -> str:
     scopes = open_scopes()
-    candidates = itertools.chain([name], (f"{name}_{i}" for i in itertools.count(1)))
-    return next(c for c in candidates if scopes.current._full_name(c) not in scopes.taken)
+    return name + scopes.taken.free_suffix(scopes.current._full_name(name))
 
 
 def _composed(inner: Function | None, outer: Function | None) -> Function | None:
