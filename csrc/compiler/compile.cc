@@ -25,6 +25,7 @@ Program Compile(const Graph& graph, const Signature& signature, const CompileOpt
   if (options.optimize) HoistInvariants(program);
   Specialize(program, options.optimize);
   if (options.optimize) {
+    FoldBatchNorms(program);
     Simplify(program);
     MergeCounters(program);
   }

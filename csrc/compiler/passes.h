@@ -48,6 +48,10 @@ void SpecializeOnVariables(Program& program, bool fold);
 // replaced any, in which case the program must be specialized again.
 bool Expand(Program& program);
 
+// Folds an inference batch norm, or a product with a constant for each channel, into the constant
+// filter and biases of the convolution or matrix product before it. This changes the rounding.
+void FoldBatchNorms(Program& program);
+
 // Drops views that change nothing, and computes equal instructions once.
 void Simplify(Program& program);
 
