@@ -17,7 +17,7 @@ class Hoister {
   // The loop is the end of the program's code, from `begin` on.
   Hoister(Program& program, size_t begin)
       : program_(program),
-        loop_(std::make_move_iterator(program.code.begin() + std::ptrdiff_t(begin)),
+        loop_(std::make_move_iterator(program.code.begin() + static_cast<std::ptrdiff_t>(begin)),
               std::make_move_iterator(program.code.end())) {
     program.code.resize(begin);
     while (IsPure(loop_[test_])) ++test_;

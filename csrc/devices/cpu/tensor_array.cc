@@ -15,7 +15,7 @@ TensorArray::TensorArray(Options options, int64_t size, std::shared_ptr<SpareBlo
 }
 
 std::unique_lock<SpinLock> TensorArray::Open(DType dtype) {
-  std::unique_lock lock(*mutex_);
+  std::unique_lock lock(root_->mutex_);
   if (closed_) throw InvalidArgument("The TensorArray has already been closed");
   if (dtype != store_.dtype() && dtype != DType::kInvalid)
     throw InvalidArgument("TensorArray dtype is ", store_.dtype(), " but the op's is ", dtype);
@@ -75,10 +75,14 @@ void TensorArray::Write(std::span<const int32_t> indices, const Shape& shape, co
 }
 
 Shape TensorArray::ShapeOfZeros(int32_t index) const {
-  if (index < std::ssize(entries_) && entries_[index].shape >= 0)
-    return shapes_[entries_[index].shape];
-  if (primal_ == nullptr || element_shape().is_known()) return element_shape();
-  return leading_.Concat(primal_->ShapeOfZeros(index));
+  Shape leading;
+  for (const TensorArray* array = this;; array = array->primal_) {
+    if (index < std::ssize(array->entries_) && array->entries_[index].shape >= 0)
+      return leading.Concat(array->shapes_[array->entries_[index].shape]);
+    if (array->primal_ == nullptr || array->element_shape().is_known())
+      return leading.Concat(array->element_shape());
+    leading = leading.Concat(array->leading_);
+  }
 }
 
 TensorArray::Element TensorArray::Read(int32_t index) {
@@ -115,11 +119,15 @@ void TensorArray::CopyOut(const Element& element, void* to) const {
 
 TensorArray& TensorArray::Gradients(const std::string& source, const Shape& leading) {
   if (const auto found = gradients_.find(source); found != gradients_.end()) return *found->second;
+  constexpr int kHighestOrder = 256;  // each array's destructor calls that of its gradients
+  if (order_ == kHighestOrder)
+    throw InvalidArgument("A TensorArray has no gradients of an order above ", kHighestOrder);
   const Options options = {.element = {store_.dtype(), leading.Concat(element_shape())},
                            .clears_after_read = false,
                            .has_identical_shapes = options_.has_identical_shapes};
   auto gradients = std::make_unique<TensorArray>(options, 0, store_.spares());
-  gradients->mutex_ = mutex_;
+  gradients->root_ = root_;
+  gradients->order_ = order_ + 1;
   gradients->primal_ = this;
   gradients->leading_ = leading;
   return *(gradients_[source] = std::move(gradients));

@@ -39,7 +39,7 @@ class TensorArray final : public Resource {
   std::unique_lock<SpinLock> Open(DType dtype = DType::kInvalid);
   void Close() { closed_ = true; }
 
-  int64_t size() const { return primal_ != nullptr ? primal_->size() : size_; }
+  int64_t size() const { return root_->size_; }
   bool grows() const { return options_.grows; }
   const Shape& element_shape() const { return options_.element.shape; }
   size_t element_bytes() const { return store_.element_bytes(); }
@@ -75,9 +75,10 @@ class TensorArray final : public Resource {
   std::deque<Shape> shapes_;
   bool closed_ = false;
 
-  SpinLock own_mutex_;
-  SpinLock* mutex_ = &own_mutex_;
-  const TensorArray* primal_ = nullptr;
+  SpinLock mutex_;
+  TensorArray* root_ = this;             // has the lock and the size
+  const TensorArray* primal_ = nullptr;  // whose gradients these are
+  int order_ = 0;                        // of the derivative
   Shape leading_;
   std::map<std::string, std::unique_ptr<TensorArray>> gradients_;
 };

@@ -76,6 +76,13 @@ def write_after_read():
     return then(array.read(0), lambda: array.write(0, 1.0).flow)
 
 
+def gradients_of_gradients():
+    array = floats()
+    for _ in range(300):
+        array = array.grad("again")
+    return array.size()
+
+
 @pytest.mark.ops("TensorArrayCloseV3")
 def test_a_closed_array_cannot_be_used(session):
     with pytest.raises(tf.errors.InvalidArgumentError, match="closed"):
@@ -94,6 +101,7 @@ def test_a_closed_array_cannot_be_used(session):
         (lambda: floats().write(hidden([0]), 1.0).flow, "rank"),
         (lambda: floats().scatter([1, 1], [1.0, 2.0]).flow, "already been written"),
         (lambda: floats().scatter(hidden([0, 1]), [1.0]).flow, "imension"),
+        (gradients_of_gradients, "order above"),
         (write_after_read, "already been read"),
         (lambda: reread(tf.TensorArray.stack), "twice"),
         (lambda: floats().write(0, tf.constant(1)).flow, "dtype"),
