@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "devices/cpu/copies.h"
-#include "devices/cpu/images.h"
+#include "devices/cpu/images/images.h"
 
 namespace headrace {
 namespace {

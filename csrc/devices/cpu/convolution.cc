@@ -3,7 +3,7 @@
 #include <type_traits>
 
 #include "devices/cpu/convolution_method.h"
-#include "devices/cpu/images.h"
+#include "devices/cpu/images/images.h"
 #include "devices/derived_cache.h"
 
 namespace headrace {

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "devices/cpu/coordinates.h"
 #include "devices/cpu/ctc_logits.h"
+#include "devices/cpu/sparse/coordinates.h"
 #include "devices/kernel_registry.h"
 
 namespace headrace {

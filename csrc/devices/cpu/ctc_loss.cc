@@ -5,10 +5,10 @@
 #include <limits>
 #include <vector>
 
-#include "devices/cpu/coordinates.h"
 #include "devices/cpu/ctc_logits.h"
 #include "devices/cpu/simd/dense.h"
 #include "devices/cpu/simd/module.h"
+#include "devices/cpu/sparse/coordinates.h"
 #include "devices/kernel_registry.h"
 
 namespace headrace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <vector>
 
-#include "devices/cpu/images.h"
+#include "devices/cpu/images/images.h"
 
 namespace headrace {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "devices/cpu/images.h"
+#include "devices/cpu/images/images.h"
 
 namespace headrace {
 

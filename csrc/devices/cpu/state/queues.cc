@@ -1,0 +1,156 @@
+// Kernels of the queue ops. Those that may have to wait file a request and poll it.
+#include <algorithm>
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include "devices/cpu/state/fifo_queue.h"
+#include "devices/device.h"
+#include "devices/kernel_registry.h"
+
+namespace headrace {
+namespace {
+
+using Request = FifoQueue::Request;
+
+constexpr int64_t kMaxSize = std::numeric_limits<int32_t>::max();
+
+Kernel BindFifoQueue(BindContext& b) {
+  const std::vector<Shape>& shapes = b.attr("shapes").AsShapes();
+  std::vector<TensorType> components;
+  for (const DType dtype : b.attr("component_types").AsTypes()) {
+    components.push_back({dtype, shapes.empty() ? Shape::Unknown() : shapes[components.size()]});
+  }
+  const int64_t asked = b.attr("capacity").AsInt();
+  const int64_t capacity = asked < 0 ? kMaxSize : std::min(asked, kMaxSize);
+  const auto queue = b.device().resources().FindOrCreate<FifoQueue>(b.node(), [&]() -> Handle {
+    return std::make_shared<FifoQueue>(b.node().name, components, capacity);
+  });
+  if (queue->capacity() != capacity || queue->components() != components) {
+    throw InvalidArgument("The shared queue '", queue->name(), "' holds ", queue->capacity(),
+                          " of (", StrJoin(queue->components(), ", "), "), not ", capacity, " of (",
+                          StrJoin(components, ", "), ")");
+  }
+  return [queue](KernelContext& k) { *k.output<Handle>(0) = queue; };
+}
+
+std::shared_ptr<FifoQueue> QueueOf(const KernelContext& k) {
+  auto queue = std::dynamic_pointer_cast<FifoQueue>(*k.input<Handle>(0));
+  if (!queue) throw InvalidArgument("The handle does not name a queue");
+  return queue;
+}
+
+// The queue, once it is known to hold elements of these types.
+std::shared_ptr<FifoQueue> QueueOf(const KernelContext& k, const std::vector<TensorType>& types) {
+  auto queue = QueueOf(k);
+  const auto fits = [](const TensorType& a, const TensorType& b) {
+    return a.dtype == b.dtype && a.shape.IsCompatibleWith(b.shape);
+  };
+  if (!std::ranges::equal(queue->components(), types, fits)) {
+    throw InvalidArgument("Queue '", queue->name(), "' holds elements of (",
+                          StrJoin(queue->components(), ", "), "), not (", StrJoin(types, ", "),
+                          ")");
+  }
+  return queue;
+}
+
+void RefuseTimeout(const BindContext& b) {
+  if (b.attr("timeout_ms").AsInt() != -1) {
+    throw InvalidArgument("timeout_ms is not supported: give the run a timeout instead");
+  }
+}
+
+void AwaitWrite(KernelContext& k, std::shared_ptr<FifoQueue> queue, Request::Kind kind,
+                ElementList elements) {
+  k.Await([request = std::make_shared<Request>(std::move(queue), kind, std::move(elements), 0,
+                                               k.waker())](KernelContext&) {
+    return request->Finished();
+  });
+}
+
+Kernel Enqueue(const BindContext& b, bool batched) {
+  RefuseTimeout(b);
+  std::vector<TensorType> inputs;
+  std::vector<TensorType> element;
+  for (int i = 1; i < b.num_inputs(); ++i) {
+    inputs.push_back(b.input(i));
+    element.push_back({b.input(i).dtype, b.input_shape(i).Slice(batched ? 1 : 0)});
+  }
+  return [inputs, element, count = batched ? b.input_shape(1).dim(0) : 1](KernelContext& k) {
+    auto queue = QueueOf(k, element);
+    std::vector<Tensor> values;
+    values.reserve(inputs.size());
+    for (const TensorType& type : inputs) {
+      values.push_back(Tensor::CopyOf(type, k.input(static_cast<int>(values.size()) + 1)));
+    }
+    AwaitWrite(k, std::move(queue), Request::Kind::kEnqueue, {element, std::move(values), count});
+  };
+}
+
+void Deliver(KernelContext& k, const FifoQueue& queue, const ElementList& elements, bool batched) {
+  const std::vector<TensorType>& types = batched ? queue.components() : elements.front_types();
+  const Shape batch = batched ? Shape{elements.size()} : Shape();
+  for (int i = 0; std::cmp_less(i, types.size()); ++i) {
+    k.SetOutput(i, elements.Join(i, {types[i].dtype, batch.Concat(types[i].shape)}));
+  }
+}
+
+Kernel Dequeue(const BindContext& b, Request::Kind kind, bool batched) {
+  RefuseTimeout(b);
+  std::vector<TensorType> element;
+  for (const DType dtype : b.node().output_types) element.push_back({dtype, Shape::Unknown()});
+  return [element, kind, batched](KernelContext& k) {
+    auto queue = QueueOf(k, element);
+    const int64_t count = batched ? *k.input<int32_t>(1) : 1;
+    if (count < 0) throw InvalidArgument("Cannot dequeue ", count, " elements");
+    if (batched && !queue->components().front().shape.is_known()) {
+      throw InvalidArgument("Queue '", queue->name(), "' needs shapes to dequeue a batch");
+    }
+    auto request = std::make_shared<Request>(queue, kind, ElementList(), count, k.waker());
+    k.Await([queue, request = std::move(request), batched](KernelContext& resumed) {
+      if (!request->Finished()) return false;
+      Deliver(resumed, *queue, request->elements(), batched);
+      request->MarkDelivered();
+      return true;
+    });
+  };
+}
+
+Kernel BindClose(BindContext& b) {
+  if (b.attr("cancel_pending_enqueues").AsBool()) {
+    return [](KernelContext& k) { QueueOf(k)->CloseAndCancel(); };
+  }
+  return [](KernelContext& k) { AwaitWrite(k, QueueOf(k), Request::Kind::kClose, {}); };
+}
+
+// Elements that a cancelled dequeue returns can take a queue past its capacity.
+Kernel BindSize(BindContext&) {
+  return [](KernelContext& k) {
+    *k.output<int32_t>(0) = static_cast<int32_t>(std::min(QueueOf(k)->size(), kMaxSize));
+  };
+}
+
+Kernel BindIsClosed(BindContext&) {
+  return [](KernelContext& k) { *k.output<bool>(0) = QueueOf(k)->is_closed(); };
+}
+
+void AddKernels(KernelRegistry& kernels) {
+  using enum Request::Kind;
+  kernels.Add("FIFOQueueV2", kAllTypes, BindFifoQueue);
+  kernels.Add("QueueEnqueueV2", kAllTypes, [](BindContext& b) { return Enqueue(b, false); });
+  kernels.Add("QueueEnqueueManyV2", kAllTypes, [](BindContext& b) { return Enqueue(b, true); });
+  kernels.Add("QueueDequeueV2", kAllTypes,
+              [](BindContext& b) { return Dequeue(b, kDequeue, false); });
+  kernels.Add("QueueDequeueManyV2", kAllTypes,
+              [](BindContext& b) { return Dequeue(b, kDequeue, true); });
+  kernels.Add("QueueDequeueUpToV2", kAllTypes,
+              [](BindContext& b) { return Dequeue(b, kDequeueUpTo, true); });
+  kernels.Add("QueueCloseV2", kAllTypes, BindClose);
+  kernels.Add("QueueSizeV2", kAllTypes, BindSize);
+  kernels.Add("QueueIsClosedV2", kAllTypes, BindIsClosed);
+}
+
+const KernelFamily kFamily(kCpu, AddKernels);
+
+}  // namespace
+}  // namespace headrace

@@ -1,0 +1,188 @@
+// Kernels of the TensorArray ops.
+#include <vector>
+
+#include "devices/cpu/elementwise.h"
+#include "devices/cpu/state/tensor_array.h"
+#include "devices/kernel_registry.h"
+
+namespace headrace {
+namespace {
+
+Kernel BindArray(BindContext& b) {
+  const TensorArray::Options options = {
+      .element = {b.attr("dtype").AsType(), b.attr("element_shape").AsShape()},
+      .grows = b.attr("dynamic_size").AsBool(),
+      .clears_after_read = b.attr("clear_after_read").AsBool(),
+      .has_identical_shapes = b.attr("identical_element_shapes").AsBool()};
+  return [options, spares = SpareBlocksOf(b.device())](KernelContext& k) {
+    *k.output<Handle>(0) = std::make_shared<TensorArray>(options, *k.input<int32_t>(0), spares);
+    *k.output<float>(1) = 0;
+  };
+}
+
+Kernel BindGradients(BindContext& b) {
+  const Shape leading = b.num_inputs() > 2 ? Shape(b.input_value(2).ToInts()) : Shape();
+  return [leading, source = b.attr("source").AsString()](KernelContext& k) {
+    auto& array = ResourceOf<TensorArray>(k);
+    const auto lock = array.Open();
+    // The handle keeps alive the array that owns the gradients.
+    *k.output<Handle>(0) = Handle(*k.input<Handle>(0), &array.Gradients(source, leading));
+    *k.output<float>(1) = 0;
+  };
+}
+
+// Writes to a locked array.
+void Write(KernelContext& k, TensorArray& array, std::span<const int32_t> indices, DType dtype,
+           const Shape& shape, const void* data) {
+  array.Write(indices, shape, data, [&](void* sum, const void* addend, int64_t count) {
+    BindInPlace("Add", dtype, count)(sum, addend, k.pool());
+  });
+}
+
+// A write is a scatter to one index.
+Kernel BindScatter(BindContext& b) {
+  return [count = static_cast<size_t>(b.input_shape(1).num_elements()), dtype = b.input(2).dtype,
+          shape = b.input_shape(2).Slice(b.input_shape(1).rank())](KernelContext& k) {
+    auto& array = ResourceOf<TensorArray>(k);
+    const auto lock = array.Open(dtype);
+    Write(k, array, {k.input<int32_t>(1), count}, dtype, shape, k.input(2));
+    *k.output<float>(0) = 0;
+  };
+}
+
+void CheckLengths(std::span<const int64_t> lengths, int64_t rows) {
+  int64_t total = 0;
+  for (const int64_t length : lengths) {
+    if (length < 0) throw InvalidArgument("A length must be >= 0, but is ", length);
+    total = AddDims(total, length);
+  }
+  if (total != rows)
+    throw InvalidArgument("The lengths add up to ", total, ", but the value has ", rows, " rows");
+}
+
+Kernel BindSplit(BindContext& b) {
+  return [type = b.input(1), count = b.input_shape(2).num_elements()](KernelContext& k) {
+    const std::span lengths(k.input<int64_t>(2), count);
+    CheckLengths(lengths, type.shape.dim(0));
+    auto& array = ResourceOf<TensorArray>(k);
+    const auto lock = array.Open(type.dtype);
+    if (count < array.size() || (count > array.size() && !array.grows())) {
+      throw InvalidArgument("The TensorArray has size ", array.size(), ", but there are ", count,
+                            " lengths");
+    }
+    const char* from = k.input<char>(1);
+    for (int32_t index = 0; index < count; ++index) {
+      const Shape shape = type.shape.WithDim(0, lengths[index]);
+      Write(k, array, {&index, 1}, type.dtype, shape, from);
+      from += shape.num_elements() * array.element_bytes();
+    }
+    *k.output<float>(0) = 0;
+  };
+}
+
+Kernel BindRead(BindContext& b) {
+  return [planned = b.output(0)](KernelContext& k) {
+    auto& array = ResourceOf<TensorArray>(k);
+    const auto lock = array.Open(planned.dtype);
+    const TensorArray::Element element = array.Read(*k.input<int32_t>(1));
+    GiveOutput(k, 0, planned, *element.shape, [&](void* to) { array.CopyOut(element, to); });
+  };
+}
+
+void GiveJoined(KernelContext& k, const TensorArray& array,
+                const std::vector<TensorArray::Element>& elements, const TensorType& planned,
+                const Shape& shape) {
+  if (!shape.is_known()) {
+    throw Unimplemented("There are no elements to join, and the shape of the result, ", shape,
+                        ", is not fully defined. Give the TensorArray an element_shape.");
+  }
+  GiveOutput(k, 0, planned, shape, [&](void* result) {
+    char* to = static_cast<char*>(result);
+    for (const TensorArray::Element& element : elements) {
+      array.CopyOut(element, to);
+      to += element.shape->num_elements() * array.element_bytes();
+    }
+  });
+}
+
+// Adds what `seen` tells to `shape`, which all the elements share.
+void Agree(Shape& shape, const Shape& seen, int64_t index) {
+  if (shape == seen) return;
+  if (!shape.IsCompatibleWith(seen)) {
+    throw InvalidArgument("TensorArray has inconsistent shapes: index ", index, " has ", seen,
+                          " where ", shape, " was expected");
+  }
+  shape = seen;
+}
+
+Kernel BindGather(BindContext& b) {
+  return [planned = b.output(0), count = b.input_shape(1).num_elements(),
+          declared = b.attr("element_shape").AsShape()](KernelContext& k) {
+    auto& array = ResourceOf<TensorArray>(k);
+    const auto lock = array.Open(planned.dtype);
+    array.ExpectElements(declared);
+    Shape shape = count == 0 ? array.element_shape().Merge(planned.shape.Slice(1)) : declared;
+    std::vector<TensorArray::Element> elements;
+    elements.reserve(count);
+    for (const int32_t index : std::span(k.input<int32_t>(1), count))
+      Agree(shape, *elements.emplace_back(array.Read(index)).shape, index);
+    GiveJoined(k, array, elements, planned, Shape{count}.Concat(shape));
+  };
+}
+
+Kernel BindConcat(BindContext& b) {
+  return [planned = b.output(0),
+          declared = b.attr("element_shape_except0").AsShape()](KernelContext& k) {
+    auto& array = ResourceOf<TensorArray>(k);
+    const auto lock = array.Open(planned.dtype);
+    Tensor lengths(DType::kInt64, {array.size()});
+    std::vector<TensorArray::Element> elements;
+    Shape row = declared;
+    int64_t rows = 0;
+    for (int32_t index = 0; index < array.size(); ++index) {
+      const Shape& shape = *elements.emplace_back(array.Read(index)).shape;
+      if (shape.is_scalar())
+        throw InvalidArgument("Scalars can be stacked, but not concatenated: see index ", index);
+      Agree(row, shape.Slice(1), index);
+      rows = AddDims(rows, shape.dim(0));
+      lengths.data<int64_t>()[index] = shape.dim(0);
+    }
+    GiveJoined(k, array, elements, planned, Shape{rows}.Concat(row));
+    k.SetOutput(1, std::move(lengths));
+  };
+}
+
+Kernel BindSize(BindContext& /*b*/) {
+  return [](KernelContext& k) {
+    auto& array = ResourceOf<TensorArray>(k);
+    const auto lock = array.Open();
+    *k.output<int32_t>(0) = static_cast<int32_t>(array.size());
+  };
+}
+
+Kernel BindClose(BindContext& /*b*/) {
+  return [](KernelContext& k) {
+    auto& array = ResourceOf<TensorArray>(k);
+    const auto lock = array.Open();
+    array.Close();
+  };
+}
+
+void AddKernels(KernelRegistry& kernels) {
+  kernels.Add("TensorArrayV3", kAllTypes, BindArray);
+  kernels.Add("TensorArrayGradV3", kAllTypes, BindGradients);
+  kernels.Add("TensorArrayGradWithShape", kAllTypes, BindGradients);
+  kernels.Add("TensorArrayWriteV3", kAllTypes, BindScatter);
+  kernels.Add("TensorArrayScatterV3", kAllTypes, BindScatter);
+  kernels.Add("TensorArraySplitV3", kAllTypes, BindSplit);
+  kernels.Add("TensorArrayReadV3", kAllTypes, BindRead);
+  kernels.Add("TensorArrayGatherV3", kAllTypes, BindGather);
+  kernels.Add("TensorArrayConcatV3", kAllTypes, BindConcat);
+  kernels.Add("TensorArraySizeV3", kAllTypes, BindSize);
+  kernels.Add("TensorArrayCloseV3", kAllTypes, BindClose);
+}
+
+const KernelFamily kFamily(kCpu, AddKernels);
+
+}  // namespace
+}  // namespace headrace
