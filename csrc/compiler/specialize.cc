@@ -17,6 +17,8 @@ namespace {
 
 // A constant stays in memory as long as its plan, so a large one is not made out of small ones.
 constexpr size_t kLargestNewConstant = size_t{256} << 10;
+// Memory beyond this is not set aside for an instruction that may be skipped.
+constexpr int64_t kLargestReservation = int64_t{1} << 30;
 
 // What earlier passes have found. It only ever widens, so the passes come to an end.
 struct Findings {
@@ -32,7 +34,12 @@ class Specializer {
         values_(program.values),
         findings_(findings),
         fold_(fold),
-        pin_variables_(pin_variables) {}
+        pin_variables_(pin_variables),
+        uses_(program.values.size()) {
+    const auto count = [this](ValueId value) { ++uses_[value]; };
+    for (const Instruction& instruction : program.code) ForEachOperand(instruction, count);
+    std::ranges::for_each(program.fetches, count);
+  }
 
   // Returns whether every guess held.
   bool Run() {
@@ -68,6 +75,7 @@ class Specializer {
     try {
       Infer(instruction);
       if (fold_ && !instruction.node->is(Trait::kStateful) && Fold(instruction)) return false;
+      if (instruction.guard != kNoValue || !open_loops_.empty()) DeferHugeOutputs(instruction);
     } catch (const Error&) {
       instruction.late = true;
     }
@@ -189,6 +197,24 @@ class Specializer {
     }
   }
 
+  // A program may branch precisely to avoid a result that would not fit in memory. With its shape
+  // forgotten, such a result is allocated only if it is computed, as is all that is made from it.
+  void DeferHugeOutputs(Instruction& instruction) {
+    int64_t largest_input = 0;
+    for (const ValueId input : instruction.inputs)
+      largest_input = std::max(largest_input, values_[input].facts.shape.num_elements());
+    for (const ValueId output : instruction.outputs) {
+      if (output == kNoValue) continue;
+      ValueFacts& facts = values_[output].facts;
+      const int64_t count = facts.shape.num_elements();
+      if (count <= largest_input || !IsPlain(facts.dtype) ||
+          count <= kLargestReservation / static_cast<int64_t>(SizeOf(facts.dtype)))
+        continue;
+      facts.shape = Shape::UnknownOfRank(facts.shape.rank());
+      instruction.late = true;
+    }
+  }
+
   // The outputs, if the shape function worked them all out, as that of Shape does.
   std::vector<Tensor> KnownOutputs(const Instruction& instruction) const {
     std::vector<Tensor> outputs;
@@ -219,9 +245,14 @@ class Specializer {
     if (instruction.outputs.empty()) return true;
     std::vector<Tensor> outputs = KnownOutputs(instruction);
     if (outputs.empty()) outputs = ComputeOutputs(instruction);
+    if (outputs.empty()) return false;
     for (size_t i = 0; i < outputs.size(); ++i)
       values_[instruction.outputs[i]].MakeConstant(std::move(outputs[i]));
-    return !outputs.empty();
+    // Or else a chain of large constants would all be in memory at once.
+    for (const ValueId input : instruction.inputs) {
+      if (values_[input].is_constant() && --uses_[input] == 0) values_[input].tensor = {};
+    }
+    return true;
   }
 
   Program& program_;
@@ -232,6 +263,7 @@ class Specializer {
   int loops_dropped_ = 0;                         // that are open
   bool fold_;
   bool pin_variables_;
+  std::vector<int> uses_;  // of each value, but for those by instructions that were folded
   std::unordered_map<const Variable*, VariableState> variables_;
   std::unordered_map<int64_t, ValueId> sent_;
   std::vector<const ValueFacts*> facts_;
