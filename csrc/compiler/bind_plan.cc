@@ -118,15 +118,30 @@ class PlanBinder {
     }
   }
 
+  // Reading the clock is worth it only after much work. Loops watch at their ends.
+  bool ShouldWatch(int position) {
+    constexpr int64_t kElementsBetweenWatches = int64_t{1} << 20;
+    const Instruction& instruction = program_.code[position];
+    if (instruction.marker != Marker::kNone || nest_.Around(position) >= 0) return false;
+    for (const ValueId input : instruction.inputs) {
+      const int64_t count = program_.values[input].facts.shape.num_elements();
+      unwatched_elements_ += std::clamp<int64_t>(count, 0, kElementsBetweenWatches);
+    }
+    if (!instruction.late && unwatched_elements_ < kElementsBetweenWatches) return false;
+    unwatched_elements_ = 0;
+    return true;
+  }
+
   void AddStep(int position) {
     const Instruction& instruction = program_.code[position];
     BoundKernel bound = BindAhead(position);
     plan_.may_wait |= instruction.may_wait();
     Step& step = plan_.steps.emplace_back();
     if (instruction.guard != kNoValue) step.flag = plan_.SlotOf(instruction.guard);
+    step.watches = ShouldWatch(position);
     if (instruction.marker != Marker::kNone) {
       MarkLoop(instruction, step);
-    } else if (!bound.run || instruction.may_wait() ||
+    } else if (!bound.run || step.watches || instruction.may_wait() ||
                std::ranges::any_of(instruction.outputs, [&](ValueId v) { return OnHeap(v); })) {
       step.kind = Step::Kind::kGeneral;
     }
@@ -158,6 +173,7 @@ class PlanBinder {
   std::set<std::pair<int, const Variable*>> written_;
   std::vector<int32_t> open_loops_;
   std::vector<size_t> scratch_bytes_;
+  int64_t unwatched_elements_ = 0;
 };
 
 }  // namespace

@@ -51,6 +51,7 @@ struct Step {
   int32_t loop = 0;      // that the step begins, tests or ends
   int32_t length = 0;    // of that loop, in steps
   bool carries = false;  // whether that loop's end has anything to copy
+  bool watches = false;  // whether a kGeneral step first looks for an interrupt
   Kind kind = Kind::kCall;
 };
 

@@ -27,10 +27,10 @@ void RunControl::Check() const {
     throw DeadlineExceeded("Timed out waiting for the run to finish.");
 }
 
-void RunControl::CheckInterrupt(Clock::time_point now) {
+void RunControl::CheckInterrupt(Clock::time_point now, Clock::duration period) {
   if (!options_.interrupted || std::this_thread::get_id() != caller_) return;
   if (!last_asked_) last_asked_ = now;
-  if (now - *last_asked_ < kInterruptPeriod) return;
+  if (now - *last_asked_ < period) return;
   last_asked_ = now;
   if (options_.interrupted()) throw Cancelled("The run was interrupted.");
 }

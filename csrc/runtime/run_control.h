@@ -31,8 +31,8 @@ class RunControl {
   // Throws Cancelled or DeadlineExceeded if the run should stop.
   void Check() const;
   // Throws Cancelled if the caller has been interrupted. It asks only on the caller's own thread,
-  // and only once in each kInterruptPeriod, counting from the first call.
-  void CheckInterrupt(Clock::time_point now);
+  // and only once in each `period`, counting from the first call.
+  void CheckInterrupt(Clock::time_point now, Clock::duration period = kInterruptPeriod);
   void Record(const Instruction& instruction, Clock::time_point start);
 
  private:

@@ -111,6 +111,8 @@ void SegmentRunner::RunQuickSteps(RunControl& control) {
 }
 
 bool SegmentRunner::RunStep(RunControl& control) {
+  // Long enough that an ordinary training step is never left with half of its updates made.
+  constexpr auto kStraightRunPeriod = std::chrono::seconds(1);
   if (step_->kind == Step::Kind::kLoopEnd) {
     step_ = Repeat(step_, control) + 1;
     return true;
@@ -121,6 +123,7 @@ bool SegmentRunner::RunStep(RunControl& control) {
   }
   if (IsTaken(*step_, slots_)) {
     if (!poll_) {
+      if (step_->watches) control.CheckInterrupt(RunControl::Clock::now(), kStraightRunPeriod);
       if (control.traces()) started_ = RunControl::Clock::now();
       StartKernel();
     }
