@@ -38,7 +38,10 @@ Kernel BindGather(BindContext& b) {
     k.pool().ParallelRanges(tables * picks, rows.copy_nanos(), [&](int64_t row, int64_t end) {
       for (int64_t table = row / picks; row < end; ++table) {
         const int64_t shift = (table / tables_per_member - table) * picks;
+        const int64_t ahead = rows.rows_ahead();
         for (const int64_t stop = std::min(end, (table + 1) * picks); row < stop; ++row) {
+          if (row + ahead < stop)
+            rows.Prefetch(from, table * table_rows + index[row + shift + ahead]);
           rows.Copy(from, table * table_rows + index[row + shift], to, row);
         }
       }

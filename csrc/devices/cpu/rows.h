@@ -1,6 +1,7 @@
 // What the kernels that gather and scatter rows have in common.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -49,12 +50,21 @@ class Rows {
 
   DType dtype() const { return dtype_; }
   int64_t width() const { return width_; }
+  int64_t bytes() const { return bytes_; }
   double copy_nanos() const { return 2 + 0.05 * static_cast<double>(bytes_); }
 
   const void* At(const void* data, int64_t row) const {
     return static_cast<const std::byte*>(data) + row * bytes_;
   }
   void* At(void* data, int64_t row) const { return static_cast<std::byte*>(data) + row * bytes_; }
+
+  // Rows at random places are asked for this far ahead of their use. The processor follows a long
+  // one by itself.
+  int64_t rows_ahead() const { return bytes_ > 128 ? 4 : 16; }
+  void Prefetch(const void* data, int64_t row) const {
+    const auto* start = static_cast<const std::byte*>(At(data, row));
+    for (int64_t i = 0; i < std::min<int64_t>(bytes_, 512); i += 64) __builtin_prefetch(start + i);
+  }
 
   void Copy(const void* from, int64_t from_row, void* to, int64_t to_row) const {
     // Strings and handles are larger than either of these.

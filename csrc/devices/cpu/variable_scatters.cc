@@ -1,6 +1,8 @@
-// Kernels that change some rows or slices of a variable. They are taken in their order, on one
-// thread, so that repeated indices give the same bits on every run. A bad index changes nothing.
+// Kernels that change some rows or slices of a variable. The updates of one row are taken in their
+// order, so that repeated indices give the same bits on every run. A bad index changes nothing.
 #include <algorithm>
+#include <bit>
+#include <utility>
 #include <vector>
 
 #include "devices/cpu/row_update.h"
@@ -10,6 +12,48 @@
 
 namespace headrace {
 namespace {
+
+// Below this many bytes of updates, or with rows that share cache lines, threads would not pay.
+constexpr int64_t kSharedBytes = 32 << 10;
+constexpr int64_t kCacheLine = 64;
+constexpr int64_t kSkipped = -1;
+
+// Takes out every position that has occurred before, and a few whose hash has. Returns their places
+// and values, in order.
+std::vector<std::pair<int64_t, int64_t>> TakeRepeats(std::vector<int64_t>& positions) {
+  const int bits = static_cast<int>(std::bit_width(32 * positions.size()));
+  std::vector<bool> seen(size_t{1} << bits);
+  std::vector<std::pair<int64_t, int64_t>> repeats;
+  for (int64_t i = 0; i < std::ssize(positions); ++i) {
+    const uint64_t hash = static_cast<uint64_t>(positions[i]) * 0x9e3779b97f4a7c15U >> (64 - bits);
+    if (seen[hash]) repeats.emplace_back(i, std::exchange(positions[i], kSkipped));
+    seen[hash] = true;
+  }
+  return repeats;
+}
+
+// Calls update(i, positions[i]) for each i. Threads share the rows as they do in a gather, which
+// is likely to have left them in their caches.
+template <typename Update>
+void UpdateRows(const Rows& rows, void* target, std::vector<int64_t> positions, bool may_share,
+                ThreadPool& pool, const Update& update) {
+  const auto run = [&](int64_t begin, int64_t end) {
+    const int64_t ahead = rows.rows_ahead();
+    for (int64_t i = begin; i < end; ++i) {
+      if (i + ahead < end && positions[i + ahead] != kSkipped)
+        rows.Prefetch(target, positions[i + ahead]);
+      if (positions[i] != kSkipped) update(i, positions[i]);
+    }
+  };
+  const int64_t count = std::ssize(positions);
+  if (!may_share || pool.intra_op_threads() == 1 || rows.bytes() < kCacheLine ||
+      count * rows.bytes() < kSharedBytes) {
+    return run(0, count);
+  }
+  const auto repeats = TakeRepeats(positions);
+  pool.ParallelRanges(count, rows.copy_nanos(), run);
+  for (const auto& [i, position] : repeats) update(i, position);
+}
 
 class Scatter {
  public:
@@ -39,12 +83,15 @@ class Scatter {
       throw InvalidArgument("Updates of shape ", updates_.shape, " at ", picks_,
                             " indices do not fit a variable of shape ", target.shape());
     }
-    const std::vector<int64_t> positions = Positions(k, target.shape());
+    std::vector<int64_t> positions = Positions(k, target.shape());
     const Rows rows(updates_.dtype, row_shape.num_elements());
     const auto apply = [&](const RowUpdate& update, const Tensor& source, int64_t step) {
-      for (int64_t i = 0; i < std::ssize(positions); ++i) {
-        update(rows.At(target.data(), positions[i]), rows.At(source.data(), i * step), k.pool());
-      }
+      // Integer division may fail, and must then leave the same rows changed on every run.
+      const bool may_share = op_ != "Div";
+      UpdateRows(rows, target.data(), std::move(positions), may_share, k.pool(),
+                 [&, to = target.data(), from = source.data()](int64_t i, int64_t position) {
+                   update(rows.At(to, position), rows.At(from, i * step), k.pool());
+                 });
     };
     if (is_one_value_) {
       const Tensor row(updates_.dtype, row_shape);
