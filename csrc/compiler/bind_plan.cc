@@ -65,6 +65,7 @@ class PlanBinder {
 
   BoundKernel BindAhead(int position) const {
     Instruction& instruction = program_.code[position];
+    if (instruction.bound) return *instruction.bound;
     if (instruction.late || instruction.marker != Marker::kNone) return {};
     std::vector<BindContext::Input> inputs;
     inputs.reserve(instruction.inputs.size());

@@ -39,11 +39,16 @@ std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> fe
     program.values[program.feeds[i]].facts.shape = feeds[i].shape();
   SpecializeOnVariables(program, optimize);
   while (Expand(program)) Specialize(program, optimize);
-  if (optimize) Simplify(program);
+  if (optimize) {
+    Simplify(program);
+    FoldBroadcasts(program);
+    SinkViews(program);
+  }
   RemoveDeadCode(program);
   if (optimize) {
     RemoveUnusedStacks(program);
     Fuse(program);
+    FuseRows(program);
     RemoveDeadCode(program);  // the values inside groups
   }
   SeparateLoopVariables(program);

@@ -20,25 +20,6 @@ const Shape& ResultShape(const Program& program, const Instruction& instruction)
   return program.values[instruction.outputs[0]].facts.shape;
 }
 
-bool IsFusable(const Program& program, const Instruction& instruction) {
-  const NodeInfo& node = *instruction.node;
-  if (instruction.late || !node.is(Trait::kElementwise) || !IsPlain(node.output_types[0]) ||
-      instruction.inputs.size() > kMostMembers) {
-    return false;
-  }
-  const KernelDef* kernel = KernelRegistry::For(instruction.device->type()).Find(node);
-  if (kernel == nullptr || !kernel->fusable) return false;
-  const OperandShapeFn align = node.op->operand_shape_function();
-  for (int i = 0; i < std::ssize(instruction.inputs); ++i) {
-    const ValueFacts& input = program.values[instruction.inputs[i]].facts;
-    if (!IsPlain(input.dtype)) return false;
-    if (align != nullptr &&
-        align(node, i, input.shape, ResultShape(program, instruction)) != input.shape)
-      return false;
-  }
-  return true;
-}
-
 class Fuser {
  public:
   explicit Fuser(Program& program)
@@ -128,6 +109,25 @@ class Fuser {
 };
 
 }  // namespace
+
+bool IsFusable(const Program& program, const Instruction& instruction) {
+  const NodeInfo& node = *instruction.node;
+  if (instruction.late || !node.is(Trait::kElementwise) || !IsPlain(node.output_types[0]) ||
+      instruction.inputs.size() > kMostMembers) {
+    return false;
+  }
+  const KernelDef* kernel = KernelRegistry::For(instruction.device->type()).Find(node);
+  if (kernel == nullptr || !kernel->fusable) return false;
+  const OperandShapeFn align = node.op->operand_shape_function();
+  for (int i = 0; i < std::ssize(instruction.inputs); ++i) {
+    const ValueFacts& input = program.values[instruction.inputs[i]].facts;
+    if (!IsPlain(input.dtype)) return false;
+    if (align != nullptr &&
+        align(node, i, input.shape, ResultShape(program, instruction)) != input.shape)
+      return false;
+  }
+  return true;
+}
 
 void Fuse(Program& program) { Fuser(program).Run(); }
 

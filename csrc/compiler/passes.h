@@ -62,10 +62,23 @@ void MergeCounters(Program& program);
 // A late one stays, since its inputs have not been checked, or were found not to fit.
 void RemoveDeadCode(Program& program);
 
+// Gives elementwise instructions the small value in place of a tiled, broadcast or filled one.
+void FoldBroadcasts(Program& program);
+
+// Moves a reshape from between two elementwise instructions to behind them, so that they can fuse,
+// if the second has only scalars for its other operands.
+void SinkViews(Program& program);
+
 // Drops the stacks that only loops use, and from which they pop nothing of use.
 void RemoveUnusedStacks(Program& program);
 
 // Joins elementwise instructions of one shape into _Fused groups.
 void Fuse(Program& program);
+// Whether the instruction may be in one.
+bool IsFusable(const Program& program, const Instruction& instruction);
+
+// Joins instructions that treat each row of large values by itself, or sum over the rows, into
+// _Rows groups, which run block by block. Sums over rows and products may then round differently.
+void FuseRows(Program& program);
 
 }  // namespace headrace

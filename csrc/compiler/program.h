@@ -73,6 +73,7 @@ struct Instruction {
   bool late = false;
   std::shared_ptr<const FusedGroup> group;
   Marker marker = Marker::kNone;
+  std::shared_ptr<const BoundKernel> bound;  // if a pass has made its kernel
 
   InputUse use(size_t input) const { return node->input_uses[input]; }
   bool may_wait() const { return node->is(Trait::kBlocking); }

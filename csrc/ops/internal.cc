@@ -38,6 +38,8 @@ void DefineOps(OpRegistry& ops) {
       .Infer(UnchangedShape);
   // Its inputs and outputs are those of its FusedGroup.
   ops.Add("_Fused");
+  // Its inputs and outputs are the feeds and fetches of its RowGroup.
+  ops.Add("_Rows");
 
   ops.Add("_Send")
       .Input("tensor: T")

@@ -127,6 +127,35 @@ TEST_F(CompilerTest, ALargeConstantIsNotMadeFromSmallOnes) {
   EXPECT_EQ(Steps({{}, {b.Op("Fill", {b.Ints({1024, 1024}), b.Int(0)})}}), "Fill");
 }
 
+TEST_F(CompilerTest, ElementwiseOpsBroadcastForThemselves) {
+  const Output x = Input({4, 6});
+  const Output column = Input({4, 1});
+  const Output half = Input({4, 3});
+  const auto times = [&](const char* op, Output y, Output how) {
+    return Steps({{x, column, half}, {b.Op("Mul", {x, b.Op(op, {y, how})})}});
+  };
+  EXPECT_EQ(times("Tile", column, b.Ints({1, 6})), "Mul");
+  EXPECT_EQ(times("BroadcastTo", column, b.Ints({4, 6})), "Mul");
+  EXPECT_EQ(times("Tile", half, b.Ints({1, 2})), "Tile Mul");
+}
+
+TEST_F(CompilerTest, AReshapeDoesNotPartOpsOnScalars) {
+  const Output x = Input({4, 6});
+  const Output y = Input({24});
+  const Output flat = b.Op("Reshape", {b.Op("Exp", {x}), b.Ints({24})});
+  EXPECT_EQ(Steps({{x}, {b.Op("Mul", {flat, b.Scalar(2, DType::kFloat32)})}}), "(Exp Mul)");
+  EXPECT_EQ(Steps({{x, y}, {b.Op("Mul", {flat, y})}}), "Exp Mul");
+}
+
+TEST_F(CompilerTest, LargeValuesPassInBlocksOfRowsUntilAllAreNeeded) {
+  const Output x = Input({1000, 16});
+  const Output w = Input({16, 16});
+  const Output y = b.Op("Tanh", {b.Op("MatMul", {x, w})});
+  const Output total = b.Op("Sum", {y, b.Int(0)});
+  EXPECT_EQ(Steps({{x, w}, {b.Op("Sum", {y, b.Int(1)}), total}}), "_Rows");
+  EXPECT_EQ(Steps({{x, w}, {b.Op("Sub", {y, total})}}), "_Rows Sub");
+}
+
 TEST_F(CompilerTest, OnlyWhatDependsOnDataIsBoundLate) {
   const Output x = Input({6});
   const Output shape = Input({2}, DType::kInt32);
