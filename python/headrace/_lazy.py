@@ -42,3 +42,8 @@ def attributes(
         raise AttributeError(f"module {module_name!r} has no attribute {name!r}")
 
     return load
+
+
+def directory(*groups: Iterable[str]) -> Callable[[], list[str]]:
+    """Return a `__dir__` for a module, which lists these names and none that it merely imports."""
+    return lambda: sorted(set().union(*groups))

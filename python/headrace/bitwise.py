@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from headrace import raw_ops
+from headrace import _lazy, raw_ops
 from headrace._framework import Tensor, TensorLike
 
 __all__ = ["bitwise_and", "bitwise_or", "bitwise_xor", "invert", "left_shift", "right_shift"]
+__dir__ = _lazy.directory(__all__)
 
 
 def bitwise_and(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:

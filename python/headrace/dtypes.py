@@ -292,6 +292,6 @@ def as_dtype(type_value: Any) -> DType:
     return dtype
 
 
-__getattr__ = _lazy.attributes(
-    __name__, {"headrace": ["as_string", "cast", "complex", "saturate_cast"]}
-)
+_CONVERSIONS = ["as_string", "cast", "complex", "saturate_cast"]
+__getattr__ = _lazy.attributes(__name__, {"headrace": _CONVERSIONS})
+__dir__ = _lazy.directory(__all__, _CONVERSIONS)

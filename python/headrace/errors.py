@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from headrace import _lazy
+
 if TYPE_CHECKING:
     from headrace._framework import Operation
 
@@ -45,6 +47,7 @@ __all__ = [
     "error_code_from_exception_type",
     "exception_type_from_error_code",
 ]
+__dir__ = _lazy.directory(__all__)
 
 OK = 0
 CANCELLED = 1

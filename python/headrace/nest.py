@@ -6,7 +6,10 @@ import collections
 from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence
 from typing import Any
 
+from headrace import _lazy
+
 __all__ = ["assert_same_structure", "flatten", "is_nested", "map_structure", "pack_sequence_as"]
+__dir__ = _lazy.directory(__all__)
 
 
 class _Composite:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from headrace import raw_ops
+from headrace import _lazy, raw_ops
 from headrace._framework import Tensor, TensorLike
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "quantize_v2",
     "quantized_concat",
 ]
+__dir__ = _lazy.directory(__all__)
 
 
 def quantize(

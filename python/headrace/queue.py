@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from headrace import raw_ops
+from headrace import _lazy, raw_ops
 from headrace._array import gather, stack
 from headrace._framework import (
     DType,
@@ -21,6 +21,7 @@ from headrace._framework import (
 )
 
 __all__ = ["FIFOQueue", "QueueBase"]
+__dir__ = _lazy.directory(__all__)
 
 
 class QueueBase:

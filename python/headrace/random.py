@@ -40,10 +40,12 @@ __all__ = [
 
 _Sampler = Callable[..., Tensor]
 
-_SAMPLERS = ("all", "fixed_unigram", "learned_unigram", "log_uniform", "uniform")
-__getattr__ = _lazy.attributes(
-    __name__, {"headrace._candidate_samplers": [f"{kind}_candidate_sampler" for kind in _SAMPLERS]}
-)
+_SAMPLERS = [
+    f"{kind}_candidate_sampler"
+    for kind in ("all", "fixed_unigram", "learned_unigram", "log_uniform", "uniform")
+]
+__getattr__ = _lazy.attributes(__name__, {"headrace._candidate_samplers": _SAMPLERS})
+__dir__ = _lazy.directory(__all__, _SAMPLERS)
 
 # Both are TensorFlow's values, on which the streams of seeded programs depend.
 _DEFAULT_GRAPH_SEED = 87654321

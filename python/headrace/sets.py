@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from headrace import raw_ops
+from headrace import _lazy, raw_ops
 from headrace._array import SparseTensor, convert_to_tensor_or_sparse_tensor
 from headrace._framework import Tensor, TensorLike
 from headrace.sparse._support import Sparse, parts
@@ -17,6 +17,7 @@ __all__ = [
     "size",
     "union",
 ]
+__dir__ = _lazy.directory(__all__)
 
 
 def _apply(operation: str, a: TensorLike, b: TensorLike, validate_indices: bool) -> SparseTensor:

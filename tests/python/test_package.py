@@ -6,6 +6,7 @@ import pytest
 
 import headrace as tf
 import headrace.compat.v1 as v1
+from headrace import _namespace
 
 
 def test_a_plain_program_loads_no_heavy_module():
@@ -28,6 +29,14 @@ def test_every_listed_name_resolves_under_both_paths():
         if not name.startswith("_"):
             assert getattr(v1, name) is getattr(tf, name)
     assert tf.compat.v1.compat.v1 is v1
+
+
+@pytest.mark.parametrize("name", sorted(set(_namespace.SUBMODULES) - {"raw_ops"}))
+def test_a_namespace_lists_nothing_that_it_merely_imports(name):
+    namespace = getattr(tf, name)
+    listed = {each: getattr(namespace, each) for each in dir(namespace) if each[0] != "_"}
+    assert listed
+    assert not listed.keys() & {"Any", "TensorLike", "annotations", "np", "raw_ops"}
 
 
 @pytest.mark.parametrize("name", ["keras", "function", "GradientTape", "ragged", "feature_column"])

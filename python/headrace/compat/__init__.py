@@ -26,6 +26,7 @@ __all__ = [
     "real_types",
     "v1",
 ]
+__dir__ = _lazy.directory(__all__)
 
 bytes_or_text_types = (bytes, str)
 integral_types = (numbers.Integral, np.integer)

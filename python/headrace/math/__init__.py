@@ -47,7 +47,4 @@ _RARE = [
 ]
 
 __getattr__ = _lazy.attributes(__name__, {"headrace.math._rare": _RARE})
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_RARE})
+__dir__ = _lazy.directory(globals(), _RARE)
