@@ -64,6 +64,10 @@ void BatchNormGradient(GradientContext& c) {
   c.set(0, permuted(backward->output(0), {0, 3, 1, 2}));
   c.set(1, backward->output(1));
   c.set(2, backward->output(2));
+  // Training takes empty statistics. TensorFlow gives them gradients, which an optimizer gates.
+  for (const int i : {3, 4}) {
+    if (is_training && c.input(i).shape().IsCompatibleWith({0})) c.set(i, backward->output(i));
+  }
 }
 
 // Spells out what the kernel computes, and differentiates that.

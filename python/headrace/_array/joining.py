@@ -71,10 +71,19 @@ def _pack_list(values: Sequence[Any], dtype: DType | None, name: str | None, as_
 register_tensor_conversion_function(_LISTS, _pack_list, priority=99)
 
 
+def _holds_plain_dimensions(values: TensorLike) -> bool:
+    """Whether a list has Dimensions and no tensor. TensorFlow makes no constant of such a list."""
+    return (
+        isinstance(values, _LISTS)
+        and Dimension in set(map(type, values))
+        and _first_operand(values) is None
+    )
+
+
 def stack(values: TensorLike, axis: int = 0, name: str | None = "stack") -> Tensor:
     """Join tensors of one shape along a new axis."""
-    if axis == 0:
-        # A list that holds other things, such as Dimensions, has its items converted one by one.
+    if axis == 0 and not _holds_plain_dimensions(values):
+        # A list that makes no one tensor has its items converted one by one.
         with contextlib.suppress(TypeError, ValueError):
             return convert_to_tensor(values, name=name)
     convert_to_tensor(values[0], name=name)  # TensorFlow adds this node, and seeds count it
@@ -112,7 +121,11 @@ def concat(values: TensorLike, axis: TensorLike, name: str | None = "concat") ->
     if len(values) != 1:
         return call("ConcatV2", values=values, axis=axis, name=name)
     with name_scope(name, "concat", values):
-        convert_to_tensor(axis, dtypes.int32, "concat_dim").shape.assert_has_rank(0)
+        shape = convert_to_tensor(axis, dtypes.int32, "concat_dim").shape
+        if shape.rank not in (None, 0):
+            raise ValueError(
+                f"concat takes values and then a scalar axis, not one of shape {shape}"
+            )
         return identity(values[0], name)
 
 

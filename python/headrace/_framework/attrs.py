@@ -36,6 +36,8 @@ def _int(value: Any) -> int:
 
 
 def _float(value: Any) -> float:
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value[()]
     if not isinstance(value, (int, float, np.integer, np.floating)):
         raise TypeError(f"expected a float, got {value!r}")
     return float(value)

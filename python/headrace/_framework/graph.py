@@ -345,6 +345,8 @@ class Graph:
         """Claim a full name. One that ends in a slash is that of a scope, claimed already."""
         if isinstance(name, bytes):
             name = name.decode()
+        elif not isinstance(name, str):
+            raise TypeError(f"The name of an operation or a scope must be a string, not {name!r}")
         prefix = self._state.prefix
         if not (_is_valid_in_scope if prefix else _is_valid_at_root)(name):
             raise ValueError(f"{name!r} is not a valid name for an operation or a scope")

@@ -69,6 +69,22 @@ class Tensor(Operand):
         """Return `shape`."""
         return self.shape
 
+    # TensorFlow keeps these four private, but research code calls them.
+
+    @property
+    def _shape(self) -> TensorShape:
+        return self.shape
+
+    def _shape_tuple(self) -> tuple[int | None, ...] | None:
+        return self.shape._sizes
+
+    def _shape_as_list(self) -> list[int | None] | None:
+        shape = self.shape
+        return shape.as_list() if shape else None
+
+    def _rank(self) -> int | None:
+        return self.shape.rank
+
     def set_shape(self, shape: Any) -> None:
         """Add to what is known of the shape. Raises ValueError if the two disagree."""
         try:

@@ -288,6 +288,11 @@ class Variable(Operand, Scatters, metaclass=_VariableType):
     def __repr__(self) -> str:
         return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}>"
 
+    @property
+    def _shared_name(self) -> str:
+        """The name without ":0", which hand-written optimizers use to name their own variables."""
+        return self._variable.op.name
+
     def _set_save_slice_info(self, save_slice_info: SaveSliceInfo) -> None:
         self._save_slice_info = save_slice_info
 

@@ -109,7 +109,7 @@ def truediv(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
         x, y = convert_to_tensor(x, name="x"), convert_to_tensor(y, name="y")
         dtype = x.dtype.base_dtype
         if dtype != y.dtype.base_dtype:
-            raise TypeError(f"x and y must have one dtype, but are {dtype.name} and {y.dtype.name}")
+            raise TypeError(f"Cannot divide {x!r} by {y!r}: they must have one dtype")
         if dtype.is_integer:
             result_dtype = dtypes.float32 if dtype.size <= 2 else dtypes.float64
             x, y = cast(x, result_dtype), cast(y, result_dtype)

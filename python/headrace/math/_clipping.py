@@ -57,7 +57,8 @@ def clip_by_average_norm(t: TensorLike, clip_norm: TensorLike, name: str | None 
     """Scales t down until its Euclidean norm, over its size, is at most `clip_norm`."""
     with name_scope(name, "clip_by_average_norm", [t, clip_norm]) as scope:
         t = convert_to_tensor(t, name="t")
-        inverse_average = rsqrt(reduce_sum(t * t)) * cast(_array.size(t), t.dtype)
+        count = cast(_array.size(t), t.dtype)
+        inverse_average = rsqrt(reduce_sum(t * t, _array.range(_array.rank(t)))) * count
         scale = minimum(inverse_average, constant(1.0, t.dtype) / clip_norm)
         return _array.identity(t * clip_norm * scale, name=scope)
 
@@ -76,14 +77,13 @@ def clip_by_global_norm(
     if not isinstance(t_list, Sequence) or isinstance(t_list, str):
         raise TypeError("t_list must be a sequence of tensors")
     norm = global_norm(t_list, name) if use_norm is None else convert_to_tensor(use_norm)
-    with name_scope(name, "clip_by_global_norm", [*t_list, clip_norm]):
+    with name_scope(name, "clip_by_global_norm", [*t_list, clip_norm]) as scope:
         scale = clip_norm * minimum(1.0 / norm, constant(1.0, norm.dtype) / clip_norm)
         scale = _array.where(is_finite(norm), scale, constant(nan, norm.dtype))
 
         def clipped(index: int, t: TensorLike) -> Any:
             values = convert_to_tensor(values_of(t), name=f"t_{index}")
-            label = f"{name or 'clip_by_global_norm'}/_{index}"
             with colocate_with(values):
-                return with_values(t, _array.identity(values * scale, name=label))
+                return with_values(t, _array.identity(values * scale, name=f"{scope}_{index}"))
 
         return [None if t is None else clipped(i, t) for i, t in enumerate(t_list)], norm
