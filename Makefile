@@ -60,6 +60,7 @@ format: $(VENV)/.lint ## Reformat every source file
 bench: build ## Time the engine, and the peers if benchmarks/setup-peers has named them
 	if [ -x $(BUILD)/release/out/microbenchmarks ]; then $(BUILD)/release/out/microbenchmarks; fi
 	status=0; $(python) benchmarks/startup.py || status=1; \
+	  $(python) benchmarks/conditions.py || status=1; \
 	  $(python) benchmarks/run.py $(WORKLOADS) $(ARGS) && exit $$status
 
 check-full: check-wheel check-git check-asan check-tsan ## Run the checks that need other builds

@@ -11,6 +11,7 @@ import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 from engines import ENGINES
@@ -72,6 +73,18 @@ def can_judge(engines):
     return "headrace" in engines and any(e in engines for e in TENSORFLOW)
 
 
+def ratios(results):
+    """Speed-ups over the faster TensorFlow and the fastest peer, and memory over TensorFlow's."""
+    ours = results["headrace"]
+    peers = [result for engine, result in results.items() if engine != "headrace"]
+    tensorflows = [results[engine] for engine in TENSORFLOW if engine in results]
+    return (
+        min(r["seconds"] for r in tensorflows) / ours["seconds"],
+        min(r["seconds"] for r in peers) / ours["seconds"],
+        ours["mb"] / min(r["mb"] for r in tensorflows),
+    )
+
+
 def verdict(name, results, share):
     """(whether the workload meets its targets, why)."""
     failed = [engine for engine, result in results.items() if result is None]
@@ -83,11 +96,7 @@ def verdict(name, results, share):
             return False, f"RESULTS DIFFER: {key} {seen}"
     if not can_judge(results):
         return True, ""
-    ours = results["headrace"]
-    peers = {e: r for e, r in results.items() if e != "headrace"}
-    over_tf = min(peers[e]["seconds"] for e in TENSORFLOW if e in peers) / ours["seconds"]
-    over_all = min(r["seconds"] for r in peers.values()) / ours["seconds"]
-    memory = ours["mb"] / min(peers[e]["mb"] for e in TENSORFLOW if e in peers)
+    over_tf, over_all, memory = ratios(results)
     want_tf, want_all = (share * target for target in WORKLOADS[name](0.05).targets)
     met = over_tf >= want_tf and over_all >= want_all and memory <= MEMORY / share
     return met, (
@@ -114,6 +123,7 @@ def main():
     )
     parser.add_argument("--share", type=float, default=1.0, help="of each target that must be met")
     parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--json", type=Path, metavar="FILE", help="keeps the results for report.py")
     parser.add_argument("--child", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.child:
@@ -128,11 +138,14 @@ def main():
     if not all(pythons.values()):
         parser.error("no Python is named for some engines: see setup-peers, or pass --engines")
     print(f"{'us per step':18}" + "".join(f"{e:>12}" for e in pythons))
-    met = 0
+    met, record = 0, {"scale": options.scale, "workloads": {}}
     for name in options.workloads:
         results = time_workload(name, pythons, options)
         ok, why = verdict(name, results, options.share)
         met += ok
+        record["workloads"][name] = results
+        if options.json:
+            options.json.write_text(json.dumps(record, indent=1) + "\n")
         cells = [
             f"{results[e]['seconds'] * 1e6:12.1f}" if results.get(e) else f"{'-':>12}"
             for e in pythons
