@@ -169,7 +169,7 @@ class Graph:
             block.members.update(added)
         if state.device_functions:
             for op in self._operations_at(added):
-                if state.colocated_with or not op._colocated_with():
+                if state.colocated_with or not op._colocated_with:
                     state.apply_device_functions(op)
 
     def _check_not_finalized(self) -> None:
@@ -391,7 +391,7 @@ class Graph:
         )
         if op is not None:
             op = self._as_operation(op)
-            names = tuple(sorted({*names, *(op._colocated_with() or [op.name])}))
+            names = tuple(sorted({*names, *(op._colocated_with or [op.name])}))
             device = device or op.device
         with state.override(
             colocated_with=names, colocated_device=device, device="", device_functions=()

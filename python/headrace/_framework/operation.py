@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -137,7 +138,7 @@ class Operation:
 
     def colocation_groups(self) -> list[bytes]:
         """Return b"loc:@name" for each operation that this one shares a device with, or itself."""
-        return [b"loc:@" + name.encode() for name in self._colocated_with() or [self._name]]
+        return [b"loc:@" + name.encode() for name in self._colocated_with or [self._name]]
 
     def run(self, feed_dict: Any = None, session: Any = None) -> None:
         """Run this operation in `session`, or else in the default one."""
@@ -148,6 +149,7 @@ class Operation:
         """The operation's place in its graph, counting from one."""
         return self._index + 1
 
+    @functools.cached_property
     def _colocated_with(self) -> list[str]:
         try:
             groups = self.get_attr("_class")
