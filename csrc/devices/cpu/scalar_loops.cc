@@ -158,8 +158,6 @@ constexpr auto FloatLoops() {
 
 constexpr auto Float64Functions() {
   return std::array{
-      Elements("Sin", 10, [](double x) { return std::sin(x); }),
-      Elements("Cos", 10, [](double x) { return std::cos(x); }),
       Elements("Erf", 10, [](double x) { return std::erf(x); }),
   };
 }

@@ -5,8 +5,10 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "devices/cpu/simd/casts.h"
+#include "devices/cpu/simd/double_sines.h"
 #include "devices/cpu/simd/element_loop.h"
 #include "devices/cpu/simd/module.h"
 #include "devices/cpu/simd/packet_loop.h"
@@ -108,13 +110,28 @@ constexpr auto FloatLoops() {
               });
 }
 
+// Eigen 3.4 multiplies by a small numerator first, which flushes the erf of a tiny number to zero.
+Packet<float> Erf(Packet<float> x) {
+  const Packet<float> erf = Eigen::internal::perf(x);
+  if constexpr (kIsEigen5) return erf;
+  return Abs(x) < 1e-4F ? x * (2 * std::numbers::inv_sqrtpi_v<float>) : erf;
+}
+
 // Eigen 3.4 has these for float alone.
 constexpr auto Float32Functions() {
   using P = Packet<float>;
   return std::array{
       Packets<float, 15>("Sin", [](P x) { return Eigen::internal::psin(x); }),
       Packets<float, 15>("Cos", [](P x) { return Eigen::internal::pcos(x); }),
-      Packets<float, 10>("Erf", [](P x) { return Eigen::internal::perf(x); }),
+      Packets<float, 10>("Erf", [](P x) { return Erf(x); }),
+  };
+}
+
+constexpr auto Float64Functions() {
+  using P = Packet<double>;
+  return std::array{
+      Packets<double, 25>("Sin", [](P x) { return SineOrCosine<false>(x); }),
+      Packets<double, 25>("Cos", [](P x) { return SineOrCosine<true>(x); }),
   };
 }
 
@@ -128,8 +145,8 @@ constexpr auto Logic() {
   };
 }
 
-constexpr auto kLoops = Join(FloatLoops<float>(), FloatLoops<double>(), Float32Functions(), Logic(),
-                             Moves<bool>(0.05), Casts());
+constexpr auto kLoops = Join(FloatLoops<float>(), FloatLoops<double>(), Float32Functions(),
+                             Float64Functions(), Logic(), Moves<bool>(0.05), Casts());
 
 }  // namespace
 

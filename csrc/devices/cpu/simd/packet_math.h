@@ -206,7 +206,12 @@ template <typename P>
   } else {
     // 3.4 clamps its argument, and so never reaches zero. Below the clamp, square exp(x / 2).
     const auto tiny = x < Constant<P>(sizeof(Lane<P>) == 4 ? -87 : -708);
-    const P root = Eigen::internal::pexp(tiny ? x * Constant<P>(0.5) : x);
+    P root = tiny ? x * Constant<P>(0.5) : x;
+    if constexpr (std::is_same_v<Lane<P>, float>) {
+      root = Eigen::internal::pexp_float(root);  // its pexp for AVX-512 overflows from 88.38 on
+    } else {
+      root = Eigen::internal::pexp(root);
+    }
     return tiny ? root * root : root;
   }
 }
