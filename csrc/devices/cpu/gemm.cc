@@ -4,13 +4,11 @@
 #include <limits>
 #include <utility>
 
-#include "base/tensor.h"
 #include "devices/cpu/simd/module.h"
 
 namespace headrace {
 namespace {
 
-using simd::kPanelPackets;
 using simd::kStripRows;
 using simd::Product;
 
@@ -22,11 +20,16 @@ constexpr int64_t kBlockBytes = 256 << 10;
 constexpr int64_t kMaxBlockDepth = 512;
 // A b this small stays in the first-level cache however it is laid out.
 constexpr int64_t kUnpackedBytes = 16 << 10;
+// The rows of a b this narrow are close enough together to be read in place.
+constexpr int64_t kUnpackedPanels = 4;
 // A large b that is read in place is streamed this many rows at a time, for the prefetcher's sake.
 constexpr int64_t kStreamedDepth = 16;
 // Blocks are no taller, so that threads can even out their loads. Packing needs more to pay.
 constexpr int64_t kMaxBlockStrips = 22;
 constexpr int64_t kMaxPackingBlockStrips = 88;
+// Blocks that cost nothing to start take about this long, so that a slow core delays no other.
+constexpr double kBlockNanos = 10000;
+constexpr int64_t kMinBlockStrips = 4;
 
 int64_t DivideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
 int64_t RoundUp(int64_t a, int64_t b) { return DivideUp(a, b) * b; }
@@ -41,11 +44,11 @@ double TransposeCycles(int64_t rows, int64_t columns, int lanes) {
   return 4.0 * lanes * static_cast<double>(DivideUp(rows, lanes) * DivideUp(columns, lanes));
 }
 
-double TileCycles(const Product& p, int lanes) {
+double TileCycles(const Product& p, int lanes, int panel) {
   const int64_t packets = DivideUp(p.columns, lanes);
   const auto sums = static_cast<double>(p.rows * packets);
   const auto tiles = static_cast<double>(DivideUp(p.rows, kStripRows) *
-                                         DivideUp(packets, p.rows == 1 ? 8 : kPanelPackets));
+                                         DivideUp(packets, p.rows == 1 ? 8 : panel / lanes));
   return static_cast<double>(p.depth) * std::max(sums / 2, 4 * tiles) + 2 * sums + 20 * tiles +
          (p.b.column == 1 ? 0 : TransposeCycles(p.depth, p.columns, lanes)) +
          (p.c.column == 1 ? 0 : TransposeCycles(p.rows, p.columns, lanes));
@@ -56,6 +59,11 @@ double DotCycles(const Product& p, int lanes) {
   const double dot = p.depth < 4 ? 2 : step * static_cast<double>(DivideUp(p.depth, lanes)) + 6;
   return static_cast<double>(p.rows * p.columns) * dot + 20 +
          (p.b.row == 1 ? 0 : TransposeCycles(p.depth, p.columns, lanes));
+}
+
+template <typename T>
+const T*& PackedSource(T* scratch) {
+  return *reinterpret_cast<const T**>(scratch);
 }
 
 }  // namespace
@@ -89,9 +97,8 @@ Gemm<T>::Gemm(const GemmShape& shape, int64_t count, int threads, const Caches& 
   }
   ChooseBlocks(is_small ? 1 : static_cast<int>(DivideUp(threads, count)));
 
-  constexpr int64_t kLine = kAlignment / sizeof(T);
   if (packs_b_ && cache_ == nullptr) {
-    packed_scratch_ = RoundUp(PackedSize(block_depth_, columns_.longest()), kLine);
+    packed_scratch_ = kLine + RoundUp(PackedSize(PackedDepth(), columns_.longest()), kLine);
   }
   const int64_t c_block = transposes_c_ ? rows_.longest() * columns_.longest() : 0;
   thread_scratch_ = packed_scratch_ + RoundUp(c_block, kLine);
@@ -103,10 +110,10 @@ Gemm<T>::Gemm(const GemmShape& shape, int64_t count, int threads, const Caches& 
 template <typename T>
 void Gemm<T>::ChooseMethod(const GemmShape& shape) {
   const int lanes = kernels_->lanes;
-  const int64_t panel = kPanelPackets * lanes;
+  const int panel = kernels_->panel;
   double best = std::numeric_limits<double>::infinity();
   const auto consider = [&](const Product& product, bool swapped, bool by_dots) {
-    const double cycles = by_dots ? DotCycles(product, lanes) : TileCycles(product, lanes);
+    const double cycles = by_dots ? DotCycles(product, lanes) : TileCycles(product, lanes, panel);
     if (cycles >= best) return;
     best = cycles;
     product_ = product;
@@ -116,13 +123,14 @@ void Gemm<T>::ChooseMethod(const GemmShape& shape) {
   const Product plain = shape.ToProduct();
   const Product swapped = Swapped(plain);
   consider(plain, false, false);
-  if (plain.columns <= 2 * panel) consider(swapped, true, false);
-  if (plain.columns <= panel && plain.a.column == 1) consider(plain, false, true);
-  if (swapped.columns <= panel && swapped.a.column == 1) consider(swapped, true, true);
+  if (plain.columns <= 4 * lanes) consider(swapped, true, false);
+  if (plain.columns <= 2 * lanes && plain.a.column == 1) consider(plain, false, true);
+  if (swapped.columns <= 2 * lanes && swapped.a.column == 1) consider(swapped, true, true);
   nanos_ = best * kNanosPerCycle;
 
   const Product& p = product_;
-  const bool repays_packing = p.rows > 2 * kStripRows && p.columns > 2 * panel &&
+  const bool repays_packing = p.rows > 2 * kStripRows &&
+                              p.columns > kUnpackedPanels * int64_t{panel} &&
                               p.depth * p.columns > kUnpackedBytes / int64_t{sizeof(T)};
   packs_b_ = by_dots_ ? p.b.row != 1 : p.b.column != 1 || repays_packing;
   transposes_c_ = !by_dots_ && p.c.column != 1;
@@ -131,7 +139,7 @@ void Gemm<T>::ChooseMethod(const GemmShape& shape) {
 template <typename T>
 void Gemm<T>::ChooseBlocks(int threads) {
   const Product& p = product_;
-  const int64_t panel = kPanelPackets * kernels_->lanes;
+  const int64_t panel = kernels_->panel;
   if (by_dots_) {
     rows_ = {p.rows, 4};
     rows_.blocks =
@@ -143,11 +151,16 @@ void Gemm<T>::ChooseBlocks(int threads) {
 
   rows_ = {p.rows, kStripRows};
   columns_ = {p.columns, panel};
-  const bool streams_b =
-      !packs_b_ && p.columns > 2 * panel && p.depth * p.b.row > kBlockBytes / int64_t{sizeof(T)};
+  const bool streams_b = !packs_b_ && p.rows <= 2 * kStripRows &&
+                         p.columns > 4 * int64_t{kernels_->lanes} &&
+                         p.depth * p.b.row > kBlockBytes / int64_t{sizeof(T)};
   const bool packs_blocks = packs_b_ && cache_ == nullptr;
+  const bool gathers = kernels_->gathers_strips && p.a.column != 1;
+  const int64_t panel_bytes = panel * int64_t{sizeof(T)};
+  keeps_packed_ = packs_blocks && !gathers && p.depth * panel_bytes <= kBlockBytes;
+  const bool repacks = packs_blocks && !keeps_packed_;
   // Deep blocks pass over c less often, but wide ones are quicker to pack and to gather for.
-  int64_t max_depth = packs_blocks || p.a.column != 1 ? simd::kMaxGatheredDepth : kMaxBlockDepth;
+  int64_t max_depth = repacks || p.a.column != 1 ? simd::kMaxGatheredDepth : kMaxBlockDepth;
   if (streams_b) max_depth = kStreamedDepth;
   block_depth_ = DivideUp(p.depth, DivideUp(p.depth, max_depth));
 
@@ -165,13 +178,18 @@ void Gemm<T>::ChooseBlocks(int threads) {
     down = threads / split;
     across = split;
   }
-  threads_share_rows_ = across > down;
 
   const auto cut = [](Cuts& cuts, int64_t parts, int64_t max_units) {
     cuts.blocks = std::min(cuts.units(), RoundUp(DivideUp(cuts.units(), max_units), parts));
   };
-  cut(rows_, down, packs_blocks ? kMaxPackingBlockStrips : kMaxBlockStrips);
-  cut(columns_, across, kBlockBytes / (block_depth_ * panel * int64_t{sizeof(T)}));
+  cut(columns_, across, kBlockBytes / (PackedDepth() * panel_bytes));
+  int64_t strips = repacks ? kMaxPackingBlockStrips : kMaxBlockStrips;
+  if (threads > 1 && !repacks && !gathers) {
+    const double strip_nanos = nanos_ / static_cast<double>(rows_.units() * columns_.blocks);
+    strips = std::clamp(static_cast<int64_t>(kBlockNanos / strip_nanos), kMinBlockStrips, strips);
+  }
+  cut(rows_, down, strips);
+  band_ = DivideUp(rows_.blocks, down);
 }
 
 template <typename T>
@@ -213,6 +231,9 @@ void Gemm<T>::Run(FunctionRef<Operands(int64_t)> operands, T* scratch, ThreadPoo
     return result;
   };
   const std::shared_ptr<const void> cached = cache_ ? CachedCopy(oriented(0).b, pool) : nullptr;
+  for (int thread = 0; keeps_packed_ && thread < scratch_threads_; ++thread) {
+    PackedSource(scratch + thread * thread_scratch_) = nullptr;
+  }
   const int64_t blocks = rows_.blocks * columns_.blocks;
   pool.ParallelFor(count_ * blocks, nanos_ / static_cast<double>(blocks),
                    [&](int64_t item, int thread) {
@@ -225,8 +246,11 @@ template <typename T>
 void Gemm<T>::RunBlock(Operands operands, const T* cached, int64_t block, T* scratch) const {
   const Product& p = product_;
   // A thread gets consecutive blocks.
-  const int64_t down = threads_share_rows_ ? block % rows_.blocks : block / columns_.blocks;
-  const int64_t across = threads_share_rows_ ? block / rows_.blocks : block % columns_.blocks;
+  const int64_t top = block / (band_ * columns_.blocks) * band_;
+  const int64_t height = std::min(band_, rows_.blocks - top);
+  const int64_t within = block - top * columns_.blocks;
+  const int64_t down = top + within % height;
+  const int64_t across = within / height;
   const int64_t i = rows_.start(down);
   const int64_t j = columns_.start(across);
   T* const c = operands.c + i * p.c.row + j * p.c.column;
@@ -237,15 +261,21 @@ void Gemm<T>::RunBlock(Operands operands, const T* cached, int64_t block, T* scr
   T* const sums = transposes_c_ ? scratch + packed_scratch_ : c;
   if (transposes_c_) part.c = {part.columns, 1};
 
+  const T* const columns = operands.b + j * p.b.column;
+  const bool is_packed = keeps_packed_ && std::exchange(PackedSource(scratch), columns) == columns;
+
   for (int64_t k = 0; k < p.depth; k += block_depth_) {
     part.depth = std::min(block_depth_, p.depth - k);
     part.accumulate = k > 0;
-    const T* b = operands.b + k * p.b.row + j * p.b.column;
-    if (packs_b_) {
-      if (cached == nullptr) Pack(b, part.depth, part.columns, scratch);
-      b = cached == nullptr ? scratch : cached + PackedSize(k, p.columns) + j * part.depth;
-      part.b = {by_dots_ ? 1 : columns_.unit, part.depth};
+    const T* b = columns + k * p.b.row;
+    if (cached != nullptr) {
+      b = cached + PackedSize(k, p.columns) + j * part.depth;
+    } else if (packs_b_) {
+      T* const packed = scratch + kLine + (keeps_packed_ ? PackedSize(k, part.columns) : 0);
+      if (!is_packed) Pack(b, part.depth, part.columns, packed);
+      b = packed;
     }
+    if (packs_b_) part.b = {by_dots_ ? 1 : columns_.unit, part.depth};
     const auto multiply = by_dots_ ? kernels_->multiply_by_dots : kernels_->multiply;
     multiply(part, operands.a + i * p.a.row + k * p.a.column, b, sums);
   }

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/function_ref.h"
+#include "base/tensor.h"
 #include "base/thread_pool.h"
 #include "devices/cpu/simd/dense.h"
 #include "devices/derived_cache.h"
@@ -72,6 +73,7 @@ class Gemm {
 
   void ChooseMethod(const GemmShape& shape);
   void ChooseBlocks(int threads);
+  int64_t PackedDepth() const { return keeps_packed_ ? product_.depth : block_depth_; }
   int64_t PackedSize(int64_t depth, int64_t columns) const;
   std::shared_ptr<const void> CachedCopy(const T* b, ThreadPool& pool) const;
   void Pack(const T* b, int64_t depth, int64_t columns, T* packed) const;
@@ -92,9 +94,14 @@ class Gemm {
   Cuts rows_;
   Cuts columns_;
   int64_t block_depth_ = 0;
-  bool threads_share_rows_ = false;  // whether each thread takes columns, or else rows
+  int64_t band_ = 1;  // how many blocks a thread goes down, before it takes the next columns
 
-  // A thread's scratch, in elements, holds a packed block of b and then a block of c.
+  // Whether a thread packs its columns of b to their whole depth, to serve its next blocks too.
+  bool keeps_packed_ = false;
+
+  // A thread's scratch, in elements, holds the address of what it has packed, the packed block of
+  // b, and then a block of c.
+  static constexpr int64_t kLine = kAlignment / sizeof(T);
   int64_t packed_scratch_ = 0;
   int64_t thread_scratch_ = 0;
   int scratch_threads_ = 1;

@@ -14,7 +14,8 @@ namespace {
 
 template <typename T>
 constexpr DenseKernelsOf<T> kKernelsOf = {
-    .gemm = {kLanes<T>, Multiply<T>, Specialize<T>, MultiplyByDots<T>, Pack<T>, Transpose<T>},
+    .gemm = {kLanes<T>, kPanelWidth<T>, kGathersStrips, Multiply<T>, Specialize<T>,
+             MultiplyByDots<T>, Pack<T>, Transpose<T>},
     .softmax = {Softmax<T>, LogSoftmax<T>, CrossEntropy<T>, SparseCrossEntropy<T>},
     .multiply_sparse = MultiplySparse<T>,
     .optimize = Optimize<T>,

@@ -28,7 +28,6 @@ struct Product {
 
 // Multiplication works on strips of this many rows of a, and on panels of columns of b.
 inline constexpr int kStripRows = 6;
-inline constexpr int kPanelPackets = 2;
 // The deepest block for which `multiply` can gather strips of a transposed a to its stack.
 inline constexpr int64_t kMaxGatheredDepth = 256;
 
@@ -37,7 +36,9 @@ using MultiplyFn = void (*)(const Product& product, const T* a, const T* b, T* c
 
 template <typename T>
 struct GemmKernels {
-  int lanes;  // of a packet
+  int lanes;            // of a packet
+  int panel;            // its width, in elements
+  bool gathers_strips;  // whether `multiply` copies the strips of a transposed a
 
   // Vectorized along the columns, which are adjacent in c and within each panel of b. The panel
   // that starts at column j lies at j * b.column, so b may be a row-major matrix or a packed one.

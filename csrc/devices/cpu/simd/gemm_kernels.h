@@ -13,6 +13,14 @@
 
 namespace headrace::simd {
 
+// A wide tile has loads to spare, with which it fetches the next strips of a. A narrow one has
+// none, and does too little with a cache line of a transposed a to read it in place.
+inline constexpr bool kGathersStrips = kPanelPackets == 2;
+
+[[gnu::always_inline]] inline void PrefetchToSecondLevel(const void* address) {
+  __builtin_prefetch(address, 0, 2);
+}
+
 // Computes kRows by kPackets of c in registers. With kRagged they are the last columns of the
 // product, and do not fill their last packet.
 template <typename T, int kRows, int kPackets, bool kRagged>
@@ -54,10 +62,22 @@ void MultiplyTile(const Product& product, const T* a, const T* b, T* c) {
   };
   int64_t remaining = product.depth;
   // Unrolling pays when another thread shares the core's decoder. Only full tiles repay the code.
-  if constexpr (kRows == kStripRows && kPackets == kPanelPackets) {
+  if constexpr (kRows == kStripRows && kPackets == 2) {
     for (; remaining >= 4; remaining -= 4) {
 #pragma GCC unroll 4
       for (int k = 0; k < 4; ++k) add_next();
+    }
+  }
+  if constexpr (kRows == kStripRows && kPackets == 4) {
+    for (; a_strides.column == 1 && remaining >= kLanes<T>; remaining -= kLanes<T>) {
+#pragma GCC unroll 8
+      for (int i = 0; i < kRows; ++i) PrefetchToSecondLevel(a + (kRows + i) * a_strides.row);
+#pragma GCC unroll 2
+      for (int k = 0; k < kLanes<T>; ++k) add_next();
+    }
+    for (; a_strides.row == 1 && remaining > 0; --remaining) {
+      PrefetchToSecondLevel(a + kRows + kLanes<T> - 1);
+      add_next();
     }
   }
   for (; remaining > 0; --remaining) add_next();
@@ -127,7 +147,7 @@ template <typename T>
 
 template <typename T>
 void Multiply(const Product& product, const T* a, const T* b, T* c) {
-  const bool gather = product.a.row == 1 && product.a.column > kPanelWidth<T> &&
+  const bool gather = kGathersStrips && product.a.row == 1 && product.a.column > kPanelWidth<T> &&
                       product.columns >= 4 * kPanelWidth<T> && product.depth <= kMaxGatheredDepth;
   for (int64_t remaining = product.rows; remaining > 0;) {
     int64_t rows = StripRows(remaining);

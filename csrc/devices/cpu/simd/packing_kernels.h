@@ -9,6 +9,12 @@
 
 namespace headrace::simd {
 
+// A tile of sums, a strip by a panel, takes three quarters of the registers.
+#ifdef EIGEN_VECTORIZE_AVX512
+inline constexpr int kPanelPackets = 4;
+#else
+inline constexpr int kPanelPackets = 2;
+#endif
 template <typename T>
 inline constexpr int64_t kPanelWidth = kPanelPackets * kLanes<T>;
 
