@@ -21,7 +21,12 @@ template <int... kIndex, typename T, typename Rule>
     rule(LoadPartial(gradient + at, count), values[kIndex]...);
     (StorePartial(variables[kIndex] + at, values[kIndex], count), ...);
   };
-  for (; begin + kLanes<T> <= end; begin += kLanes<T>) update(begin, kLanes<T>);
+  // Other cores have read the variable, and it takes long to make them give up their copies.
+  constexpr int64_t kAhead = 2048 / sizeof(T);
+  for (; begin + kLanes<T> <= end; begin += kLanes<T>) {
+    __builtin_prefetch(variables[0] + std::min(begin + kAhead, end - 1), /*rw=*/1);
+    update(begin, kLanes<T>);
+  }
   if (begin < end) update(begin, end - begin);
 }
 
