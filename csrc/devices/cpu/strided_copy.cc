@@ -6,6 +6,9 @@
 #include <cstring>
 #include <string>
 
+#include "devices/cpu/simd/dense.h"
+#include "devices/cpu/simd/module.h"
+
 namespace headrace {
 namespace {
 
@@ -15,6 +18,7 @@ using Axis = StridedCopy::Axis;
 constexpr int64_t kTileBytes = 32 << 10;
 // A transposed tile touches a cache line for each of its rows and columns.
 constexpr int64_t kTransposedTileSide = 32;
+constexpr int64_t kNarrowestShuffle = 8;
 constexpr int64_t kLargestElement = 16;
 
 template <size_t kSize>
@@ -54,6 +58,16 @@ void CopyRows(const std::byte* from, std::byte* to, Axis rows, Axis columns) {
   for (int64_t i = 0; i < rows.count; ++i) {
     std::memcpy(to + i * rows.to_step, from + i * rows.from_step, columns.count * columns.to_step);
   }
+}
+
+// For tiles whose columns are contiguous in the source, and whose rows are in the target. Packets
+// of T only shuffle the bits, so they serve every dtype of that size.
+template <typename T>
+void TransposeTile(const std::byte* from, std::byte* to, Axis rows, Axis columns) {
+  constexpr auto kSize = static_cast<int64_t>(sizeof(T));
+  simd::ActiveModule().dense->of<T>().gemm.transpose(
+      reinterpret_cast<const T*>(from), columns.from_step / kSize, columns.count, rows.count,
+      reinterpret_cast<T*>(to), rows.to_step / kSize);
 }
 
 template <typename T>
@@ -179,6 +193,11 @@ StridedCopy::StridedCopy(DType dtype, const Window& from, const Window& to) {
   tiles_ = 1;
   for (const Axis& axis : outer_) tiles_ *= axis.count;
   copy_tile_ = ChooseLoop(dtype, size, columns_);
+  const bool shuffles = transposes && IsPlain(dtype) && columns_.to_step == size &&
+                        size == static_cast<int64_t>(SizeOf(dtype)) &&
+                        std::min(tile_rows_, tile_columns_) >= kNarrowestShuffle;
+  if (shuffles && size == sizeof(float)) copy_tile_ = TransposeTile<float>;
+  if (shuffles && size == sizeof(double)) copy_tile_ = TransposeTile<double>;
   const bool streams =
       columns_.to_step == size && (columns_.from_step == size || columns_.from_step == 0);
   const double element_nanos = !IsPlain(dtype) ? 10 : streams ? 0.04 * size : 0.6;
