@@ -47,6 +47,7 @@ std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> fe
   RemoveDeadCode(program);
   if (optimize) {
     RemoveUnusedStacks(program);
+    if (FoldTransposes(program)) RemoveDeadCode(program);
     Fuse(program);
     FuseRows(program);
     RemoveDeadCode(program);  // the values inside groups

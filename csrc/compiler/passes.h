@@ -72,6 +72,10 @@ void SinkViews(Program& program);
 // Drops the stacks that only loops use, and from which they pop nothing of use.
 void RemoveUnusedStacks(Program& program);
 
+// Leaves it to matrix products to transpose their operands and results. Returns whether it changed
+// any, in which case there may be dead code.
+bool FoldTransposes(Program& program);
+
 // Joins elementwise instructions of one shape into _Fused groups.
 void Fuse(Program& program);
 // Whether the instruction may be in one.
