@@ -7,8 +7,8 @@ WERROR ?= OFF
 # With `make CONDA=`, or if none is found, Eigen comes from PyPI and GoogleTest from the system.
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 JOBS ?= $(shell nproc)
-# The workloads of benchmarks/workloads.py whose ops all exist.
-WORKLOADS ?= tiny_run fit_plane op_chain softmax_train mlp_train matmul
+# Some of benchmarks/workloads.py, for `make bench`. By default, all.
+WORKLOADS ?=
 
 bin := $(abspath $(VENV))/bin
 python := $(bin)/python
@@ -69,24 +69,24 @@ check-wheel check-git: check-%: $(VENV)/.ready
 	PYTHON=$(python) bash tests/check_install.sh $*
 
 # The sanitizers of older compilers cannot start under a recent kernel's address randomization.
-fixed_addresses := setarch --addr-no-randomize
+sanitized := HEADRACE_ISA=baseline setarch --addr-no-randomize
 
 # Also puts every op, bad inputs and all, through a sanitized copy of the package.
 check-asan: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
 	$(cmake_all) -B $(BUILD)/asan -DHEADRACE_SANITIZE=address,undefined -DHEADRACE_BENCHMARKS=OFF
 	$(call compile,asan,all)
-	$(fixed_addresses) $(call ctest,asan)
+	$(sanitized) $(call ctest,asan)
 	rm -rf $(BUILD)/asan/python && cp -r python $(BUILD)/asan/python
 	$(bin)/cmake --install $(BUILD)/asan --prefix $(BUILD)/asan/python > /dev/null
 	PYTHONPATH=$(BUILD)/asan/python \
 	  LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:max_allocation_size_mb=512 \
-	  $(fixed_addresses) $(python) -m pytest --capture=sys tests/python/ops tests/python/kernels
+	  $(sanitized) $(python) -m pytest --capture=sys tests/python/ops tests/python/kernels
 
 check-tsan: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
 	$(cmake) -B $(BUILD)/tsan -DHEADRACE_SANITIZE=thread
 	$(call compile,tsan,all)
-	$(fixed_addresses) $(call ctest,tsan)
+	$(sanitized) $(call ctest,tsan)
 
 package: configure ## Build the package in place, for .venv/bin/python to import
 	$(call compile,release,_core)

@@ -16,7 +16,8 @@ function(headrace_simd_module isa)
 endfunction()
 
 headrace_simd_module(baseline)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+# Instrumented modules are slow to build and share their source, so sanitizers get baseline alone.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT HEADRACE_SANITIZE)
   set(avx2 -mavx2 -mfma -mf16c)
   headrace_simd_module(avx2 ${avx2})
   headrace_simd_module(avx512 ${avx2} -mavx512f -mavx512dq -mavx512vl -mavx512bw -mprfchw)
