@@ -148,9 +148,9 @@ class RowBlocks {
   }
 
   bool is_bound() const {
-    const auto is_call = [](const Step& step) { return step.kind == Step::Kind::kCall; };
-    return std::ranges::all_of(plan_->steps, is_call) &&
-           std::ranges::all_of(last_plan_->steps, is_call);
+    const auto has_kernel = [](const Step& step) { return step.kernel != nullptr; };
+    return std::ranges::all_of(plan_->steps, has_kernel) &&
+           std::ranges::all_of(last_plan_->steps, has_kernel);
   }
 
   size_t ScratchBytes(int threads) const {
