@@ -52,6 +52,7 @@ std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> fe
     FuseRows(program);
     RemoveDeadCode(program);  // the values inside groups
   }
+  MarkSharedArrays(program);
   SeparateLoopVariables(program);
   auto plan = std::make_shared<Plan>();
   plan->storage = ResolveStorage(program);

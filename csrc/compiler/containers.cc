@@ -155,6 +155,34 @@ bool Containers::Visit(Program& program, Instruction& instruction, bool fold) {
   return true;
 }
 
+void MarkSharedArrays(Program& program) {
+  std::unordered_map<ValueId, Instruction*> creators;  // by the handles of arrays and gradients
+  const auto mark = [](Instruction& creator, bool is_shared) {
+    auto node = std::make_shared<NodeInfo>(*creator.node);
+    node->attrs.Set("_is_shared", is_shared);
+    creator.node = std::move(node);
+  };
+  for (Instruction& instruction : program.code) {
+    const Access access = AccessOf(instruction);
+    if (access == Access::kNewArray) {
+      mark(instruction, false);
+      creators[instruction.outputs[0]] = &instruction;
+    }
+    for (size_t i = 0; i < instruction.inputs.size(); ++i) {
+      const auto found = creators.find(instruction.inputs[i]);
+      if (found == creators.end()) continue;
+      Instruction& creator = *found->second;
+      if (i > 0 || access == Access::kUnknown || instruction.segment != creator.segment)
+        mark(creator, true);
+      if (access == Access::kGradients || access == Access::kWideGradients)
+        creators[instruction.outputs[0]] = &creator;
+    }
+  }
+  for (const ValueId fetch : program.fetches) {
+    if (creators.contains(fetch)) mark(*creators[fetch], true);
+  }
+}
+
 void RemoveUnusedStacks(Program& program) {
   const auto is_stack = [](const Instruction& i) { return AccessOf(i) == Access::kNewStack; };
   if (std::ranges::none_of(program.code, is_stack)) return;

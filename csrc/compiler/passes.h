@@ -69,6 +69,9 @@ void FoldBroadcasts(Program& program);
 // if the second has only scalars for its other operands.
 void SinkViews(Program& program);
 
+// Tells each tensor array whether its handle leaves its segment. If not, it needs no lock.
+void MarkSharedArrays(Program& program);
+
 // Drops the stacks that only loops use, and from which they pop nothing of use.
 void RemoveUnusedStacks(Program& program);
 

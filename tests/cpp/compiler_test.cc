@@ -1,5 +1,7 @@
 // What each pass makes of a small graph. Python's tests check the results that plans give.
 
+#include <algorithm>
+
 #include "compiler/compile.h"
 #include "graph/autodiff.h"
 #include "graph/while_loop.h"
@@ -154,6 +156,18 @@ TEST_F(CompilerTest, LargeValuesPassInBlocksOfRowsUntilAllAreNeeded) {
   const Output total = b.Op("Sum", {y, b.Int(0)});
   EXPECT_EQ(Steps({{x, w}, {b.Op("Sum", {y, b.Int(1)}), total}}), "_Rows");
   EXPECT_EQ(Steps({{x, w}, {b.Op("Sub", {y, total})}}), "_Rows Sub");
+}
+
+TEST_F(CompilerTest, ATensorArrayIsSharedOnlyIfItsHandleLeavesItsSegment) {
+  Node* array = b.AddNode("TensorArrayV3", {b.Int(1)}, {{"dtype", DType::kFloat32}});
+  const auto is_shared = [&](Output value) {
+    const Output flow = b.Op("TensorArrayWriteV3", {{array, 0}, b.Int(0), value, {array, 1}});
+    const auto makes_array = [&](const Instruction& i) { return i.node->op == &array->op(); };
+    const Program& program = PlanFor({{}, {flow}}).program;
+    return std::ranges::find_if(program.code, makes_array)->node->attr("_is_shared").AsBool();
+  };
+  EXPECT_FALSE(is_shared(b.Scalar(1, DType::kFloat32)));
+  EXPECT_TRUE(is_shared(Dequeue(Queue())));
 }
 
 TEST_F(CompilerTest, OnlyWhatDependsOnDataIsBoundLate) {

@@ -69,7 +69,7 @@ class ElementStore {
 
 // What the handle that is input 0 names. T is final, which makes this quick enough for a loop.
 template <typename T>
-T& ResourceOf(const KernelContext& k) {
+[[gnu::always_inline]] inline T& ResourceOf(const KernelContext& k) {
   Resource* resource = k.input<Handle>(0)->get();
   if (resource == nullptr || typeid(*resource) != typeid(T))
     throw InvalidArgument("The handle does not name a ", T::kKind);

@@ -14,12 +14,9 @@ TensorArray::TensorArray(Options options, int64_t size, std::shared_ptr<SpareBlo
   if (size < 0) throw InvalidArgument("The size of a TensorArray must be >= 0, but is ", size);
 }
 
-std::unique_lock<SpinLock> TensorArray::Open(DType dtype) {
-  std::unique_lock lock(root_->mutex_);
+void TensorArray::RefuseToOpen(DType dtype) const {
   if (closed_) throw InvalidArgument("The TensorArray has already been closed");
-  if (dtype != store_.dtype() && dtype != DType::kInvalid)
-    throw InvalidArgument("TensorArray dtype is ", store_.dtype(), " but the op's is ", dtype);
-  return lock;
+  throw InvalidArgument("TensorArray dtype is ", store_.dtype(), " but the op's is ", dtype);
 }
 
 TensorArray::Entry& TensorArray::EntryAt(int32_t index) {
@@ -85,7 +82,7 @@ Shape TensorArray::ShapeOfZeros(int32_t index) const {
   }
 }
 
-TensorArray::Element TensorArray::Read(int32_t index) {
+void TensorArray::PrepareToRead(int32_t index) {
   if (index < 0 || index >= size())
     throw InvalidArgument("Tried to read from index ", index, " but the array's size is ", size());
   Entry& entry = EntryAt(index);
@@ -101,8 +98,6 @@ TensorArray::Element TensorArray::Read(int32_t index) {
     }
     entry.shape = NumberOf(shape);
   }
-  entry.state = options_.clears_after_read ? State::kCleared : State::kRead;
-  return {&shapes_[entry.shape], entry.data};
 }
 
 void TensorArray::CopyOut(const Element& element, void* to) const {
@@ -124,7 +119,8 @@ TensorArray& TensorArray::Gradients(const std::string& source, const Shape& lead
     throw InvalidArgument("A TensorArray has no gradients of an order above ", kHighestOrder);
   const Options options = {.element = {store_.dtype(), leading.Concat(element_shape())},
                            .clears_after_read = false,
-                           .has_identical_shapes = options_.has_identical_shapes};
+                           .has_identical_shapes = options_.has_identical_shapes,
+                           .is_shared = options_.is_shared};
   auto gradients = std::make_unique<TensorArray>(options, 0, store_.spares());
   gradients->root_ = root_;
   gradients->order_ = order_ + 1;

@@ -24,6 +24,7 @@ class TensorArray final : public Resource {
     bool grows = false;
     bool clears_after_read = true;
     bool has_identical_shapes = false;
+    bool is_shared = true;  // whether two threads may use it at once
   };
   struct Element {
     const Shape* shape;
@@ -36,7 +37,12 @@ class TensorArray final : public Resource {
 
   // Every other method needs this lock, which covers the array's gradients too. Throws if the array
   // is closed, or unless `dtype` is its own or kInvalid.
-  std::unique_lock<SpinLock> Open(DType dtype = DType::kInvalid);
+  std::unique_lock<SpinLock> Open(DType dtype = DType::kInvalid) {
+    std::unique_lock lock(root_->mutex_, std::defer_lock);
+    if (options_.is_shared) lock.lock();
+    if (closed_ || (dtype != store_.dtype() && dtype != DType::kInvalid)) RefuseToOpen(dtype);
+    return lock;
+  }
   void Close() { closed_ = true; }
 
   int64_t size() const { return root_->size_; }
@@ -50,7 +56,13 @@ class TensorArray final : public Resource {
   void Write(std::span<const int32_t> indices, const Shape& shape, const void* data,
              Accumulate accumulate);
   // The result is valid while the array is locked.
-  Element Read(int32_t index);
+  Element Read(int32_t index) {
+    if (index < 0 || index >= std::ssize(entries_) || entries_[index].state != State::kWritten)
+      PrepareToRead(index);
+    Entry& entry = entries_[index];
+    entry.state = options_.clears_after_read ? State::kCleared : State::kRead;
+    return {&shapes_[entry.shape], entry.data};
+  }
   void CopyOut(const Element& element, void* to) const;
 
   // The gradients that `source` computes, whose shapes have `leading` in front of the elements'.
@@ -64,6 +76,9 @@ class TensorArray final : public Resource {
     State state = State::kEmpty;
   };
 
+  [[noreturn]] void RefuseToOpen(DType dtype) const;
+  // Gives the entry a shape if it has none, or throws.
+  void PrepareToRead(int32_t index);
   Entry& EntryAt(int32_t index);
   int32_t NumberOf(const Shape& shape);
   Shape ShapeOfZeros(int32_t index) const;

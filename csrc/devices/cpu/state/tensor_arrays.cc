@@ -13,7 +13,8 @@ Kernel BindArray(BindContext& b) {
       .element = {b.attr("dtype").AsType(), b.attr("element_shape").AsShape()},
       .grows = b.attr("dynamic_size").AsBool(),
       .clears_after_read = b.attr("clear_after_read").AsBool(),
-      .has_identical_shapes = b.attr("identical_element_shapes").AsBool()};
+      .has_identical_shapes = b.attr("identical_element_shapes").AsBool(),
+      .is_shared = b.attr("_is_shared").AsBool()};
   return [options, spares = SpareBlocksOf(b.device())](KernelContext& k) {
     *k.output<Handle>(0) = std::make_shared<TensorArray>(options, *k.input<int32_t>(0), spares);
     *k.output<float>(1) = 0;
