@@ -133,3 +133,23 @@ def test_partitioner(partitioner, counts):
 def test_orthogonal_initializer(session, shape):
     matrix = session.run(tf.orthogonal_initializer(2.0)(shape)).reshape(-1, shape[-1])
     np.testing.assert_allclose(np.linalg.svd(matrix, compute_uv=False), 2, 1e-5)
+
+
+def test_default_names_fill_gaps_and_are_freed_with_their_scope():
+    def default_names(count):
+        names = []
+        for _ in range(count):
+            with tf.variable_scope(None, "layer") as scope:
+                names.append(scope.name)
+        return names
+
+    for taken in ("layer_2", "outer0", "outer_1"):
+        with tf.variable_scope(taken):
+            pass
+    assert default_names(3) == ["layer", "layer_1", "layer_3"]
+    for _ in range(2):
+        with tf.variable_scope("outer"):
+            assert default_names(2) == ["outer/layer", "outer/layer_1"]
+    assert default_names(1) == ["layer_4"]
+    with tf.variable_scope(None, "outer") as scope:
+        assert scope.name == "outer_2"

@@ -50,10 +50,10 @@ class _VariableType(type):
             return super().__call__(*args, **kwargs)
         from headrace._variables.creation import create_variable
 
-        given = _SIGNATURE.bind(None, *args, **kwargs)
-        given.apply_defaults()
-        del given.arguments["self"]
-        return create_variable(**given.arguments)
+        if args:
+            kwargs = _SIGNATURE.bind(None, *args, **kwargs).arguments
+            del kwargs["self"]
+        return create_variable(**(_DEFAULTS | kwargs))
 
 
 class SaveSliceInfo:
@@ -327,6 +327,7 @@ class Variable(Operand, Scatters, metaclass=_VariableType):
 
 
 _SIGNATURE = inspect.signature(Variable.__init__)
+_DEFAULTS = {name: each.default for name, each in _SIGNATURE.parameters.items() if name != "self"}
 
 
 def _variable_to_tensor(
