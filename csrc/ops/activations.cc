@@ -10,7 +10,8 @@ namespace headrace {
 namespace {
 
 int ChannelAxis(const NodeInfo& node) {
-  return node.attr("data_format").AsString() == "NCHW" ? 1 : -1;
+  const AttrValue* format = node.attrs.Find("data_format");
+  return format != nullptr && format->AsString() == "NCHW" ? 1 : -1;
 }
 
 void BiasAddShape(ShapeContext& c) {
@@ -31,6 +32,11 @@ void BiasAddGradShape(ShapeContext& c) {
 void BiasAddGradient(GradientContext& c) {
   c.set(0, c.raw_grad());
   c.set(1, c.Op("BiasAddGrad", {c.grad()}, {{"data_format", c.attr("data_format")}}));
+}
+
+void BiasAddV1Gradient(GradientContext& c) {
+  c.set(0, c.raw_grad());
+  c.set(1, c.Op("BiasAddGrad", {c.grad()}));
 }
 
 // Repeats the gradient along every axis but the channels'.
@@ -117,6 +123,17 @@ OpDef& Backward(OpRegistry& ops, std::string_view name, std::string_view kept) {
       .Infer(MergedShape);
 }
 
+OpDef& AddBiasAdd(OpRegistry& ops, std::string_view name) {
+  return ops.Add(name)
+      .Input("value: T")
+      .Input("bias: T")
+      .Output("output: T")
+      .TypeAttr("T", kNumberTypes)
+      .Is(Trait::kElementwise)
+      .AlignOperands(AlignBias)
+      .Infer(BiasAddShape);
+}
+
 void DefineOps(OpRegistry& ops) {
   Activation(ops, "Relu").TypeAttr("T", kRealTypes).Gradient(GradientFromOutput);
   Activation(ops, "Relu6").TypeAttr("T", kRealTypes).Gradient(GradientFromOutput);
@@ -146,16 +163,10 @@ void DefineOps(OpRegistry& ops) {
       .TypeAttr("T", kFloatTypes, DType::kFloat32)
       .Gradient(RectifierGradGradient);
 
-  ops.Add("BiasAdd")
-      .Input("value: T")
-      .Input("bias: T")
-      .Output("output: T")
-      .TypeAttr("T", kNumberTypes)
+  AddBiasAdd(ops, "BiasAdd")
       .Attr("data_format: {'NHWC', 'NCHW'} = 'NHWC'")
-      .Is(Trait::kElementwise)
-      .AlignOperands(AlignBias)
-      .Infer(BiasAddShape)
       .Gradient(BiasAddGradient);
+  AddBiasAdd(ops, "BiasAddV1").Gradient(BiasAddV1Gradient);
   ops.Add("BiasAddGrad")
       .Input("out_backprop: T")
       .Output("output: T")

@@ -1,4 +1,5 @@
 // Ops that read or write a regular part of a tensor.
+#include "graph/expansion.h"
 #include "ops/array_support.h"
 #include "ops/strided_slice.h"
 
@@ -74,7 +75,12 @@ void StridedSliceAssignShape(ShapeContext& c) {
   if (c.num_outputs() == 1) c.set_output(0, c.variable_shape(0));
 }
 
-Attrs MasksOf(const GradientContext& c) {
+void StridedUpdateShape(ShapeContext& c) {
+  if (const auto slice = InferSlice(c, c.input(0))) slice->shape.Merge(c.input(4));
+  c.set_output(0, c.input(0));
+}
+
+Attrs MasksOf(const auto& c) {
   Attrs masks;
   for (const char* name : kMasks) masks.Set(name, c.attr(name));
   return masks;
@@ -88,6 +94,21 @@ void StridedSliceGradient(GradientContext& c) {
 
 void StridedSliceGradGradient(GradientContext& c) {
   c.set(4, c.Op("StridedSlice", {c.grad(), c.input(1), c.input(2), c.input(3)}, MasksOf(c)));
+}
+
+// The same slice of a tensor of positions tells where each new element goes.
+void ExpandStridedUpdate(ExpansionContext& c) {
+  constexpr DType kWide = DType::kInt64;
+  const Output shape = ShapeOf(c, c.input(0), kWide);
+  const Output all =
+      c.Op("Range", {c.Int(0, kWide), SizeOf(c, c.input(0), kWide), c.Int(1, kWide)});
+  const Output chosen =
+      c.Op("StridedSlice", {c.Op("Reshape", {all, shape}), c.input(1), c.input(2), c.input(3)},
+           MasksOf(c));
+  const Output updated = c.Op(
+      "TensorScatterUpdate",
+      {Reshape(c, c.input(0), {-1}), Reshape(c, chosen, {-1, 1}), Reshape(c, c.input(4), {-1})});
+  c.set(0, c.Op("Reshape", {updated, shape}));
 }
 
 OpDef& AddStrided(OpRegistry& ops, std::string_view name, std::string_view first, InputUse use) {
@@ -119,6 +140,11 @@ void DefineOps(OpRegistry& ops) {
       .Output("output: T")
       .Infer(StridedSliceGradShape)
       .Gradient(StridedSliceGradGradient);
+  AddStrided(ops, "TensorStridedSliceUpdate", "input: T", InputUse::kData)
+      .Input("value: T")
+      .Output("output: T")
+      .Infer(StridedUpdateShape)
+      .Expand(ExpandStridedUpdate);
   AddStrided(ops, "StridedSliceAssign", "ref: Ref(T)", InputUse::kUpdateVariable)
       .Input("value: T")
       .Output("output_ref: Ref(T)")

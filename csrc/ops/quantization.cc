@@ -5,6 +5,7 @@
 
 #include "graph/expansion.h"
 #include "ops/array_support.h"
+#include "ops/sliding_window.h"
 #include "ops/terms.h"
 
 namespace headrace {
@@ -76,6 +77,73 @@ void ExpandShrinkRange(ExpansionContext& c) {
   for (int i = 0; i < 3; ++i) c.set(i, result->output(i));
 }
 
+void QuantizedConvShape(ShapeContext& c) {
+  SetRangedOutput(c, 2, ResolveConvolution(c.node(), c.input(0), c.input(1)).output_shape);
+}
+
+void QuantizedPoolShape(ShapeContext& c) {
+  const SlidingWindow window = ListedWindow(c.node(), c.input(0), Dims(c.attr("ksize").AsInts()),
+                                            Dims(c.attr("strides").AsInts()));
+  if (!window.is_spatial) throw InvalidArgument("The window must not span images or channels");
+  SetRangedOutput(c, 1, window.OutputShape(window.channels));
+}
+
+// The levels of a quint8 input as doubles, in which sums of their products are exact.
+Term LevelsOf(const ExpansionContext& c, int input) {
+  return {c,
+          CastTo(c, c.Op("Bitcast", {c.input(input)}, {{"type", DType::kUInt8}}), DType::kFloat64)};
+}
+
+// Rounds towards zero, to the integer dtype that holds the levels of output 0.
+void SetLevels(ExpansionContext& c, Output levels, DType storage) {
+  c.set(0, c.Op("Bitcast", {CastTo(c, levels, storage)}, {{"type", c.node().output_types[0]}}));
+}
+
+// Convolves the distances of the levels from that of zero, so padding stands for zero.
+void ExpandQuantizedConv(ExpansionContext& c) {
+  constexpr double kSteps = 255;
+  const auto wide = [&](Output x) { return Term(c, CastTo(c, x, DType::kFloat64)); };
+  std::vector<Output> distances;
+  Term step(c, c.Scalar(1, DType::kFloat32));
+  for (int i = 0; i < 2; ++i) {
+    const Term min(c, c.input(2 + 2 * i));
+    const Term width = Term(c, c.input(3 + 2 * i)) - min;
+    const Term offset = wide(min) * (wide(min).Constant(kSteps) / wide(width));
+    const Term rounded = Call("Sign", {offset}) * Call("Floor", {Call("Abs", {offset}) + 0.5});
+    distances.push_back(LevelsOf(c, i) + rounded);
+    step = step * (width / width.Constant(kSteps));
+  }
+  SetLevels(c, c.Op("Conv2D", distances, CopyAttrs(c.node(), {"strides", "padding", "dilations"})),
+            DType::kInt32);
+  c.set(1, step * INT32_MIN);
+  c.set(2, step * INT32_MAX);
+}
+
+void ExpandQuantizedPool(ExpansionContext& c, std::string_view pool) {
+  const Term pooled =
+      Call(pool, {LevelsOf(c, 0)}, CopyAttrs(c.node(), {"ksize", "strides", "padding"}));
+  // The margin keeps a mean that is a whole number from being rounded to just below it.
+  SetLevels(c, pooled + 0x1p-36, DType::kUInt8);
+  for (int i = 1; i < 3; ++i) c.set(i, c.Op("Identity", {c.input(i)}));
+}
+
+OpDef& Windowed(OpDef& op) {
+  return op.Output("min_output: float")
+      .Output("max_output: float")
+      .Attr("strides: list(int)")
+      .Attr("padding: {'SAME', 'VALID'}");
+}
+
+OpDef& AddPool(OpRegistry& ops, std::string_view name) {
+  return Windowed(ops.Add(name).Output("output: T"))
+      .Input("input: T")
+      .Input("min_input: float")
+      .Input("max_input: float")
+      .TypeAttr("T", {DType::kQUInt8})
+      .Attr("ksize: list(int)")
+      .Infer(QuantizedPoolShape);
+}
+
 OpDef& OfLevels(OpRegistry& ops, const std::string& name) {
   return ops.Add(name)
       .Input("input: Tinput")
@@ -138,6 +206,25 @@ void DefineOps(OpRegistry& ops) {
       .Attr("transpose_b: bool = false")
       .TypeAttr("Tactivation", kQuantizedTypes, DType::kQUInt8)
       .Infer(QuantizedMatMulShape);
+  Windowed(ops.Add("QuantizedConv2D").Output("output: out_type"))
+      .Input("input: Tinput")
+      .Input("filter: Tfilter")
+      .Input("min_input: float")
+      .Input("max_input: float")
+      .Input("min_filter: float")
+      .Input("max_filter: float")
+      .TypeAttr("Tinput", {DType::kQUInt8})
+      .TypeAttr("Tfilter", {DType::kQUInt8})
+      .TypeAttr("out_type", {DType::kQInt32}, DType::kQInt32)
+      .Attr("dilations: list(int) = [1, 1, 1, 1]")
+      .Infer(QuantizedConvShape)
+      .Expand(ExpandQuantizedConv);
+  AddPool(ops, "QuantizedMaxPool").Expand([](ExpansionContext& c) {
+    ExpandQuantizedPool(c, "MaxPool");
+  });
+  AddPool(ops, "QuantizedAvgPool").Expand([](ExpansionContext& c) {
+    ExpandQuantizedPool(c, "AvgPool");
+  });
   ops.Add("QuantizedConcat")
       .Input("concat_dim: int32", InputUse::kHost)
       .Input("values: N * T")

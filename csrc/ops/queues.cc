@@ -1,4 +1,6 @@
 // Queues, which pass tensors from one run to another. An element is a tuple of components.
+// The first version of each op names its queue by two strings, and the second by a resource.
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -7,6 +9,8 @@
 
 namespace headrace {
 namespace {
+
+Shape HandleShapeOf(DType dtype) { return dtype == DType::kResource ? Shape() : Shape{2}; }
 
 void QueueShape(ShapeContext& c) {
   const std::vector<DType>& dtypes = c.attr("component_types").AsTypes();
@@ -22,13 +26,13 @@ void QueueShape(ShapeContext& c) {
     }
     components.push_back({dtypes[i], shapes.empty() ? Shape::Unknown() : shapes[i]});
   }
-  c.set_output(0, {});
+  c.set_output(0, HandleShapeOf(c.node().output_types[0]));
   c.set_output_contents(0, std::move(components));
 }
 
 // The kernels check the components against the queue that the handle turns out to name.
 void HandleShape(ShapeContext& c) {
-  c.input(0).WithRank(0);
+  c.input(0).Merge(HandleShapeOf(c.input_dtype(0)));
   ScalarShapes(c);
 }
 
@@ -41,7 +45,7 @@ void EnqueueManyShape(ShapeContext& c) {
 }
 
 void SetDequeuedShapes(ShapeContext& c, const Shape& batch) {
-  c.input(0).WithRank(0);
+  c.input(0).Merge(HandleShapeOf(c.input_dtype(0)));
   const std::vector<TensorType>& components = c.input_facts(0).contents;
   if (std::cmp_not_equal(components.size(), c.num_outputs())) return;
   for (int i = 0; i < c.num_outputs(); ++i) c.set_output(i, batch.Concat(components[i].shape));
@@ -61,8 +65,12 @@ void DequeueUpToShape(ShapeContext& c) {
   SetDequeuedShapes(c, {kUnknownDim});
 }
 
+std::string_view HandleOf(std::string_view op) {
+  return op.ends_with("V2") ? "handle: resource" : "handle: string";
+}
+
 OpDef& AddQueueOp(OpRegistry& ops, std::string_view name, Trait trait, ShapeFn shape) {
-  return ops.Add(name).Input("handle: resource").Is(trait).Infer(shape).NotDifferentiable();
+  return ops.Add(name).Input(HandleOf(name)).Is(trait).Infer(shape).NotDifferentiable();
 }
 
 void AddEnqueue(OpRegistry& ops, std::string_view name, ShapeFn shape) {
@@ -79,9 +87,9 @@ OpDef& AddDequeue(OpRegistry& ops, std::string_view name, ShapeFn shape) {
       .Attr("timeout_ms: int = -1");
 }
 
-void DefineOps(OpRegistry& ops) {
-  ops.Add("FIFOQueueV2")
-      .Output("handle: resource")
+void DefineVersion(OpRegistry& ops, const std::string& version) {
+  ops.Add("FIFOQueue" + version)
+      .Output(HandleOf(version))
       .Attr("component_types: list(type) >= 1")
       .Attr("shapes: list(shape) >= 0 = []")
       .Attr("capacity: int = -1")
@@ -90,15 +98,21 @@ void DefineOps(OpRegistry& ops) {
       .Is(Trait::kStateful)
       .Infer(QueueShape)
       .NotDifferentiable();
-  AddEnqueue(ops, "QueueEnqueueV2", HandleShape);
-  AddEnqueue(ops, "QueueEnqueueManyV2", EnqueueManyShape);
-  AddDequeue(ops, "QueueDequeueV2", DequeueShape);
-  AddDequeue(ops, "QueueDequeueManyV2", DequeueManyShape).Input("n: int32");
-  AddDequeue(ops, "QueueDequeueUpToV2", DequeueUpToShape).Input("n: int32");
-  AddQueueOp(ops, "QueueCloseV2", Trait::kBlocking, HandleShape)
+  AddEnqueue(ops, "QueueEnqueue" + version, HandleShape);
+  AddEnqueue(ops, "QueueEnqueueMany" + version, EnqueueManyShape);
+  AddDequeue(ops, "QueueDequeue" + version, DequeueShape);
+  AddDequeue(ops, "QueueDequeueMany" + version, DequeueManyShape).Input("n: int32");
+  AddDequeue(ops, "QueueDequeueUpTo" + version, DequeueUpToShape).Input("n: int32");
+  AddQueueOp(ops, "QueueClose" + version, Trait::kBlocking, HandleShape)
       .Attr("cancel_pending_enqueues: bool = false");
-  AddQueueOp(ops, "QueueSizeV2", Trait::kStateful, HandleShape).Output("size: int32");
-  AddQueueOp(ops, "QueueIsClosedV2", Trait::kStateful, HandleShape).Output("is_closed: bool");
+  AddQueueOp(ops, "QueueSize" + version, Trait::kStateful, HandleShape).Output("size: int32");
+  AddQueueOp(ops, "QueueIsClosed" + version, Trait::kStateful, HandleShape)
+      .Output("is_closed: bool");
+}
+
+void DefineOps(OpRegistry& ops) {
+  DefineVersion(ops, "");
+  DefineVersion(ops, "V2");
 }
 
 const OpFamily kFamily(DefineOps);

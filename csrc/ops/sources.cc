@@ -23,6 +23,16 @@ void DefaultShape(ShapeContext& c) {
 
 void PassGradient(GradientContext& g) { g.set(0, g.raw_grad()); }
 
+OpDef& AddPlaceholder(OpRegistry& ops, std::string_view name) {
+  return ops.Add(name)
+      .Output("output: dtype")
+      .Attr("dtype: type")
+      .Is(Trait::kMustBeFed)
+      .Is(Trait::kFeedPoint)
+      .Infer(DeclaredShape)
+      .NotDifferentiable();
+}
+
 void DefineOps(OpRegistry& ops) {
   ops.Add("NoOp").NotDifferentiable();
   ops.Add("Const")
@@ -33,14 +43,8 @@ void DefineOps(OpRegistry& ops) {
       .Is(Trait::kStaticValue)
       .Infer(ConstShape)
       .NotDifferentiable();
-  ops.Add("Placeholder")
-      .Output("output: dtype")
-      .Attr("dtype: type")
-      .Attr("shape: shape = unknown")
-      .Is(Trait::kMustBeFed)
-      .Is(Trait::kFeedPoint)
-      .Infer(DeclaredShape)
-      .NotDifferentiable();
+  AddPlaceholder(ops, "Placeholder").Attr("shape: shape = unknown");
+  AddPlaceholder(ops, "PlaceholderV2").Attr("shape: shape");
   ops.Add("PlaceholderWithDefault")
       .Input("input: dtype")
       .Output("output: dtype")

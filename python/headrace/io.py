@@ -1,6 +1,7 @@
 """Files, and the encodings of what they hold."""
 
 from headrace._files import read_file, write_file
+from headrace._tensor_bytes import parse_tensor, serialize_tensor
 from headrace.image._codecs import (
     decode_and_crop_jpeg,
     decode_bmp,
@@ -33,8 +34,10 @@ __all__ = [
     "encode_jpeg",
     "extract_jpeg_shape",
     "is_jpeg",
+    "parse_tensor",
     "read_file",
     "serialize_many_sparse",
     "serialize_sparse",
+    "serialize_tensor",
     "write_file",
 ]

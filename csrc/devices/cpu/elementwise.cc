@@ -19,16 +19,10 @@ namespace {
 
 // Ops that run another's loop.
 constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
-    {"AddN", "Add"},
-    {"AddV2", "Add"},
-    {"BiasAdd", "Add"},
-    {"Inv", "Reciprocal"},
-    {"InvGrad", "ReciprocalGrad"},
-    {"RealDiv", "Div"},
-    {"Rint", "Round"},
-    {"SelectV2", "Select"},
-    {"TruncateDiv", "Div"},
-    {"TruncateMod", "Mod"},
+    {"AddN", "Add"},        {"AddV2", "Add"},       {"BiasAdd", "Add"},
+    {"BiasAddV1", "Add"},   {"Inv", "Reciprocal"},  {"InvGrad", "ReciprocalGrad"},
+    {"RealDiv", "Div"},     {"Rint", "Round"},      {"SelectV2", "Select"},
+    {"TruncateDiv", "Div"}, {"TruncateMod", "Mod"},
 };
 
 std::string_view LoopName(std::string_view op) {

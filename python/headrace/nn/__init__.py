@@ -90,6 +90,7 @@ from headrace.nn._pooling import (
     max_pool_with_argmax,
     pool,
 )
+from headrace.nn._quantized import quantized_avg_pool, quantized_conv2d, quantized_max_pool
 from headrace.nn._sampled_losses import compute_accidental_hits, nce_loss, sampled_softmax_loss
 from headrace.nn._sparse_embedding import embedding_lookup_sparse, safe_embedding_lookup_sparse
 from headrace.nn._statistics import normalize_moments, sufficient_statistics, weighted_moments
@@ -171,6 +172,9 @@ __all__ = [
     "nce_loss",
     "normalize_moments",
     "pool",
+    "quantized_avg_pool",
+    "quantized_conv2d",
+    "quantized_max_pool",
     "relu",
     "relu6",
     "relu_layer",

@@ -40,6 +40,11 @@ class Sample:
         return self
 
 
+def as_array(value):
+    """A fetched value as an array. NumPy's own string type would drop zeros from the end."""
+    return np.asarray(value, object if isinstance(value, bytes) else None)
+
+
 def uniform(*shape, low=0.1, high=0.9, dtype=np.float64, seed=0):
     """Numbers that are the same for the same arguments."""
     random = np.random.default_rng(zlib.crc32(repr((shape, low, high, seed)).encode()))

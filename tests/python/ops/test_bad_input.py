@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sample import as_array
 from sample_calls import SAMPLES, call, inputs_of
 
 import headrace as tf
@@ -76,7 +77,7 @@ def other_attr_values(value):
 def test_spoiled_inputs(sample, session):
     call(sample, lambda _, array: array)
     op = session.graph.get_operations()[-1]
-    arrays = [np.asarray(value) for value in session.run(list(op.inputs))]
+    arrays = [as_array(value) for value in session.run(list(op.inputs))]
     holes = [tf.placeholder(tensor.dtype) for tensor in op.inputs]
     spoiled = session.graph.create_op(op.type, holes, attrs=op.node_def.attr)
     fetches = spoiled.outputs or spoiled

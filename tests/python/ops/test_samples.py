@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from finite_differences import check_gradients, is_inexact
+from sample import as_array
 from sample_calls import SAMPLES, call, inputs_of, is_array
 
 import headrace as tf
@@ -31,7 +32,7 @@ def arrays_to_vary(sample):
 
 def assert_matches(actual, expected, tolerance):
     assert np.shape(actual) == np.shape(expected)
-    actual = np.asarray(actual)
+    actual = as_array(actual)
     if actual.dtype.kind in "OS":
         assert actual.tolist() == np.asarray(expected, object).tolist()
     elif is_inexact(actual.dtype):

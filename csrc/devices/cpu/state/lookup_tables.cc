@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "devices/cpu/state/lookup_table.h"
-#include "devices/device.h"
+#include "devices/cpu/state/shared_handles.h"
 #include "devices/kernel_registry.h"
 
 namespace headrace {
@@ -24,42 +24,24 @@ Kernel BindTable(BindContext& b) {
       table->is_mutable() != is_mutable) {
     throw InvalidArgument("The shared name belongs to another kind of table");
   }
-  if (b.output(0).dtype == DType::kResource) {
-    return [table](KernelContext& k) { *k.output<Handle>(0) = table; };
-  }
-  const std::string& shared_name = b.attr("shared_name").AsString();
-  return [container = b.attr("container").AsString(),
-          name = shared_name.empty() ? b.node().name : shared_name](KernelContext& k) {
-    k.output<std::string>(0)[0] = container;
-    k.output<std::string>(0)[1] = name;
-  };
+  return OutputHandle(b, table);
 }
 
 // The inputs of an op that uses a table.
 class TableInputs {
  public:
-  explicit TableInputs(const BindContext& b) : resources_(&b.device().resources()) {
+  explicit TableInputs(const BindContext& b) : table_(b, "table") {
     for (int i = 0; i < b.num_inputs(); ++i) types_.push_back(b.input(i));
   }
 
-  std::shared_ptr<LookupTable> Table(const KernelContext& k) const {
-    if (types_[0].dtype == DType::kResource) {
-      auto table = std::dynamic_pointer_cast<LookupTable>(*k.input<Handle>(0));
-      if (!table) throw InvalidArgument("The handle does not name a table");
-      return table;
-    }
-    const std::string* names = k.input<std::string>(0);
-    const NodeInfo owner = {.name = names[1], .attrs = {{"container", names[0]}}};
-    return resources_->FindOrCreate<LookupTable>(
-        owner, [&]() -> Handle { throw NotFound("No table is named '", owner.name, "'"); });
-  }
+  std::shared_ptr<LookupTable> Table(const KernelContext& k) const { return table_(k); }
 
   Tensor operator()(const KernelContext& k, int i) const {
     return Tensor::Borrow(types_[i], k.input(i));
   }
 
  private:
-  ResourceStore* resources_;
+  HandleInput<LookupTable> table_;
   std::vector<TensorType> types_;
 };
 

@@ -1,11 +1,12 @@
 // Kernels of the queue ops. Those that may have to wait file a request and poll it.
 #include <algorithm>
 #include <limits>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "devices/cpu/state/fifo_queue.h"
-#include "devices/device.h"
+#include "devices/cpu/state/shared_handles.h"
 #include "devices/kernel_registry.h"
 
 namespace headrace {
@@ -31,18 +32,14 @@ Kernel BindFifoQueue(BindContext& b) {
                           " of (", StrJoin(queue->components(), ", "), "), not ", capacity, " of (",
                           StrJoin(components, ", "), ")");
   }
-  return [queue](KernelContext& k) { *k.output<Handle>(0) = queue; };
+  return OutputHandle(b, queue);
 }
 
-std::shared_ptr<FifoQueue> QueueOf(const KernelContext& k) {
-  auto queue = std::dynamic_pointer_cast<FifoQueue>(*k.input<Handle>(0));
-  if (!queue) throw InvalidArgument("The handle does not name a queue");
-  return queue;
-}
+HandleInput<FifoQueue> QueueInput(const BindContext& b) { return {b, "queue"}; }
 
 // The queue, once it is known to hold elements of these types.
-std::shared_ptr<FifoQueue> QueueOf(const KernelContext& k, const std::vector<TensorType>& types) {
-  auto queue = QueueOf(k);
+std::shared_ptr<FifoQueue> Holding(std::shared_ptr<FifoQueue> queue,
+                                   const std::vector<TensorType>& types) {
   const auto fits = [](const TensorType& a, const TensorType& b) {
     return a.dtype == b.dtype && a.shape.IsCompatibleWith(b.shape);
   };
@@ -76,8 +73,9 @@ Kernel Enqueue(const BindContext& b, bool batched) {
     inputs.push_back(b.input(i));
     element.push_back({b.input(i).dtype, b.input_shape(i).Slice(batched ? 1 : 0)});
   }
-  return [inputs, element, count = batched ? b.input_shape(1).dim(0) : 1](KernelContext& k) {
-    auto queue = QueueOf(k, element);
+  return [queue_of = QueueInput(b), inputs, element,
+          count = batched ? b.input_shape(1).dim(0) : 1](KernelContext& k) {
+    auto queue = Holding(queue_of(k), element);
     std::vector<Tensor> values;
     values.reserve(inputs.size());
     for (const TensorType& type : inputs) {
@@ -99,8 +97,8 @@ Kernel Dequeue(const BindContext& b, Request::Kind kind, bool batched) {
   RefuseTimeout(b);
   std::vector<TensorType> element;
   for (const DType dtype : b.node().output_types) element.push_back({dtype, Shape::Unknown()});
-  return [element, kind, batched](KernelContext& k) {
-    auto queue = QueueOf(k, element);
+  return [queue_of = QueueInput(b), element, kind, batched](KernelContext& k) {
+    auto queue = Holding(queue_of(k), element);
     const int64_t count = batched ? *k.input<int32_t>(1) : 1;
     if (count < 0) throw InvalidArgument("Cannot dequeue ", count, " elements");
     if (batched && !queue->components().front().shape.is_known()) {
@@ -118,36 +116,44 @@ Kernel Dequeue(const BindContext& b, Request::Kind kind, bool batched) {
 
 Kernel BindClose(BindContext& b) {
   if (b.attr("cancel_pending_enqueues").AsBool()) {
-    return [](KernelContext& k) { QueueOf(k)->CloseAndCancel(); };
+    return [queue_of = QueueInput(b)](KernelContext& k) { queue_of(k)->CloseAndCancel(); };
   }
-  return [](KernelContext& k) { AwaitWrite(k, QueueOf(k), Request::Kind::kClose, {}); };
-}
-
-// Elements that a cancelled dequeue returns can take a queue past its capacity.
-Kernel BindSize(BindContext&) {
-  return [](KernelContext& k) {
-    *k.output<int32_t>(0) = static_cast<int32_t>(std::min(QueueOf(k)->size(), kMaxSize));
+  return [queue_of = QueueInput(b)](KernelContext& k) {
+    AwaitWrite(k, queue_of(k), Request::Kind::kClose, {});
   };
 }
 
-Kernel BindIsClosed(BindContext&) {
-  return [](KernelContext& k) { *k.output<bool>(0) = QueueOf(k)->is_closed(); };
+// Elements that a cancelled dequeue returns can take a queue past its capacity.
+Kernel BindSize(BindContext& b) {
+  return [queue_of = QueueInput(b)](KernelContext& k) {
+    *k.output<int32_t>(0) = static_cast<int32_t>(std::min(queue_of(k)->size(), kMaxSize));
+  };
+}
+
+Kernel BindIsClosed(BindContext& b) {
+  return [queue_of = QueueInput(b)](KernelContext& k) {
+    *k.output<bool>(0) = queue_of(k)->is_closed();
+  };
 }
 
 void AddKernels(KernelRegistry& kernels) {
   using enum Request::Kind;
-  kernels.Add("FIFOQueueV2", kAllTypes, BindFifoQueue);
-  kernels.Add("QueueEnqueueV2", kAllTypes, [](BindContext& b) { return Enqueue(b, false); });
-  kernels.Add("QueueEnqueueManyV2", kAllTypes, [](BindContext& b) { return Enqueue(b, true); });
-  kernels.Add("QueueDequeueV2", kAllTypes,
-              [](BindContext& b) { return Dequeue(b, kDequeue, false); });
-  kernels.Add("QueueDequeueManyV2", kAllTypes,
-              [](BindContext& b) { return Dequeue(b, kDequeue, true); });
-  kernels.Add("QueueDequeueUpToV2", kAllTypes,
-              [](BindContext& b) { return Dequeue(b, kDequeueUpTo, true); });
-  kernels.Add("QueueCloseV2", kAllTypes, BindClose);
-  kernels.Add("QueueSizeV2", kAllTypes, BindSize);
-  kernels.Add("QueueIsClosedV2", kAllTypes, BindIsClosed);
+  for (const std::string version : {"", "V2"}) {
+    kernels.Add("FIFOQueue" + version, kAllTypes, BindFifoQueue);
+    kernels.Add("QueueEnqueue" + version, kAllTypes,
+                [](BindContext& b) { return Enqueue(b, false); });
+    kernels.Add("QueueEnqueueMany" + version, kAllTypes,
+                [](BindContext& b) { return Enqueue(b, true); });
+    kernels.Add("QueueDequeue" + version, kAllTypes,
+                [](BindContext& b) { return Dequeue(b, kDequeue, false); });
+    kernels.Add("QueueDequeueMany" + version, kAllTypes,
+                [](BindContext& b) { return Dequeue(b, kDequeue, true); });
+    kernels.Add("QueueDequeueUpTo" + version, kAllTypes,
+                [](BindContext& b) { return Dequeue(b, kDequeueUpTo, true); });
+    kernels.Add("QueueClose" + version, kAllTypes, BindClose);
+    kernels.Add("QueueSize" + version, kAllTypes, BindSize);
+    kernels.Add("QueueIsClosed" + version, kAllTypes, BindIsClosed);
+  }
 }
 
 const KernelFamily kFamily(kCpu, AddKernels);

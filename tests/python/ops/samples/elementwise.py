@@ -139,6 +139,7 @@ SAMPLES = [
     Sample("AddN", sum, inputs=[X, DY, FRACTIONS]),
     Sample("BiasAdd", np.add, value=X, bias=Y),
     Sample("BiasAdd", X[..., None] + Y[:, None], value=X[..., None], bias=Y, data_format="NCHW"),
+    Sample("BiasAddV1", np.add, value=X, bias=Y),
     Sample("BiasAddGrad", DY.sum(0), out_backprop=DY),
     Sample("Cast", np.float32, x=X, DstT=np.float32),
     Sample("IsFinite", np.isfinite, x=EDGES),

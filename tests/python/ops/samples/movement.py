@@ -65,6 +65,18 @@ SAMPLES = [
     Sample("Split", np.split(X, 2, 1), axis=1, value=X, num_split=2),
     Sample("SplitV", [X[:1], X[1:]], value=X, size_splits=[1, -1], axis=0, num_split=2),
     Sample("Slice", X[1:, 1:3], input=X, begin=[1, 1], size=[-1, 2]),
+    Sample(
+        "TensorStridedSliceUpdate",
+        [[1, 8, 3], [4, 7, 6]],
+        input=np.int32([[1, 2, 3], [4, 5, 6]]),
+        begin=[0, 1],
+        end=[0, 2],
+        strides=[-1, 1],
+        value=np.int32([7, 8]),
+        begin_mask=1,
+        end_mask=1,
+        shrink_axis_mask=2,
+    ),
     Sample("StridedSlice", X[2:0:-1, 1::2], input=X, **SUBSCRIPT),
     Sample(
         "StridedSliceGrad",

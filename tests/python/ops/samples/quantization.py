@@ -13,6 +13,27 @@ def levels(values, dtype):
     return np.array(values, dtype.as_numpy_dtype)
 
 
+IMAGE = levels([1, 2, 2, 2, 5, 255, 7, 9, 250], tf.quint8).reshape(1, 3, 3, 1)
+SLIDE = {"input": IMAGE, "max_input": 5.0, "strides": [1, 1, 1, 1], "padding": "SAME"}
+
+
+def pooled(op, expected):
+    outputs = (np.reshape(expected, IMAGE.shape), -1, 5)
+    return Sample(op, outputs, min_input=-1.0, ksize=[1, 2, 2, 1], **SLIDE)
+
+
+def convolved(low, expected, bound):
+    return Sample(
+        "QuantizedConv2D",
+        (np.reshape(expected, IMAGE.shape), -bound, bound),
+        filter=levels([1, 2, 3, 200], tf.quint8).reshape(2, 2, 1, 1),
+        min_input=low,
+        min_filter=-2.0,
+        max_filter=3.0,
+        **SLIDE,
+    )
+
+
 def quantize(expected, x, low, high, dtype, mode, **more):
     return Sample(
         "QuantizeV2",
@@ -106,6 +127,12 @@ SAMPLES = [
         min_b=-3.0,
         max_b=1.0,
         transpose_b=True,
+    ),
+    pooled("QuantizedAvgPool", [2, 66, 128, 5, 129, 252, 8, 129, 250]),
+    pooled("QuantizedMaxPool", [5, 255, 255, 9, 255, 255, 9, 250, 250]),
+    convolved(-1.0, [8677, 32779, -16847, 8173, 6290, -41905, 7036, -17266, -20907], 990765.3),
+    convolved(
+        1.0, [-12937, 11165, -38247, -13441, -15324, -63305, -14471, -38773, -31714], 660510.25
     ),
     Sample(
         "QuantizedConcat",
