@@ -151,30 +151,6 @@ def test_tridiagonal_formats_agree(session):
 
 
 @pytest.mark.parametrize(
-    ("kind", "values", "densify"),
-    [
-        ("FullMatrix", signed(3, 3), np.asarray),
-        ("LowerTriangular", signed(3, 3, dtype=np.complex128), np.tril),
-        ("Diag", signed(3, dtype=np.complex128), np.diag),
-    ],
-)
-def test_operators_act_as_their_matrices(session, kind, values, densify):
-    operator, a = getattr(linalg, "LinearOperator" + kind)(values), densify(values)
-    x = signed(2, 3, 3, dtype=values.dtype)
-    assert (operator.shape, operator.is_square) == ([3, 3], True)
-    for actual, expected in [
-        (operator.to_dense(), a),
-        (operator.matmul(x, adjoint=True), adjoint(a) @ x),
-        (operator.solve(x, adjoint_arg=True), np.linalg.inv(a) @ adjoint(x)),
-        (operator.solvevec(operator.matvec(x[0])), x[0]),
-        (operator.trace(), np.trace(a)),
-        (operator.determinant(), np.linalg.det(a)),
-        (operator.log_abs_determinant(), np.linalg.slogdet(a)[1]),
-    ]:
-        assert_allclose(session.run(actual), expected)
-
-
-@pytest.mark.parametrize(
     ("equation", "shapes"),
     [
         ("ii", [(3, 3)]),

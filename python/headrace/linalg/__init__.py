@@ -14,10 +14,33 @@ from headrace.linalg._diagonals import (
     trace,
 )
 from headrace.linalg._einsum import einsum
-from headrace.linalg._operators import (
+from headrace.linalg._operators.base import LinearOperator
+from headrace.linalg._operators.circulant import (
+    LinearOperatorCirculant,
+    LinearOperatorCirculant2D,
+    LinearOperatorCirculant3D,
+)
+from headrace.linalg._operators.combined import (
+    LinearOperatorBlockDiag,
+    LinearOperatorComposition,
+    LinearOperatorKronecker,
+)
+from headrace.linalg._operators.derived import (
+    LinearOperatorAdjoint,
+    LinearOperatorInversion,
+    LinearOperatorLowRankUpdate,
+)
+from headrace.linalg._operators.diagonal import (
     LinearOperatorDiag,
+    LinearOperatorIdentity,
+    LinearOperatorScaledIdentity,
+    LinearOperatorZeros,
+)
+from headrace.linalg._operators.matrices import (
     LinearOperatorFullMatrix,
+    LinearOperatorHouseholder,
     LinearOperatorLowerTriangular,
+    LinearOperatorToeplitz,
 )
 from headrace.linalg._products import cross, matvec, tensordot
 from headrace.linalg._solvers import (
@@ -40,9 +63,24 @@ from headrace.math._norms import global_norm, l2_normalize, norm, normalize
 transpose = matrix_transpose
 
 __all__ = [
+    "LinearOperator",
+    "LinearOperatorAdjoint",
+    "LinearOperatorBlockDiag",
+    "LinearOperatorCirculant",
+    "LinearOperatorCirculant2D",
+    "LinearOperatorCirculant3D",
+    "LinearOperatorComposition",
     "LinearOperatorDiag",
     "LinearOperatorFullMatrix",
+    "LinearOperatorHouseholder",
+    "LinearOperatorIdentity",
+    "LinearOperatorInversion",
+    "LinearOperatorKronecker",
+    "LinearOperatorLowRankUpdate",
     "LinearOperatorLowerTriangular",
+    "LinearOperatorScaledIdentity",
+    "LinearOperatorToeplitz",
+    "LinearOperatorZeros",
     "adjoint",
     "band_part",
     "cholesky",
