@@ -9,6 +9,7 @@ from headrace import nest as nest
 from headrace import queue as queue
 from headrace import random as random
 from headrace import raw_ops as raw_ops
+from headrace import version as version
 from headrace._array import *
 from headrace._client import *
 from headrace._control_flow import *
@@ -22,6 +23,7 @@ from headrace.queue import *
 from headrace.random import get_seed as get_seed
 from headrace.random import set_random_seed as set_random_seed
 from headrace.random import truncated_normal as truncated_normal
+from headrace.version import *
 
 if _TYPE_CHECKING:
     # At run time, every public submodule loads on first use.
@@ -52,6 +54,8 @@ if _TYPE_CHECKING:
     from headrace._gradients.custom import *
     from headrace._gradients.hessians import *
     from headrace._lookup import *
+    from headrace._module import *
+    from headrace._tensor_bytes import *
     from headrace.linalg._top_level import *
     from headrace.math._rare import *
     from headrace.quantization import *
@@ -65,8 +69,9 @@ random_poisson = random.poisson
 random_shuffle = random.shuffle
 random_uniform = random.uniform
 
-# Programs branch on these, so they give the version of the API and not that of the package.
-__version__ = VERSION = "1.15.5"
+__version__ = version.VERSION
+__git_version__ = version.GIT_VERSION
+__compiler_version__ = version.COMPILER_VERSION
 
 __getattr__ = _lazy.attributes(
     __name__,

@@ -64,10 +64,12 @@ SOURCES = {
         "space_to_depth",
     ],
     "headrace._control_flow.cases": ["case", "switch_case"],
-    "headrace._control_flow.functional": ["foldl", "foldr", "map_fn", "scan"],
+    "headrace._control_flow.functional": ["foldl", "foldr", "map_fn", "scan", "vectorized_map"],
     "headrace._gradients.custom": ["custom_gradient", "grad_pass_through", "recompute_grad"],
     "headrace._gradients.hessians": ["hessians"],
     "headrace._protos": MESSAGES,
+    "headrace._module": ["Module"],
+    "headrace._tensor_bytes": ["fingerprint", "parse_tensor", "serialize_tensor"],
     "headrace._files": ["read_file", "write_file"],
     "headrace._lookup": ["initialize_all_tables", "tables_initializer"],
     "headrace.strings._top_level": [

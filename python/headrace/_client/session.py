@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, TypeVar
 
 from headrace import _core, _protos, errors
+from headrace._client.placement_log import serialize_config
 from headrace._client.request import Request
 from headrace._framework import Graph, default_session, get_default_graph, nest
 
@@ -41,8 +42,7 @@ class BaseSession(_core.Session):
         self._graph = get_default_graph() if graph is None else graph
         self._target = target.encode() if isinstance(target, str) else target or b""
         self._config = config
-        serialized = b"" if config is None else config.SerializeToString()
-        super().__init__(self._graph._handle, self._target, serialized)
+        super().__init__(self._graph._handle, self._target, serialize_config(config))
 
     @property
     def graph(self) -> Graph:

@@ -4,19 +4,20 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from headrace import _array
+from headrace import _array, raw_ops
 from headrace._control_flow.loops import while_loop
-from headrace._control_flow.tensor_array import TensorArray
+from headrace._control_flow.tensor_array import TensorArray, with_flow
 from headrace._framework import (
     Tensor,
     TensorLike,
     TensorShape,
     convert_to_tensor,
+    get_default_graph,
     name_scope,
     nest,
 )
 
-__all__ = ["foldl", "foldr", "map_fn", "scan"]
+__all__ = ["foldl", "foldr", "map_fn", "scan", "vectorized_map"]
 
 
 class _Rows:
@@ -104,6 +105,29 @@ def map_fn(
             swap_memory=swap_memory,
         )
         return rows.stacked(dtypes, arrays)
+
+
+def vectorized_map(fn: Callable[[Any], Any], elems: Any) -> Any:
+    """Like `map_fn`, for results of any types and structure. It too runs as a loop."""
+    with _scope(fn, elems, None, "vectorized_map"):
+        rows = _Rows(elems)
+        state = get_default_graph()._state
+        outside = state.control_context
+        results: Any = None
+        arrays: list[TensorArray] = []
+
+        # The arrays cannot be made until `fn` has been called, so they share one loop variable.
+        def step(i: Tensor, flow: Tensor) -> Any:
+            nonlocal results
+            results = nest.map_structure(convert_to_tensor, fn(rows.read(i)))
+            for value in nest.flatten(results):
+                with state.override(control_context=outside):
+                    arrays.append(TensorArray(value.dtype, rows.count))
+            written = _written([with_flow(array, flow) for array in arrays], i, results)
+            return i + 1, raw_ops.AddN(inputs=[array.flow for array in written])
+
+        flow = rows.loop(lambda i, _: i < rows.count, step, (0, 0.0))
+        return rows.stacked(results, [with_flow(array, flow) for array in arrays])
 
 
 def scan(

@@ -1,6 +1,7 @@
 """TensorFlow's switches between its versions. Only TensorFlow 1's side of each exists here."""
 
 __all__ = [
+    "control_flow_v2_enabled",
     "disable_control_flow_v2",
     "disable_eager_execution",
     "disable_tensor_equality",
@@ -12,6 +13,11 @@ __all__ = [
 
 def executing_eagerly() -> bool:
     """Return False: operations always join a graph."""
+    return False
+
+
+def control_flow_v2_enabled() -> bool:
+    """Return False: loops and conditionals are made of Switch and Merge."""
     return False
 
 

@@ -35,6 +35,26 @@ class Symbolic:
     """What `is_tensor` accepts: a dense or sparse value that a session can compute."""
 
 
+class Reference:
+    """A tensor or variable as a key of a set or a dictionary."""
+
+    def __init__(self, wrapped: Operand) -> None:
+        self._wrapped = wrapped
+
+    def deref(self) -> Operand:
+        """Return the tensor or variable."""
+        return self._wrapped
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Reference) and self._wrapped is other._wrapped
+
+    def __hash__(self) -> int:
+        return id(self._wrapped)
+
+    def __repr__(self) -> str:
+        return f"<Reference wrapping {self._wrapped!r}>"
+
+
 class Operand(Symbolic):
     """Gives tensors and variables Python's operators. `==` still compares identity."""
 
@@ -50,6 +70,10 @@ class Operand(Symbolic):
     def shape(self) -> TensorShape:
         """What is known of the shape before the graph runs."""
         raise NotImplementedError
+
+    def experimental_ref(self) -> Reference:
+        """Return a hashable object that equals only the references to this very one."""
+        return Reference(self)
 
     def __add__(self, y: TensorLike) -> Tensor:
         return _binary("add", self, y)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from headrace import dtypes, errors
@@ -22,6 +23,15 @@ class OperatorNotAllowedInGraphError(TypeError):
 
 class Tensor(Operand):
     """One output of an operation. It holds no data: a session computes its value."""
+
+    OVERLOADABLE_OPERATORS = frozenset(
+        {
+            name
+            for name, member in vars(Operand).items()
+            if name[:2] == "__" and isinstance(member, FunctionType)
+        }
+        | {"__eq__", "__ne__"}
+    )
 
     def __init__(self, op: Operation, value_index: int, dtype: Any) -> None:
         self._op = op

@@ -1,7 +1,12 @@
 """Differentiation, and gradients that a program defines for itself."""
 
 from headrace._gradients.parts import Gradient as Gradient
-from headrace._gradients.registry import NoGradient, NotDifferentiable, RegisterGradient
+from headrace._gradients.registry import (
+    NoGradient,
+    NotDifferentiable,
+    RegisterGradient,
+    no_gradient,
+)
 from headrace._gradients.symbolic import AggregationMethod, UnconnectedGradients, gradients
 
 __all__ = [
@@ -11,4 +16,5 @@ __all__ = [
     "RegisterGradient",
     "UnconnectedGradients",
     "gradients",
+    "no_gradient",
 ]

@@ -52,7 +52,7 @@ def NotDifferentiable(op_type: str) -> None:
     _register(_checked_name(op_type), None)
 
 
-NoGradient = NotDifferentiable
+NoGradient = no_gradient = NotDifferentiable
 
 
 def callbacks(graph: Graph) -> dict[str, Callable[..., Any] | None]:

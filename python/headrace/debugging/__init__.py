@@ -1,5 +1,6 @@
 """Assertions, and checks for numbers that are not finite."""
 
+from headrace._client.placement_log import get_log_device_placement, set_log_device_placement
 from headrace._control_flow import Assert, assert_equal
 from headrace.debugging._numerics import assert_all_finite, check_numerics
 from headrace.debugging._shapes import (
@@ -54,10 +55,12 @@ __all__ = [
     "assert_shapes",
     "assert_type",
     "check_numerics",
+    "get_log_device_placement",
     "is_finite",
     "is_inf",
     "is_nan",
     "is_non_decreasing",
     "is_numeric_tensor",
     "is_strictly_increasing",
+    "set_log_device_placement",
 ]
