@@ -29,7 +29,7 @@ constexpr int64_t kMaxBlockStrips = 22;
 constexpr int64_t kMaxPackingBlockStrips = 88;
 // Blocks that cost nothing to start take about this long, so that a slow core delays no other.
 constexpr double kBlockNanos = 10000;
-constexpr int64_t kMinBlockStrips = 4;
+constexpr int64_t kMinBlockStrips = 2;
 
 int64_t DivideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
 int64_t RoundUp(int64_t a, int64_t b) { return DivideUp(a, b) * b; }
@@ -83,7 +83,8 @@ Product GemmShape::ToProduct() const {
 
 template <typename T>
 int64_t Gemm<T>::Cuts::start(int64_t block) const {
-  return std::min(size, (units() / blocks * block + std::min(block, units() % blocks)) * unit);
+  // The longer blocks are spread out, since each thread takes a run of them.
+  return std::min(size, (units() / blocks * block + units() % blocks * block / blocks) * unit);
 }
 
 template <typename T>
