@@ -27,7 +27,8 @@ template <int kPackets, bool kWhole, typename T>
       const T* row = local.b + local.sources[2 * element] * local.stride + column;
       const Packet<T> value = Splat(local.values[element]);
       for (int i = 0; i < kPackets; ++i) sums[i] = MulAdd(value, load(row, i), sums[i]);
-    } while (++element < local.count && local.targets[2 * element] == target);
+      ++element;
+    } while (element < local.count && local.targets[2 * element] == target);
     for (int i = 0; i < kPackets; ++i) {
       StorePartial(out + i * kLanes<T>, sums[i],
                    kWhole || i + 1 < kPackets ? kLanes<T> : last_lanes);
