@@ -65,6 +65,9 @@ class ReadOrdering {
   }
 
  private:
+  // Successive writes to a variable, each of which depends on the one before.
+  using Chain = std::vector<int>;
+
   int NoteEvent(std::span<const Instruction> covered, int position) {
     const int event = static_cast<int>(positions_.size());
     bool is_event = std::ranges::any_of(covered, &Instruction::may_wait);
@@ -76,8 +79,12 @@ class ReadOrdering {
         const Value& input = program_.values[instruction.inputs[i]];
         if (!IsWrite(instruction.use(i)) && (!rereads || input.kind != Value::Kind::kVariable))
           continue;
-        std::vector<int>& writes = writes_[input.variable.get()];
-        if (writes.empty() || writes.back() != event) writes.push_back(event);
+        std::vector<Chain>& chains = writes_[input.variable.get()];
+        if (!chains.empty() && before_[position].contains(chains.back().back())) {
+          chains.back().push_back(event);
+        } else if (chains.empty() || chains.back().back() != event) {
+          chains.push_back({event});
+        }
         is_event = true;
       }
     }
@@ -90,23 +97,22 @@ class ReadOrdering {
   // The value of `name` for a consumer that follows the events `seen`.
   ValueId Read(ValueId name, const IndexSet& seen) {
     const std::shared_ptr<Variable> variable = program_.values[name].variable;
-    const std::vector<int>& writes = writes_[variable.get()];
     IndexSet follows;
     IndexSet implied;
-    std::vector<int> later_writes;  // latest first
-    for (const int write : std::views::reverse(writes)) {
-      if (seen.contains(write) && !implied.contains(write)) {
-        follows.insert(write);
-        implied |= Before(write);
-      } else if (follows.empty()) {
-        later_writes.push_back(write);
-      }
+    std::vector<std::span<const int>> later_writes;  // the ends of chains, latest first
+    for (const Chain& chain : std::views::reverse(writes_[variable.get()])) {
+      const auto unseen =
+          std::ranges::partition_point(chain, [&](int write) { return seen.contains(write); });
+      if (follows.empty() && unseen != chain.end()) later_writes.emplace_back(unseen, chain.end());
+      if (unseen == chain.begin() || implied.contains(unseen[-1])) continue;
+      follows.insert(unseen[-1]);
+      implied |= Before(unseen[-1]);
     }
     // The read waits with its consumer, for a fresh value, but not for anything that a later write
     // does not wait for too: that write would get in first.
     IndexSet waits = seen;
     waits &= waits_;
-    for (const int write : later_writes) waits &= Before(write);
+    for (const std::span<const int> chain : later_writes) waits &= Before(chain.front());
     follows |= waits;
 
     const auto [entry, added] = reads_.try_emplace({variable.get(), follows});
@@ -125,10 +131,14 @@ class ReadOrdering {
   }
 
   // Keeps writes behind a read even in other segments, unless that adds to what they wait for.
-  void HoldBack(const std::vector<int>& writes, ValueId read, const IndexSet& read_waits) {
+  void HoldBack(const std::vector<std::span<const int>>& chains, ValueId read,
+                const IndexSet& read_waits) {
     int held = -1;
-    for (const int write : std::views::reverse(writes)) {
-      if (!read_waits.IsSubsetOf(Before(write))) continue;
+    for (const std::span<const int> chain : std::views::reverse(chains)) {
+      const auto first = std::ranges::partition_point(
+          chain, [&](int write) { return !read_waits.IsSubsetOf(Before(write)); });
+      if (first == chain.end()) continue;
+      const int write = *first;
       if (held < 0 || !Before(write).contains(held))
         program_.code[positions_[write]].after.push_back(read);
       held = write;
@@ -139,7 +149,7 @@ class ReadOrdering {
   std::vector<IndexSet> before_;  // for each instruction, the events that it depends on
   std::vector<int> positions_;    // of each event
   IndexSet waits_;
-  std::unordered_map<const Variable*, std::vector<int>> writes_;
+  std::unordered_map<const Variable*, std::vector<Chain>> writes_;
   std::map<std::pair<const Variable*, IndexSet>, ValueId> reads_;
   std::vector<std::vector<Instruction>> reads_after_;  // by how many events come first
 };

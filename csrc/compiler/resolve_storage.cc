@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 #include <utility>
 
@@ -39,14 +40,15 @@ std::vector<Storage> FindViews(const Program& program) {
 void AliasVariables(const Program& program, std::vector<Storage>& storage) {
   const LoopNest nest(program);
   const std::vector<int> producers = program.Producers();
-  std::unordered_map<const Variable*, std::vector<int>> writes;
+  std::unordered_map<const Variable*, std::map<int, std::vector<int>>> writes;  // by segment
   std::unordered_map<ValueId, std::vector<int>> users;  // of each read, through any views
   for (int i = 0; i < std::ssize(program.code); ++i) {
     const Instruction& instruction = program.code[i];
     if (IsPinnedRead(program, instruction)) users[instruction.outputs[0]];
     for (size_t j = 0; j < instruction.inputs.size(); ++j) {
       if (IsWrite(instruction.use(j)))
-        writes[program.values[instruction.inputs[j]].variable.get()].push_back(i);
+        writes[program.values[instruction.inputs[j]].variable.get()][instruction.segment].push_back(
+            i);
     }
     ForEachOperand(instruction, [&](ValueId value) {
       if (const auto read = users.find(storage[value].root); read != users.end())
@@ -62,10 +64,13 @@ void AliasVariables(const Program& program, std::vector<Storage>& storage) {
   for (int i = 0; i < std::ssize(program.code); ++i) {
     const Instruction& read = program.code[i];
     if (!IsPinnedRead(program, read)) continue;
-    const auto is_harmless = [&](int write) {
-      return program.HappensBefore(write, i) ||
+    // Of a segment's writes, only the first that may follow the read can decide.
+    const auto is_harmless = [&](const auto& segment) {
+      const auto write = std::ranges::partition_point(
+          segment.second, [&](int position) { return program.HappensBefore(position, i); });
+      return write == segment.second.end() ||
              std::ranges::all_of(users[read.outputs[0]], [&](int user) {
-               return user != kEndOfRun && program.HappensBefore(user, write);
+               return user != kEndOfRun && program.HappensBefore(user, *write);
              });
     };
     if (std::ranges::all_of(writes[program.values[read.inputs[0]].variable.get()], is_harmless)) {

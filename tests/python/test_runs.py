@@ -195,6 +195,16 @@ def test_a_read_after_a_wait_sees_what_another_run_wrote_meanwhile():
     writer.join()
 
 
+def test_each_read_in_a_long_chain_of_writes_sees_its_own():
+    v, one, reads = tf.Variable(0), tf.constant(1), []
+    for _ in range(2000):
+        with tf.control_dependencies(reads[-1:]):
+            reads.append(tf.identity(v.assign_add(one)))
+    session = tf.Session()
+    session.run(v.initializer)
+    assert session.run(tf.stack(reads)).tolist() == list(range(1, 2001))
+
+
 def test_more_shapes_than_the_cache_holds():
     x = tf.placeholder(tf.float32, [None, 40])
     y, session = tf.reduce_sum(tf.transpose(x) * 2), tf.Session()
