@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "base/denormals.h"
+#include "base/fork.h"
 
 namespace headrace {
 namespace {
@@ -152,13 +153,6 @@ struct alignas(kCacheLine) Worker {
   Signal signal;
   std::thread thread;
 };
-
-// How many forks lie between the first process that used a pool and this one.
-uint64_t ForkDepth() {
-  static std::atomic<uint64_t> depth = 0;
-  [[maybe_unused]] static const int kRegistered = pthread_atfork(nullptr, nullptr, [] { ++depth; });
-  return depth.load(std::memory_order_relaxed);
-}
 
 // A pool's threads in one process.
 class Crew {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/fork.h"
 #include "base/tensor.h"
 
 namespace headrace {
@@ -10,7 +11,7 @@ std::shared_ptr<const void> DerivedCache::Get(uint64_t layout, size_t bytes,
                                               FunctionRef<void(void*)> fill) {
   // Enough for a matrix that is used both plain and transposed, by wide and by narrow kernels.
   constexpr size_t kMostCopies = 4;
-  const std::scoped_lock lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   const uint64_t version = version_.load(std::memory_order_acquire);
   const auto found = std::ranges::find_if(
       entries_, [&](const Entry& entry) { return entry.layout == layout && entry.bytes == bytes; });

@@ -1,10 +1,9 @@
 #include "devices/host_function.h"
 
-#include <pthread.h>
-
 #include <map>
 #include <mutex>
 
+#include "base/fork.h"
 #include "base/status.h"
 
 namespace headrace {
@@ -18,11 +17,7 @@ struct Table {
 
 // Never destroyed: by the time the process exits, the host may be gone.
 Table& TheTable() {
-  static Table* const table = [] {
-    const auto unlock = [] { TheTable().mutex.unlock(); };
-    pthread_atfork([] { TheTable().mutex.lock(); }, unlock, unlock);
-    return new Table;
-  }();
+  static auto* const table = new Table;
   return *table;
 }
 
@@ -30,25 +25,25 @@ Table& TheTable() {
 
 void RegisterHostFunction(const std::string& token, HostFunction function) {
   const auto shared = std::make_shared<const HostFunction>(std::move(function));
-  const std::scoped_lock lock(TheTable().mutex);
+  const ForkSafeLock lock(TheTable().mutex);
   if (!TheTable().functions.try_emplace(token, shared).second) {
     throw Error(Code::kAlreadyExists, StrCat("The token '", token, "' already has a function"));
   }
 }
 
 void UnregisterHostFunction(const std::string& token) {
-  std::unique_lock lock(TheTable().mutex);
-  const auto removed = TheTable().functions.extract(token);
-  lock.unlock();
+  decltype(Table::functions)::node_type removed;
+  const ForkSafeLock lock(TheTable().mutex);
+  removed = TheTable().functions.extract(token);
 }
 
 bool HasHostFunction(const std::string& token) {
-  const std::scoped_lock lock(TheTable().mutex);
+  const ForkSafeLock lock(TheTable().mutex);
   return TheTable().functions.contains(token);
 }
 
 std::shared_ptr<const HostFunction> FindHostFunction(const std::string& token) {
-  const std::scoped_lock lock(TheTable().mutex);
+  const ForkSafeLock lock(TheTable().mutex);
   const auto found = TheTable().functions.find(token);
   if (found == TheTable().functions.end()) {
     throw NotFound("No function of this process has the token '", token, "'");

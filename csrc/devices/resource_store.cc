@@ -1,5 +1,7 @@
 #include "devices/resource_store.h"
 
+#include "base/fork.h"
+
 namespace headrace {
 namespace {
 
@@ -13,7 +15,7 @@ std::string StringAttr(const NodeInfo& node, std::string_view name) {
 Handle ResourceStore::FindOrCreateAny(const NodeInfo& node, FunctionRef<Handle()> make) {
   std::pair key(StringAttr(node, "container"), StringAttr(node, "shared_name"));
   if (key.second.empty()) key.second = node.name;
-  const std::scoped_lock lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   Handle& resource = resources_[key];
   if (!resource) resource = make();
   return resource;
@@ -21,7 +23,7 @@ Handle ResourceStore::FindOrCreateAny(const NodeInfo& node, FunctionRef<Handle()
 
 void ResourceStore::Clear() {
   decltype(resources_) released;  // destroyed after the lock is dropped
-  const std::scoped_lock lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   released.swap(resources_);
 }
 

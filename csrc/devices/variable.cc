@@ -1,5 +1,6 @@
 #include "devices/variable.h"
 
+#include "base/fork.h"
 #include "base/status.h"
 
 namespace headrace {
@@ -15,19 +16,19 @@ void CheckDType(const Variable& variable, DType dtype) {
 }  // namespace
 
 Tensor Variable::value() const {
-  const std::scoped_lock lock(value_mutex_);
+  const ForkSafeLock lock(value_mutex_);
   return value_;
 }
 
 void Variable::Replace(Tensor value) {
-  const std::scoped_lock lock(value_mutex_);
+  const ForkSafeLock lock(value_mutex_);
   value_ = std::move(value);
   generation_.fetch_add(1, std::memory_order_release);
 }
 
 void Variable::Assign(const TensorType& type, const void* data, bool keep_shape) {
   CheckDType(*this, type.dtype);
-  const std::scoped_lock lock(update_mutex_);
+  const ForkSafeLock lock(update_mutex_);
   const Tensor current = value();
   const bool same_shape = current.type() == type;
   if (keep_shape && current.present() && !same_shape) {
@@ -43,26 +44,32 @@ void Variable::Assign(const TensorType& type, const void* data, bool keep_shape)
 }
 
 Tensor Variable::Release() {
-  const std::scoped_lock lock(update_mutex_);
+  const ForkSafeLock lock(update_mutex_);
   Tensor released = value();
   Replace({});
   derived_.Invalidate();
   return released;
 }
 
-Variable::Update::Update(Variable& variable, DType dtype, bool exclusive)
-    : variable_(variable), lock_(variable.update_mutex_, std::defer_lock) {
+Variable::Update::Update(Variable& variable, DType dtype, bool exclusive) : variable_(variable) {
   CheckDType(variable, dtype);
-  if (exclusive) lock_.lock();
+  const ForkGuard guard;
+  std::unique_lock lock(variable.update_mutex_, std::defer_lock);
+  if (exclusive) lock.lock();
   value_ = variable.value();
   if (!value_.present()) ThrowUninitialized(variable);
   // Another run may be reading these objects, and would not survive their changing under it.
   if (!IsPlain(dtype)) value_ = value_.Clone();
+  lock_ = std::move(lock);
+  if (exclusive) DeferForks();
 }
 
 Variable::Update::~Update() {
   if (!IsPlain(value_.dtype())) variable_.Replace(std::move(value_));
   variable_.derived_.Invalidate();
+  if (!lock_.owns_lock()) return;
+  lock_.unlock();
+  AllowForks();
 }
 
 void Variable::Update::ExpectShape(const Shape& shape, const char* operand) const {

@@ -2,13 +2,14 @@
 
 #include <utility>
 
+#include "base/fork.h"
 #include "base/tensor.h"
 
 namespace headrace {
 
 Arena ArenaPool::Take(size_t bytes) {
   {
-    const std::scoped_lock lock(mutex_);
+    const ForkSafeLock lock(mutex_);
     for (size_t i = idle_.size(); i-- > 0;) {
       if (idle_[i].bytes < bytes) continue;
       Arena arena = std::move(idle_[i]);
@@ -23,7 +24,7 @@ Arena ArenaPool::Take(size_t bytes) {
 
 void ArenaPool::Give(Arena arena) {
   constexpr size_t kMostSpareBytes = size_t{256} << 20;
-  const std::scoped_lock lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   size_t spare = 0;
   for (const Arena& idle : idle_) spare += idle.bytes;
   while (spare > kMostSpareBytes) {
@@ -34,7 +35,7 @@ void ArenaPool::Give(Arena arena) {
 }
 
 void ArenaPool::Clear() {
-  const std::scoped_lock lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   idle_.clear();
 }
 

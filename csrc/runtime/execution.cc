@@ -4,6 +4,7 @@
 #include <deque>
 #include <optional>
 
+#include "base/fork.h"
 #include "runtime/segment_runner.h"
 
 namespace headrace {
@@ -26,9 +27,11 @@ class Execution::Scheduler : public std::enable_shared_from_this<Scheduler> {
   Rendezvous& rendezvous() { return rendezvous_; }
 
   void Drive(RunControl& control, FunctionRef<bool()> enough) {
+    driven_at_depth_ = ForkDepth();
     std::optional<Cancellation::Subscription> on_close;
     std::optional<Cancellation::Subscription> on_cancel;
     const auto nudge = [this] {
+      if (IsOrphaned()) return;
       const std::scoped_lock lock(mutex_);
       Signal();
     };
@@ -46,6 +49,7 @@ class Execution::Scheduler : public std::enable_shared_from_this<Scheduler> {
     }
     control_ = nullptr;
     changed_.wait(lock, [this] { return running_ == 0; });
+    driven_at_depth_ = kNotDriven;
     if (error_) throw Error(*error_);
   }
 
@@ -55,6 +59,7 @@ class Execution::Scheduler : public std::enable_shared_from_this<Scheduler> {
 
  private:
   using Lock = std::unique_lock<std::mutex>;
+  static constexpr uint64_t kNotDriven = ~uint64_t{0};
 
   struct SegmentState {
     size_t waiting_for = 0;  // predecessors
@@ -131,7 +136,14 @@ class Execution::Scheduler : public std::enable_shared_from_this<Scheduler> {
     }
   }
 
+  // Whether a fork has left the run without its threads, one of which may have held `mutex_`.
+  bool IsOrphaned() const {
+    const uint64_t depth = driven_at_depth_;
+    return depth != kNotDriven && depth != ForkDepth();
+  }
+
   void Wake(int index) {
+    if (IsOrphaned()) return;
     const std::scoped_lock lock(mutex_);
     segments_[index].woken = true;
     if (!std::exchange(segments_[index].suspended, false)) return;
@@ -164,6 +176,7 @@ class Execution::Scheduler : public std::enable_shared_from_this<Scheduler> {
   ThreadPool& pool_;
   Rendezvous rendezvous_;
   std::atomic<bool> abandoned_ = false;
+  std::atomic<uint64_t> driven_at_depth_ = kNotDriven;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -1,8 +1,10 @@
 #include "runtime/prepared_run.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
+#include "base/fork.h"
 #include "compiler/compile.h"
 
 namespace headrace {
@@ -63,7 +65,7 @@ void CheckFeed(const std::string& name, DType dtype, const Tensor& value) {
 }
 
 std::unique_ptr<Workspace> PreparedRun::Acquire(std::span<const Tensor> feeds) {
-  std::unique_lock lock(mutex_);
+  std::optional<ForkSafeLock> lock(std::in_place, mutex_);
   const auto entry = std::ranges::find_if(entries_, [&](const Entry& candidate) {
     return FitsFeeds(*candidate.plan, feeds) && IsCurrent(*candidate.plan);
   });
@@ -75,7 +77,7 @@ std::unique_ptr<Workspace> PreparedRun::Acquire(std::span<const Tensor> feeds) {
     return workspace;
   }
   const std::shared_ptr<const Program> program = program_;
-  lock.unlock();
+  lock.reset();
   if (!program) throw Cancelled("Session has been closed.");
   std::shared_ptr<const Plan> plan = MakePlan(*program, feeds, optimize_);
   Remember(plan);
@@ -87,20 +89,24 @@ void PreparedRun::Remember(std::shared_ptr<const Plan> plan) {
   constexpr size_t kMostPlans = 256;
   constexpr size_t kMostBytes = size_t{32} << 20;
   const size_t footprint = Footprint(*plan);
-  const std::scoped_lock lock(mutex_);
+  std::list<Entry> dropped;  // after the lock, since a plan may hold the host's functions
+  const ForkSafeLock lock(mutex_);
   if (!program_) return;
-  entries_.remove_if([](const Entry& entry) { return !IsCurrent(*entry.plan); });
+  for (auto next = entries_.begin(); next != entries_.end();) {
+    const auto entry = next++;
+    if (!IsCurrent(*entry->plan)) dropped.splice(dropped.end(), entries_, entry);
+  }
   entries_.push_front({std::move(plan), footprint, {}});
   size_t bytes = 0;
   for (const Entry& entry : entries_) bytes += entry.bytes;
   while (entries_.size() > kMostPlans || (entries_.size() > kFewestPlans && bytes > kMostBytes)) {
     bytes -= entries_.back().bytes;
-    entries_.pop_back();
+    dropped.splice(dropped.end(), entries_, std::prev(entries_.end()));
   }
 }
 
 void PreparedRun::Release(std::unique_ptr<Workspace> workspace) {
-  const std::scoped_lock lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   for (Entry& entry : entries_) {
     if (entry.plan.get() != &workspace->plan()) continue;
     entry.idle.push_back(std::move(workspace));
@@ -109,9 +115,11 @@ void PreparedRun::Release(std::unique_ptr<Workspace> workspace) {
 }
 
 void PreparedRun::Discard() {
-  const std::scoped_lock lock(mutex_);
-  entries_.clear();
-  program_.reset();
+  std::list<Entry> entries;
+  std::shared_ptr<const Program> program;
+  const ForkSafeLock lock(mutex_);
+  entries.swap(entries_);
+  program.swap(program_);
 }
 
 }  // namespace headrace

@@ -4,8 +4,10 @@
 #include <cstdio>
 #include <cstdlib>
 #include <list>
+#include <optional>
 #include <unordered_set>
 
+#include "base/fork.h"
 #include "compiler/compile.h"
 #include "runtime/partial_run.h"
 #include "runtime/partition_report.h"
@@ -141,24 +143,27 @@ const std::vector<Device>& Session::devices() const { return state_->devices; }
 
 std::shared_ptr<PreparedRun> Session::Prepare(const Signature& signature) {
   State& state = *state_;
-  std::unique_lock lock(state.mutex);
+  decltype(state.recent) dropped;  // after the lock, since a plan may hold the host's functions
+  std::optional<ForkSafeLock> lock(std::in_place, state.mutex);
   const auto found = std::ranges::find(
       state.recent, signature, [](const auto& entry) -> const Signature& { return entry.first; });
   if (found != state.recent.end()) {
     state.recent.splice(state.recent.begin(), state.recent, found);
     return found->second;
   }
-  lock.unlock();
+  lock.reset();
   Program program = state.CompileSignature(signature, false);
   std::shared_ptr<PreparedRun> prepared;
   {
+    const ForkGuard guard;
     const auto graph_lock = state.graph->Lock();
     prepared = std::make_shared<PreparedRun>(&state, signature, std::move(program), state.optimize);
   }
-  lock.lock();
+  lock.emplace(state.mutex);
   state.CheckOpen();
   state.recent.emplace_front(signature, prepared);
-  if (state.recent.size() > kMostSignatures) state.recent.pop_back();
+  if (state.recent.size() > kMostSignatures)
+    dropped.splice(dropped.end(), state.recent, std::prev(state.recent.end()));
   std::erase_if(state.prepared, [](const auto& weak) { return weak.expired(); });
   state.prepared.push_back(prepared);
   return prepared;
@@ -206,12 +211,16 @@ void Session::ContinuePartialRun(PartialRun& run, const Signature& part,
 void Session::Close() {
   State& state = *state_;
   state.closed.Cancel();
-  const std::scoped_lock lock(state.mutex);
-  for (const std::weak_ptr<PreparedRun>& weak : state.prepared) {
+  decltype(state.recent) recent;
+  decltype(state.prepared) all;
+  {
+    const ForkSafeLock lock(state.mutex);
+    recent.swap(state.recent);
+    all.swap(state.prepared);
+  }
+  for (const std::weak_ptr<PreparedRun>& weak : all) {
     if (const std::shared_ptr<PreparedRun> prepared = weak.lock()) prepared->Discard();
   }
-  state.prepared.clear();
-  state.recent.clear();
   state.resources.Clear();
   state.arenas.Clear();
 }

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/fork.h"
 #include "devices/cpu/random/class_distributions.h"
 #include "devices/device.h"
 #include "devices/kernel_registry.h"
@@ -55,7 +56,7 @@ Kernel BindSampler(BindContext& b) {
     throw InvalidArgument("Cannot draw ", count, " distinct classes out of ", support);
   }
   return [=, true_count = b.input_shape(0).num_elements()](KernelContext& k) {
-    const std::scoped_lock lock(sampler->mutex);
+    const ForkSafeLock lock(sampler->mutex);
     ClassDistribution& distribution = *sampler->distribution;
     const std::span true_classes(k.input<int64_t>(0), true_count);
     const std::span candidates(k.output<int64_t>(0), count);

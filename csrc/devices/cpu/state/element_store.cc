@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "base/copy_bytes.h"
+#include "base/fork.h"
 #include "devices/device.h"
 
 namespace headrace {
@@ -13,7 +14,7 @@ namespace headrace {
 class SpareBlocks final : public Resource {
  public:
   std::shared_ptr<void> Take(size_t size) {
-    const std::scoped_lock lock(mutex_);
+    const ForkSafeLock lock(mutex_);
     std::vector<std::shared_ptr<void>>& blocks = by_size_[size];
     if (blocks.empty()) return AllocateBytes(size);
     std::shared_ptr<void> block = std::move(blocks.back());
@@ -24,7 +25,7 @@ class SpareBlocks final : public Resource {
 
   void Give(std::shared_ptr<void> block, size_t size) noexcept {
     constexpr size_t kMostBytes = size_t{256} << 20;
-    const std::scoped_lock lock(mutex_);
+    const ForkSafeLock lock(mutex_);
     if (bytes_ + size > kMostBytes) return;
     try {
       by_size_[size].push_back(std::move(block));

@@ -3,17 +3,17 @@
 namespace headrace {
 
 int64_t FifoQueue::size() const {
-  const std::scoped_lock lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   return elements_.size();
 }
 
 bool FifoQueue::is_closed() const {
-  const std::scoped_lock lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   return closed_;
 }
 
 void FifoQueue::CloseAndCancel() {
-  const std::scoped_lock lock(mutex_);
+  const ForkSafeLock lock(mutex_);
   closed_ = true;
   Serve();
 }
@@ -46,6 +46,11 @@ bool FifoQueue::ServeWriter() {
 bool FifoQueue::ServeReader() {
   if (readers_.empty() || (elements_.empty() && !closed_)) return false;
   Request& reader = *readers_.front();
+  if (reader.fork_depth_ != ForkDepth()) {
+    reader.ReturnElements();
+    reader.Finish(Error(Code::kAborted, "The dequeue began before the process was forked"));
+    return true;
+  }
   reader.elements_.TakeFrom(elements_, reader.wanted_ - reader.elements_.size());
   const int64_t taken = reader.elements_.size();
   if (taken == reader.wanted_ ||
@@ -67,7 +72,7 @@ FifoQueue::Request::Request(std::shared_ptr<FifoQueue> queue, Kind kind, Element
     finished_ = true;
     return;
   }
-  const std::scoped_lock lock(queue_->mutex_);
+  const ForkSafeLock lock(queue_->mutex_);
   place_ = line().insert(line().end(), this);
   try {
     queue_->Serve();
@@ -79,14 +84,14 @@ FifoQueue::Request::Request(std::shared_ptr<FifoQueue> queue, Kind kind, Element
 }
 
 FifoQueue::Request::~Request() {
-  const std::scoped_lock lock(queue_->mutex_);
+  const ForkSafeLock lock(queue_->mutex_);
   if (!finished_) line().erase(place_);
   if (is_reader()) ReturnElements();
   queue_->Serve();
 }
 
 bool FifoQueue::Request::Finished() const {
-  const std::scoped_lock lock(queue_->mutex_);
+  const ForkSafeLock lock(queue_->mutex_);
   if (error_) throw Error(*error_);
   return finished_;
 }

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/fork.h"
 #include "devices/cpu/state/element_list.h"
 #include "devices/kernel.h"
 
@@ -89,6 +90,7 @@ class FifoQueue::Request {
   int64_t wanted_;
   Waker wake_;
   std::list<Request*>::iterator place_;
+  uint64_t fork_depth_ = ForkDepth();
   bool finished_ = false;
   std::optional<Error> error_;
 };

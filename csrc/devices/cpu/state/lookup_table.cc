@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "base/fork.h"
 #include "base/status.h"
 
 namespace headrace {
@@ -33,6 +34,7 @@ LookupTable::LookupTable(DType key_dtype, const TensorType& value_type, bool is_
       values_(value_type.dtype, Shape{1}.Concat(value_type.shape)) {}
 
 int64_t LookupTable::size() const {
+  const ForkGuard guard;
   const std::shared_lock lock(mutex_);
   return std::ssize(rows_);
 }
@@ -40,6 +42,7 @@ int64_t LookupTable::size() const {
 void LookupTable::Find(const Tensor& keys, const Tensor& fallback, void* values) const {
   CheckKeys(keys);
   CheckValues(fallback, {});
+  const ForkGuard guard;
   const std::shared_lock lock(mutex_);
   RequireFilled();
   for (int64_t i = 0; i < keys.num_elements(); ++i) {
@@ -49,6 +52,7 @@ void LookupTable::Find(const Tensor& keys, const Tensor& fallback, void* values)
 }
 
 std::pair<Tensor, Tensor> LookupTable::Export() const {
+  const ForkGuard guard;
   const std::shared_lock lock(mutex_);
   RequireFilled();
   const int64_t count = std::ssize(rows_);
@@ -58,6 +62,7 @@ std::pair<Tensor, Tensor> LookupTable::Export() const {
 void LookupTable::Import(const Tensor& keys, const Tensor& values) {
   CheckKeys(keys);
   CheckValues(values, keys.shape());
+  const ForkGuard guard;
   const std::scoped_lock lock(mutex_);
   const bool is_fixed = is_filled_ && !is_mutable_;
   if (!is_fixed) rows_.clear();
@@ -78,6 +83,7 @@ void LookupTable::Insert(const Tensor& keys, const Tensor& values) {
   RequireMutable();
   CheckKeys(keys);
   CheckValues(values, keys.shape());
+  const ForkGuard guard;
   const std::scoped_lock lock(mutex_);
   for (int64_t i = 0; i < keys.num_elements(); ++i) Put(keys, values, i);
 }
@@ -85,6 +91,7 @@ void LookupTable::Insert(const Tensor& keys, const Tensor& values) {
 void LookupTable::Remove(const Tensor& keys) {
   RequireMutable();
   CheckKeys(keys);
+  const ForkGuard guard;
   const std::scoped_lock lock(mutex_);
   for (int64_t i = 0; i < keys.num_elements(); ++i) {
     const auto found = rows_.find(KeyAt(keys, i));
