@@ -1,11 +1,13 @@
 #include "compiler/compile.h"
 
+#include "base/fork.h"
 #include "compiler/passes.h"
 
 namespace headrace {
 namespace {
 
 Program ReadGraph(const Graph& graph, const Signature& signature, const CompileOptions& options) {
+  const ForkGuard guard;
   const auto lock = graph.Lock();
   const std::vector<Node*> nodes = Prune(signature);
   const std::vector<const Device*> placement =
@@ -21,6 +23,7 @@ Program Compile(const Graph& graph, const Signature& signature, const CompileOpt
   Program program = ReadGraph(graph, signature, options);
   OrderReads(program);
   if (options.devices.size() > 1) Partition(program);
+  NoteEffects(program);
   CutSegments(program);
   if (options.optimize) HoistInvariants(program);
   Specialize(program, options.optimize);

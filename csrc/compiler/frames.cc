@@ -25,6 +25,7 @@ class FrameFinder {
     }
     ForEachNode(&FrameFinder::Assign);
     ForEachNode(&FrameFinder::Link);
+    for (int i = static_cast<int>(nodes.size()); i-- > 0;) NoteWaits(i);
     for (const Output& fetch : signature.fetches) RequireOutside(Source(fetch), "fetched");
     for (const Node* target : signature.targets) RequireOutside(Source(target), "run");
   }
@@ -60,6 +61,8 @@ class FrameFinder {
     int frame = 0;     // that it is part of
     Part part = Part::kHead;
     bool is_variable = false;
+    bool dequeues = false;
+    bool leads_to_enqueue = false;
     int inputs_left = 0;
     std::vector<std::pair<int, Part>> consumers;
   };
@@ -79,14 +82,12 @@ class FrameFinder {
   }
 
   int UnitOfFrame(int frame) const { return static_cast<int>(nodes_.size()) + frame - 1; }
-  // A loop waits as a whole. So a dequeue goes last, after any enqueue that might let it go on.
+  // A loop waits as a whole. So a dequeue goes last, after any enqueue that might let it go on, and
+  // after any other dequeue that such an enqueue needs.
   int Rank(int index) const {
     const Unit& unit = units_[index];
-    const int count = static_cast<int>(nodes_.size());
-    const bool awaits_value = index < count && unit.frame != 0 &&
-                              nodes_[index]->op().has(Trait::kBlocking) &&
-                              nodes_[index]->num_outputs() > 0;
-    return unit.position + (awaits_value ? count : 0);
+    if (unit.frame == 0 || !unit.dequeues) return unit.position;
+    return unit.position + static_cast<int>(nodes_.size()) * (unit.leads_to_enqueue ? 1 : 2);
   }
   int Outer(int frame) const { return units_[UnitOfFrame(frame)].frame; }
   std::string Describe(int frame) const {
@@ -210,6 +211,23 @@ class FrameFinder {
       const int producer = Is(source, Flow::kExit) ? UnitOfFrame(units_[source].frame) : source;
       units_[producer].consumers.emplace_back(consumer, PartAfter(source, output));
       ++units_[consumer].inputs_left;
+    });
+  }
+
+  // Its consumers have been noted. A frame counts as all that is in it.
+  void NoteWaits(int position) {
+    Unit& unit = units_[position];
+    if (unit.frame == 0) return;
+    const bool waits = nodes_[position]->op().has(Trait::kBlocking);
+    unit.dequeues = waits && nodes_[position]->num_outputs() > 0;
+    unit.leads_to_enqueue |= waits && !unit.dequeues;
+    for (int frame = unit.frame; frame != 0; frame = Outer(frame)) {
+      units_[UnitOfFrame(frame)].dequeues |= unit.dequeues;
+      units_[UnitOfFrame(frame)].leads_to_enqueue |= unit.leads_to_enqueue;
+    }
+    ForEachInput(position, [&](int source, int /*output*/) {
+      if (source >= 0 && source < position)
+        units_[source].leads_to_enqueue |= unit.leads_to_enqueue;
     });
   }
 

@@ -14,9 +14,10 @@ namespace {
 
 class Hoister {
  public:
-  // The loop is the end of the program's code, from `begin` on.
-  Hoister(Program& program, size_t begin)
+  // The loop is the end of the program's code, from `begin` on, and lies in `outer_loops` others.
+  Hoister(Program& program, size_t begin, int outer_loops)
       : program_(program),
+        outer_loops_(outer_loops),
         loop_(std::make_move_iterator(program.code.begin() + static_cast<std::ptrdiff_t>(begin)),
               std::make_move_iterator(program.code.end())) {
     program.code.resize(begin);
@@ -45,6 +46,7 @@ class Hoister {
     for (size_t i = 0; i < loop_.size(); ++i) {
       Instruction& instruction = loop_[i];
       bool moves = i > test_ && depth == 1 && IsPure(instruction) && !instruction.outputs.empty();
+      moves &= instruction.loops_with_effects <= outer_loops_;
       ForEachOperand(instruction, [&](ValueId value) { moves &= !varying.contains(value); });
       if (instruction.marker == Marker::kLoopBegin) ++depth;
       if (instruction.marker == Marker::kLoopEnd) --depth;
@@ -95,6 +97,7 @@ class Hoister {
   }
 
   Program& program_;
+  int outer_loops_;
   std::vector<Instruction> loop_;
   size_t test_ = 1;  // or whatever comes before it and cannot be computed ahead
   std::map<std::pair<ValueId, ValueId>, ValueId> conjunctions_;
@@ -107,7 +110,7 @@ void HoistInvariants(Program& program) {
   for (Instruction& instruction : std::exchange(program.code, {})) {
     if (instruction.marker == Marker::kLoopBegin) begins.push_back(program.code.size());
     if (program.code.emplace_back(std::move(instruction)).marker != Marker::kLoopEnd) continue;
-    Hoister(program, begins.back()).Run();
+    Hoister(program, begins.back(), static_cast<int>(begins.size()) - 1).Run();
     begins.pop_back();
   }
 }

@@ -20,6 +20,18 @@ bool IsSnapshot(const Node& node) {
          (!groups.empty() && groups == input.colocated_with());
 }
 
+// Whether the variable's shape is open, or an op is plainly meant to change it or to destroy it.
+bool IsReshapable(const Node& variable) {
+  const Shape& shape = variable.attr("shape").AsShape();
+  if (!shape.is_known()) return true;
+  return std::ranges::any_of(variable.consumers(0), [&](const Use& consumer) {
+    const Node& op = *consumer.node;
+    if (op.info()->input_uses[consumer.index] != InputUse::kAssignVariable) return false;
+    if (const AttrValue* validates = op.attrs().Find("validate_shape")) return !validates->AsBool();
+    return op.inputs().size() < 2 || !op.inputs()[1].shape().IsCompatibleWith(shape);
+  });
+}
+
 // Old TensorArray ops have strings for handles. They run as those that have resources.
 std::shared_ptr<const NodeInfo> Successor(const Node& node) {
   std::string op = node.type();
@@ -245,6 +257,7 @@ ValueId Lowering::NameVariable(Node& node, const Device& device) {
   const ValueId id = program_.AddValue(node.output(0).dtype(), Value::Kind::kVariable);
   program_.values[id].variable = variable;
   program_.values[id].home = &device;
+  program_.values[id].reshapable = IsReshapable(node);
   return id;
 }
 

@@ -32,6 +32,7 @@ struct Value {
   // Also set on a value that was read from the variable, to name it if it has none.
   std::shared_ptr<Variable> variable;
   const Device* home = nullptr;           // of a kVariable
+  bool reshapable = false;                // of a kVariable: the graph has a way to move its memory
   std::shared_ptr<DerivedCache> derived;  // of a kConstant
 
   bool is_constant() const { return kind == Kind::kConstant; }
@@ -68,6 +69,8 @@ struct Instruction {
   std::vector<ValueId> after;
   ValueId done = kNoValue;
   int segment = 0;
+  // How many of the loops around it, from the outermost, hold a stateful op that it must follow.
+  int loops_with_effects = 0;
 
   // Whether it is bound during the run, because a shape or a kHost value is not known before.
   bool late = false;
@@ -100,7 +103,8 @@ struct Program {
   std::vector<ValueId> targets;
   std::vector<Segment> segments;
   std::vector<Assumption> assumptions;
-  int64_t num_channels = 0;  // of the rendezvous
+  std::vector<Assumption> assumptions_after_waits;  // those of them that must outlast a wait
+  int64_t num_channels = 0;                         // of the rendezvous
 
   ValueId AddValue(DType dtype, Value::Kind kind = Value::Kind::kComputed);
   ValueId AddConstant(Tensor value);

@@ -23,9 +23,22 @@ constexpr int64_t kLargestReservation = int64_t{1} << 30;
 // What earlier passes have found. It only ever widens, so the passes come to an end.
 struct Findings {
   std::unordered_map<ValueId, Shape> loop_variables;
-  std::unordered_set<const Variable*> reshaped_in_loops;
+  std::unordered_set<const Variable*> never_pinned;
   Containers containers;
 };
+
+// For each segment, whether it waits, or follows one that does.
+std::vector<bool> FindWaits(const Program& program) {
+  std::vector<bool> waits(program.segments.size());
+  for (const Instruction& instruction : program.code) {
+    if (instruction.may_wait()) waits[instruction.segment] = true;
+  }
+  for (size_t i = 0; i < waits.size(); ++i) {
+    for (const int predecessor : program.segments[i].predecessors)
+      waits[i] = waits[i] || waits[predecessor];
+  }
+  return waits;
+}
 
 class Specializer {
  public:
@@ -35,6 +48,7 @@ class Specializer {
         findings_(findings),
         fold_(fold),
         pin_variables_(pin_variables),
+        waits_(FindWaits(program)),
         uses_(program.values.size()) {
     const auto count = [this](ValueId value) { ++uses_[value]; };
     for (const Instruction& instruction : program.code) ForEachOperand(instruction, count);
@@ -54,6 +68,7 @@ class Specializer {
     Tensor memory;  // absent if that is not known
     uint64_t generation = 0;
     bool settled = false;  // the plan already assumes the generation, or has no need to
+    bool pinned_after_wait = false;
   };
 
   // Returns whether the instruction is still needed.
@@ -130,7 +145,7 @@ class Specializer {
   VariableState& StateOf(const Variable& variable) {
     const auto [entry, added] = variables_.try_emplace(&variable);
     VariableState& state = entry->second;
-    if (added && IsPlain(variable.dtype()) && !findings_.reshaped_in_loops.contains(&variable)) {
+    if (added && IsPlain(variable.dtype()) && !findings_.never_pinned.contains(&variable)) {
       // In this order, a change in between outdates the plan rather than going unnoticed.
       state.generation = variable.generation();
       state.memory = variable.value();
@@ -140,13 +155,19 @@ class Specializer {
     return state;
   }
 
-  // Turns a _Read into a view of the variable's memory.
+  // Turns a _Read into a view of the variable's memory. Another run may move that during a wait.
+  // Reading afresh costs a copy and the shape, so it is done only where the graph suggests a move.
+  // For other variables the run checks, after each wait, that there was none.
   void Pin(Instruction& read) {
+    const bool after_wait = waits_[read.segment];
+    if (after_wait && values_[read.inputs[0]].reshapable) return;
     const std::shared_ptr<Variable> variable = values_[read.inputs[0]].variable;
     VariableState& state = StateOf(*variable);
     if (!std::exchange(state.settled, true))
       program_.assumptions.push_back({variable, state.generation});
     if (!state.memory.present()) return;
+    if (after_wait && !std::exchange(state.pinned_after_wait, true))
+      program_.assumptions_after_waits.push_back({variable, state.generation});
     read.inputs[0] = program_.AddValue(variable->dtype(), Value::Kind::kVariableMemory);
     Value& pinned = values_[read.inputs[0]];
     pinned.facts.shape = state.memory.shape();
@@ -162,8 +183,8 @@ class Specializer {
       VariableState& state = StateOf(variable);
       const bool has_value = i + 1 < instruction.inputs.size();  // or else it is destroyed
       if (has_value && state.memory.type() == values_[instruction.inputs[i + 1]].type()) continue;
-      if (!open_loops_.empty() && state.memory.present()) {
-        findings_.reshaped_in_loops.insert(&variable);
+      if ((!open_loops_.empty() || state.pinned_after_wait) && state.memory.present()) {
+        findings_.never_pinned.insert(&variable);
         guesses_hold_ = false;
       }
       state = {.settled = true};
@@ -263,7 +284,8 @@ class Specializer {
   int loops_dropped_ = 0;                         // that are open
   bool fold_;
   bool pin_variables_;
-  std::vector<int> uses_;  // of each value, but for those by instructions that were folded
+  std::vector<bool> waits_;  // by segment
+  std::vector<int> uses_;    // of each value, but for those by instructions that were folded
   std::unordered_map<const Variable*, VariableState> variables_;
   std::unordered_map<int64_t, ValueId> sent_;
   std::vector<const ValueFacts*> facts_;
@@ -272,7 +294,8 @@ class Specializer {
 
 void SpecializeUntilSettled(Program& program, bool fold, bool pin_variables) {
   const bool guesses = std::ranges::any_of(program.code, [](const Instruction& instruction) {
-    return instruction.marker != Marker::kNone || Containers::Creates(instruction);
+    return instruction.marker != Marker::kNone || instruction.may_wait() ||
+           Containers::Creates(instruction);
   });
   const Program original = guesses ? program : Program();
   Findings findings;

@@ -14,6 +14,14 @@ bool IsTaken(const Step& step, void* const* slots) {
   return step.flag == kNoValue || *static_cast<const uint8_t*>(slots[step.flag]) != 0;
 }
 
+void RequireUnmoved(const std::vector<Assumption>& assumptions) {
+  for (const auto& [variable, generation] : assumptions) {
+    if (variable->generation() == generation) continue;
+    throw Error(Code::kAborted, StrCat("Another run reshaped or destroyed variable ",
+                                       variable->name(), " while this one waited to read it"));
+  }
+}
+
 }  // namespace
 
 SegmentRunner::SegmentRunner(Workspace& workspace, int segment, ThreadPool& pool,
@@ -129,6 +137,7 @@ bool SegmentRunner::RunStep(RunControl& control) {
     }
     if (poll_ && !poll_(*this)) return false;
     poll_ = nullptr;
+    if (instruction().may_wait()) RequireUnmoved(plan_.program.assumptions_after_waits);
     if (control.traces()) control.Record(instruction(), started_);
     if (instruction().late) workspace_.SetHeapValue(scratch_, {});
   }

@@ -171,6 +171,43 @@ def test_a_dequeue_lets_an_enqueue_of_its_own_iteration_go_first(session):
     assert session.run(repeat(4, body, 0)) == [6]
 
 
+def test_an_inner_loop_that_dequeues_lets_an_enqueue_go_first(session):
+    queue = tf.FIFOQueue(2, tf.int32, shapes=[()])
+
+    def body(i, total):
+        (total,) = repeat(2, lambda _, total: [total + queue.dequeue()], total)
+        return [after(queue.enqueue_many([[i, i]]), total)]
+
+    assert session.run(repeat(4, body, 0), options=tf.RunOptions(timeout_in_ms=5000)) == [12]
+
+
+def test_a_dequeue_lets_one_that_feeds_its_queue_go_first(session):
+    first, second = (tf.FIFOQueue(1, tf.int32, shapes=[()]) for _ in range(2))
+
+    def body(i, total):
+        total += second.dequeue()
+        return [after(tf.group(second.enqueue(first.dequeue()), first.enqueue(i)), total)]
+
+    assert session.run(repeat(4, body, 0), options=tf.RunOptions(timeout_in_ms=5000)) == [6]
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_an_invariant_stays_behind_the_assertion_that_guards_it(session, nested):
+    index = tf.placeholder(tf.int32, [])
+
+    def add_row(_, total):
+        return [total + tf.gather([5, 6, 7], index)]
+
+    def body(i, total):
+        with tf.control_dependencies([tf.Assert(index < 3, ["no such row"])]):
+            return repeat(1, add_row, total) if nested else add_row(i, total)
+
+    total = repeat(2, body, 0)
+    assert session.run(total, {index: 1}) == [12]
+    with pytest.raises(tf.errors.InvalidArgumentError, match="no such row"):
+        session.run(total, {index: 99})
+
+
 def test_a_timeout_ends_a_loop(session):
     with pytest.raises(tf.errors.DeadlineExceededError):
         session.run(endless(), options=tf.RunOptions(timeout_in_ms=10))
