@@ -15,8 +15,9 @@ namespace {
 
 // Smaller values stay in the first-level cache anyway.
 constexpr int64_t kLargeElements = 8192;
-// Bounds what a block keeps in cache.
+// These bound what a block keeps in cache.
 constexpr size_t kMostMembers = 256;
+constexpr int64_t kMostSharedElements = 96 << 10;
 
 struct Member {
   Instruction instruction;
@@ -128,8 +129,8 @@ class RowFuser {
 
   bool MayJoin(const Instruction& instruction, const RowRule& rule) const {
     const Member& first = members_.front();
-    if (members_.size() == kMostMembers || rule.rows % first.rule.rows != 0 ||
-        instruction.guard != first.instruction.guard) {
+    if (members_.size() == kMostMembers || shared_elements_ > kMostSharedElements ||
+        rule.rows % first.rule.rows != 0 || instruction.guard != first.instruction.guard) {
       return false;
     }
     for (size_t i = 0; i < instruction.inputs.size(); ++i) {
@@ -170,6 +171,7 @@ class RowFuser {
     }
     if (!rule) return Emit(std::move(instruction));
     Mark(instruction, rule->sums ? Ready::kAfter : Ready::kInBlocks);
+    shared_elements_ += rule->shared_elements;
     members_.push_back({std::move(instruction), std::move(*rule)});
   }
 
@@ -188,6 +190,7 @@ class RowFuser {
     for (Instruction& instruction : waiting_) Emit(std::move(instruction));
     members_.clear();
     waiting_.clear();
+    shared_elements_ = 0;
   }
 
   // Whether any member takes its rows from another, which is where the gain is.
@@ -236,6 +239,7 @@ class RowFuser {
   std::vector<Ready> ready_;
   std::vector<Member> members_;
   std::vector<Instruction> waiting_;
+  int64_t shared_elements_ = 0;
 };
 
 }  // namespace

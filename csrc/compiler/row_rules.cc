@@ -60,7 +60,9 @@ class RuleFinder {
     const bool is_wide = result().dtype == DType::kFloat32 || result().dtype == DType::kFloat64;
     if (!is_wide || result().shape.num_elements() > kLargestMatrix) return std::nullopt;
     std::optional<RowRule> rule = Cut(inputs);
-    if (rule) rule->sums = true;
+    if (!rule) return std::nullopt;
+    rule->sums = true;
+    rule->shared_elements = result().shape.num_elements();
     return rule;
   }
 
@@ -87,7 +89,10 @@ class RuleFinder {
   std::optional<RowRule> Product() const {
     if (node_.attr("transpose_a").AsBool())
       return node_.attr("transpose_b").AsBool() ? std::nullopt : Summed({0, 1});
-    return input(1).num_elements() <= kLargestMatrix ? Kept({0}) : std::nullopt;
+    if (input(1).num_elements() > kLargestMatrix) return std::nullopt;
+    std::optional<RowRule> rule = Kept({0});
+    if (rule) rule->shared_elements = input(1).num_elements();
+    return rule;
   }
 
   std::optional<RowRule> Gather() const {

@@ -15,6 +15,7 @@ struct RowRule {
   int64_t rows = 0;
   std::vector<bool> is_cut;  // by input
   bool sums = false;
+  int64_t shared_elements = 0;  // of a matrix that every block reads, or adds to
 };
 
 std::optional<RowRule> FindRowRule(const Program& program, const Instruction& instruction);
