@@ -147,7 +147,9 @@ std::string EncodeShape(const Shape& shape) {
   WireWriter writer;
   if (!shape.has_rank()) writer.Int(shape_proto::kUnknownRank, true);
   for (const int64_t size : shape.dims()) {
-    writer.Bytes(shape_proto::kDim, WireWriter().Int(shape_proto::kSize, size).Finish());
+    WireWriter dim;
+    if (size != 0) dim.Int(shape_proto::kSize, size);  // protobuf leaves out a default
+    writer.Bytes(shape_proto::kDim, dim.Finish());
   }
   return writer.Finish();
 }
@@ -183,6 +185,15 @@ std::string EncodeTensor(const Tensor& tensor) {
   } else {
     writer.Ints(field.number, WidenElements(tensor));
   }
+  return writer.Finish();
+}
+
+std::string EncodeTensorContent(const Tensor& tensor) {
+  if (tensor.dtype() == DType::kString) return EncodeTensor(tensor);
+  WireWriter writer;
+  writer.Int(kDType, static_cast<int>(tensor.dtype()))
+      .Bytes(kTensorShape, EncodeShape(tensor.shape()));
+  if (tensor.bytes() > 0) writer.Bytes(kTensorContent, {tensor.data<char>(), tensor.bytes()});
   return writer.Finish();
 }
 

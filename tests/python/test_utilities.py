@@ -69,6 +69,14 @@ def test_vectorized_map_gives_a_gradient_for_each_example(session):
     assert_allclose(session.run(tf.vectorized_map(lambda r: tf.gradients(r * w, w)[0], x)), x)
 
 
+@pytest.mark.parametrize("dtype", [bool, np.float16, np.int8, np.complex64])
+@pytest.mark.parametrize("shape", [(), (0,), (2, 3)])
+def test_parsing_undoes_serializing(session, dtype, shape):
+    x = np.ones(shape, dtype)
+    parsed = session.run(tf.parse_tensor(tf.serialize_tensor(x), dtype))
+    np.testing.assert_array_equal(parsed, x, strict=True)
+
+
 def test_bad_bytes_are_refused(session):
     for bad in [
         tf.parse_tensor(tf.serialize_tensor(1), tf.float32),

@@ -17,7 +17,7 @@ void RefuseHandles(DType dtype) {
 Kernel BindSerialize(BindContext& b) {
   RefuseHandles(b.input(0).dtype);
   return [type = b.input(0)](KernelContext& k) {
-    *k.output<std::string>(0) = EncodeTensor(Tensor::Borrow(type, k.input(0)));
+    *k.output<std::string>(0) = EncodeTensorContent(Tensor::Borrow(type, k.input(0)));
   };
 }
 

@@ -15,6 +15,12 @@ def fingerprint(data, *rows):
 SAMPLES = [
     Sample("SerializeTensor", PAIR, tensor=np.int32([1, 2])),
     Sample("SerializeTensor", b"\x08\x07\x12\x04\x12\x02\x08\x02B\x01aB\x00", tensor=["a", ""]),
+    Sample("SerializeTensor", b'\x08\x01\x12\x00"\x04\x00\x00\xc0?', tensor=1.5),
+    Sample(
+        "SerializeTensor",
+        b"\x08\x01\x12\x06\x12\x00\x12\x02\x08\x02",
+        tensor=np.zeros((0, 2), np.float32),
+    ),
     Sample("ParseTensor", [1, 2], serialized=PAIR, out_type=tf.int32),
     fingerprint(
         np.int32([[1, 2], [3, 4]]),
