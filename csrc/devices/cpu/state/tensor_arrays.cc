@@ -1,6 +1,7 @@
 // Kernels of the TensorArray ops.
 #include <vector>
 
+#include "base/copy_bytes.h"
 #include "devices/cpu/elementwise.h"
 #include "devices/cpu/state/tensor_array.h"
 #include "devices/kernel_registry.h"
@@ -82,10 +83,13 @@ Kernel BindSplit(BindContext& b) {
 }
 
 Kernel BindRead(BindContext& b) {
-  return [planned = b.output(0)](KernelContext& k) {
+  const bool is_plain_scalar = b.output_shape(0).is_scalar() && IsPlain(b.output(0).dtype);
+  return [is_plain_scalar, planned = b.output(0)](KernelContext& k) {
     auto& array = ResourceOf<TensorArray>(k);
     const auto lock = array.Open(planned.dtype);
     const TensorArray::Element element = array.Read(*k.input<int32_t>(1));
+    if (is_plain_scalar && element.shape->is_scalar() && element.data != nullptr)
+      return CopyBytes(k.output(0), element.data, array.element_bytes());
     GiveOutput(k, 0, planned, *element.shape, [&](void* to) { array.CopyOut(element, to); });
   };
 }
