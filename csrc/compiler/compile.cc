@@ -20,15 +20,16 @@ Program ReadGraph(const Graph& graph, const Signature& signature, const CompileO
 }  // namespace
 
 Program Compile(const Graph& graph, const Signature& signature, const CompileOptions& options) {
+  const bool optimize = options.optimization != Optimization::kNone;
   Program program = ReadGraph(graph, signature, options);
   OrderReads(program);
   if (options.devices.size() > 1) Partition(program);
   NoteEffects(program);
   CutSegments(program);
-  if (options.optimize) HoistInvariants(program);
-  Specialize(program, options.optimize);
-  if (options.optimize) {
-    FoldBatchNorms(program);
+  if (optimize) HoistInvariants(program);
+  Specialize(program, optimize);
+  if (options.optimization == Optimization::kAll) FoldBatchNorms(program);
+  if (optimize) {
     Simplify(program);
     MergeCounters(program);
   }
@@ -37,7 +38,8 @@ Program Compile(const Graph& graph, const Signature& signature, const CompileOpt
 }
 
 std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> feeds,
-                                     bool optimize) {
+                                     Optimization optimization) {
+  const bool optimize = optimization != Optimization::kNone;
   for (size_t i = 0; i < feeds.size(); ++i)
     program.values[program.feeds[i]].facts.shape = feeds[i].shape();
   SpecializeOnVariables(program, optimize);
@@ -52,7 +54,7 @@ std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> fe
     RemoveUnusedStacks(program);
     if (FoldTransposes(program)) RemoveDeadCode(program);
     Fuse(program);
-    FuseRows(program);
+    if (optimization == Optimization::kAll) FuseRows(program);
     RemoveDeadCode(program);  // the values inside groups
   }
   MarkSharedArrays(program);

@@ -1,6 +1,7 @@
 // The compiler's two stages: once for each signature, and then once for each set of feed shapes.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
@@ -11,11 +12,16 @@
 
 namespace headrace {
 
+enum class Optimization : uint8_t {
+  kNone,   // nothing is folded, merged, fused or computed in place: a reference for the passes
+  kExact,  // only the passes that keep every bit of every result
+  kAll,
+};
+
 struct CompileOptions {
   std::span<const Device> devices;  // the first is the default, and the caller's
   bool soft_placement = false;
-  // Without it nothing is folded, merged, fused or computed in place: a reference for the passes.
-  bool optimize = true;
+  Optimization optimization = Optimization::kAll;
   bool partial = false;  // see Lower
   std::function<void(const Node&, const Device&)> on_placed;
 };
@@ -24,7 +30,8 @@ struct CompileOptions {
 Program Compile(const Graph& graph, const Signature& signature, const CompileOptions& options);
 
 // Linear in the size of the program. Only the types of `feeds` matter.
-std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> feeds, bool optimize);
+std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> feeds,
+                                     Optimization optimization);
 
 // The feeds that the fetches and targets depend on.
 std::vector<Output> FeedsNeeded(const Signature& signature);

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/fork.h"
-#include "compiler/compile.h"
 
 namespace headrace {
 namespace {
@@ -37,9 +36,9 @@ size_t Footprint(const Plan& plan) {
 }  // namespace
 
 PreparedRun::PreparedRun(const void* owner, const Signature& signature, Program program,
-                         bool optimize)
+                         Optimization optimization)
     : owner_(owner),
-      optimize_(optimize),
+      optimization_(optimization),
       num_fetches_(signature.fetches.size()),
       program_(std::make_shared<Program>(std::move(program))) {
   for (const Output& feed : signature.feeds) {
@@ -79,7 +78,7 @@ std::unique_ptr<Workspace> PreparedRun::Acquire(std::span<const Tensor> feeds) {
   const std::shared_ptr<const Program> program = program_;
   lock.reset();
   if (!program) throw Cancelled("Session has been closed.");
-  std::shared_ptr<const Plan> plan = MakePlan(*program, feeds, optimize_);
+  std::shared_ptr<const Plan> plan = MakePlan(*program, feeds, optimization_);
   Remember(plan);
   return std::make_unique<Workspace>(std::move(plan));
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/compile.h"
 #include "compiler/program.h"
 #include "graph/signature.h"
 #include "runtime/workspace.h"
@@ -19,7 +20,8 @@ void CheckFeed(const std::string& name, DType dtype, const Tensor& value);
 // A compiled signature, with a bounded cache of its plans. Safe to share between threads.
 class PreparedRun {
  public:
-  PreparedRun(const void* owner, const Signature& signature, Program program, bool optimize);
+  PreparedRun(const void* owner, const Signature& signature, Program program,
+              Optimization optimization);
 
   // Tells one session's runs from another's.
   const void* owner() const { return owner_; }
@@ -43,7 +45,7 @@ class PreparedRun {
   void Remember(std::shared_ptr<const Plan> plan);
 
   const void* owner_;
-  bool optimize_;
+  Optimization optimization_;
   std::vector<std::string> feed_names_;
   std::vector<DType> feed_types_;
   size_t num_fetches_;

@@ -34,14 +34,14 @@ int CpuCount(const SessionOptions& options) {
   return count;
 }
 
-bool OptimizeFromEnvironment() {
+Optimization OptimizationFromEnvironment() {
   const char* setting =
       std::getenv("HEADRACE_OPTIMIZE");  // NOLINT(concurrency-mt-unsafe): only read
   const std::string_view text = setting != nullptr ? setting : "";
-  if (!text.empty() && text != "0" && text != "1") {
-    throw InvalidArgument("HEADRACE_OPTIMIZE must be 0 or 1, but is '", text, "'");
-  }
-  return text != "0";
+  if (text == "0") return Optimization::kNone;
+  if (text == "1") return Optimization::kExact;
+  if (text == "2" || text.empty()) return Optimization::kAll;
+  throw InvalidArgument("HEADRACE_OPTIMIZE must be 0, 1 or 2, but is '", text, "'");
 }
 
 void Log(const std::string& line) {
@@ -104,7 +104,7 @@ struct Session::State {
   Program CompileSignature(const Signature& signature, bool partial) {
     CheckOpen();
     CheckOwned(signature);
-    CompileOptions compile{devices, options.allow_soft_placement, optimize, partial};
+    CompileOptions compile{devices, options.allow_soft_placement, optimization, partial};
     if (options.log_device_placement) {
       compile.on_placed = [this](const Node& node, const Device& device) {
         if (logged.insert(&node).second)
@@ -116,7 +116,7 @@ struct Session::State {
 
   const std::shared_ptr<Graph> graph;
   const SessionOptions options;
-  const bool optimize = OptimizeFromEnvironment();
+  const Optimization optimization = OptimizationFromEnvironment();
   ThreadPool pool;
   ResourceStore resources;
   std::vector<Device> devices;
@@ -157,7 +157,8 @@ std::shared_ptr<PreparedRun> Session::Prepare(const Signature& signature) {
   {
     const ForkGuard guard;
     const auto graph_lock = state.graph->Lock();
-    prepared = std::make_shared<PreparedRun>(&state, signature, std::move(program), state.optimize);
+    prepared =
+        std::make_shared<PreparedRun>(&state, signature, std::move(program), state.optimization);
   }
   lock.emplace(state.mutex);
   state.CheckOpen();
@@ -192,7 +193,7 @@ void Session::Run(PreparedRun& prepared, std::span<const Tensor> feeds, std::spa
 }
 
 std::shared_ptr<PartialRun> Session::StartPartialRun(const Signature& signature) {
-  auto plan = MakePlan(state_->CompileSignature(signature, true), {}, state_->optimize);
+  auto plan = MakePlan(state_->CompileSignature(signature, true), {}, state_->optimization);
   return std::make_shared<PartialRun>(state_, signature, std::move(plan), state_->pool);
 }
 

@@ -27,20 +27,20 @@ class CompilerTest : public GraphFixture {
   }
 
   // The plan for feeds of their static shapes.
-  const Plan& PlanFor(const Signature& signature, bool optimize = true) {
+  const Plan& PlanFor(const Signature& signature, Optimization level = Optimization::kAll) {
     std::vector<Tensor> feeds;
     feeds.reserve(signature.feeds.size());
     for (const Output& feed : signature.feeds) feeds.emplace_back(feed.dtype(), feed.shape());
-    plan = MakePlan(Compile(*graph, signature, {.devices = devices, .optimize = optimize}), feeds,
-                    optimize);
+    plan = MakePlan(Compile(*graph, signature, {.devices = devices, .optimization = level}), feeds,
+                    level);
     return *plan;
   }
 
   // Its steps, with segments apart: "MatMul (Neg Exp) | Identity? Reshape*". A group is in
   // parentheses, a guarded step has a question mark, and one that is bound late has a star.
-  std::string Steps(const Signature& signature, bool optimize = true) {
+  std::string Steps(const Signature& signature, Optimization level = Optimization::kAll) {
     std::vector<std::string> segments;
-    for (const Plan::Stretch& segment : PlanFor(signature, optimize).segments) {
+    for (const Plan::Stretch& segment : PlanFor(signature, level).segments) {
       std::vector<std::string> names;
       for (int i = segment.begin; i < segment.end; ++i)
         names.push_back(Describe(plan->program.code[plan->steps[i].instruction]));
@@ -122,7 +122,7 @@ TEST_F(CompilerTest, ShapeArithmeticFoldsAway) {
       b.Op("Sum", {b.Op("Fill", {doubled, b.Scalar(1, DType::kFloat32)}), b.Ints({0, 1})});
   const Signature signature = {{x}, {b.Op("Mul", {x, filled})}};
   EXPECT_EQ(Steps(signature), "Mul");
-  EXPECT_EQ(Steps(signature, false), "Exp Shape Mul Fill* Sum* Mul");
+  EXPECT_EQ(Steps(signature, Optimization::kNone), "Exp Shape Mul Fill* Sum* Mul");
 }
 
 TEST_F(CompilerTest, ALargeConstantIsNotMadeFromSmallOnes) {

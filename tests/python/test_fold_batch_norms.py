@@ -67,7 +67,7 @@ KEPT = {
 def with_and_without_optimizing(build, shape, monkeypatch):
     x = tf.placeholder(tf.float32, shape)
     fetches, results = build(x), []
-    for optimize in "10":
+    for optimize in "20":
         monkeypatch.setenv("HEADRACE_OPTIMIZE", optimize)
         with tf.Session() as session:
             results.append(session.run(fetches, {x: normal(2, CHANNELS, CHANNELS, 3)}))

@@ -123,8 +123,11 @@ def test_passes_and_threads_change_no_result(seed, monkeypatch):
     assert all(np.isfinite(result).all() for result in results)
     np.testing.assert_equal(train(model, fetches, update, threads=1), results)
     monkeypatch.setenv("HEADRACE_OPTIMIZE", "0")
-    # FuseRows sums many rows block by block, which rounds differently. All else keeps its bits.
+    unoptimized = train(model, fetches, update, threads=3)
+    monkeypatch.setenv("HEADRACE_OPTIMIZE", "1")
+    np.testing.assert_equal(train(model, fetches, update, threads=3), unoptimized)
+    # By default many rows are summed block by block, which rounds differently.
     rounding = 512 * np.finfo(model.dtype).eps if model.rows == max(ROWS) else 0
-    for result, plain in zip(results, train(model, fetches, update, threads=3), strict=True):
+    for result, plain in zip(results, unoptimized, strict=True):
         tolerance = rounding * (np.abs(plain).max() + 1e-3)
         np.testing.assert_allclose(result, plain, rtol=0, atol=tolerance, strict=True)
