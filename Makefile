@@ -71,17 +71,19 @@ check-wheel check-git: check-%: $(VENV)/.ready
 # The sanitizers of older compilers cannot start under a recent kernel's address randomization.
 sanitized := HEADRACE_ISA=baseline setarch --addr-no-randomize
 
-# Also puts every op, bad inputs and all, through a sanitized copy of the package.
+# Also puts every op, bad inputs and all, through a sanitized copy of the package. With -S, Python
+# does not load the editable install, which would take precedence.
 check-asan: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
 	$(cmake_all) -B $(BUILD)/asan -DHEADRACE_SANITIZE=address,undefined -DHEADRACE_BENCHMARKS=OFF
 	$(call compile,asan,all)
 	$(sanitized) $(call ctest,asan)
 	rm -rf $(BUILD)/asan/python && cp -r python $(BUILD)/asan/python
 	$(bin)/cmake --install $(BUILD)/asan --prefix $(BUILD)/asan/python > /dev/null
-	PYTHONPATH=$(BUILD)/asan/python \
+	PYTHONPATH=$(BUILD)/asan/python:$$(echo $(VENV)/lib/python*/site-packages) \
 	  LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:max_allocation_size_mb=512 \
-	  $(sanitized) $(python) -m pytest --capture=sys tests/python/ops tests/python/kernels
+	  $(sanitized) $(python) -S -m pytest --capture=sys tests/python/ops tests/python/kernels \
+	  tests/python/test_random_*.py
 
 check-tsan: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
 	$(cmake) -B $(BUILD)/tsan -DHEADRACE_SANITIZE=thread
