@@ -72,7 +72,9 @@ check-wheel check-git: check-%: $(VENV)/.ready
 sanitized := HEADRACE_ISA=baseline setarch --addr-no-randomize
 
 # Also puts every op, bad inputs and all, through a sanitized copy of the package. With -S, Python
-# does not load the editable install, which would take precedence.
+# does not load the editable install, which would take precedence. libstdc++ is loaded first,
+# because its operator new throws where the sanitizer's aborts.
+failing_malloc := allocator_may_return_null=1:max_allocation_size_mb=512
 check-asan: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
 	$(cmake_all) -B $(BUILD)/asan -DHEADRACE_SANITIZE=address,undefined -DHEADRACE_BENCHMARKS=OFF
 	$(call compile,asan,all)
@@ -80,8 +82,8 @@ check-asan: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
 	rm -rf $(BUILD)/asan/python && cp -r python $(BUILD)/asan/python
 	$(bin)/cmake --install $(BUILD)/asan --prefix $(BUILD)/asan/python > /dev/null
 	PYTHONPATH=$(BUILD)/asan/python:$$(echo $(VENV)/lib/python*/site-packages) \
-	  LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
-	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:max_allocation_size_mb=512 \
+	  LD_PRELOAD="$$($(CXX) -print-file-name=libstdc++.so) $$($(CXX) -print-file-name=libasan.so)" \
+	  ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:$(failing_malloc) \
 	  $(sanitized) $(python) -S -m pytest --capture=sys tests/python/ops tests/python/kernels \
 	  tests/python/test_random_*.py
 
