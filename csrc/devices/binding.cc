@@ -82,6 +82,10 @@ BoundKernel Bind(BindContext context) {
   const std::string& device_type = context.device().type();
   const KernelDef* kernel = KernelRegistry::For(device_type).Find(node);
   if (kernel == nullptr) throw NoKernelError(node, device_type);
+  // This throws for an output that could never be allocated, so no binder's offsets overflow.
+  for (int i = 0; i < context.num_outputs(); ++i) {
+    if (context.output_shape(i).is_known()) context.output(i).bytes();
+  }
   Kernel run = kernel->bind(context);
   return {std::move(run), context.scratch_bytes()};
 }
