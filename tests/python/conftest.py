@@ -1,6 +1,11 @@
+import signal
+
 import pytest
 
 import headrace as tf
+
+# A shell's background job starts with Ctrl-C ignored, and the tests that send it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
