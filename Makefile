@@ -22,9 +22,9 @@ export PATH := $(bin):$(PATH)
 # Otherwise ccache passes over every file that uses the precompiled header.
 export CCACHE_SLOPPINESS ?= pch_defines,time_macros
 
-cmake = $(bin)/cmake -S . -G Ninja --log-level=NOTICE -DPython_EXECUTABLE=$(python) \
-  -DCMAKE_PREFIX_PATH=$(if $(CONDA),$(deps)) -DCMAKE_CXX_COMPILER_LAUNCHER=$(ccache) \
-  -DHEADRACE_TESTS=ON
+cmake = $(bin)/cmake -S . -G Ninja --log-level=NOTICE --no-warn-unused-cli \
+  -DPython_EXECUTABLE=$(python) -DCMAKE_PREFIX_PATH=$(if $(CONDA),$(deps)) \
+  -DCMAKE_CXX_COMPILER_LAUNCHER=$(ccache) -DHEADRACE_TESTS=ON
 cmake_all = $(cmake) -DHEADRACE_PYTHON=ON -DHEADRACE_BENCHMARKS=ON \
   -Dpybind11_DIR="$$($(python) -m pybind11 --cmakedir)"
 # $(call compile,FOLDER,TARGET) and $(call ctest,FOLDER)
