@@ -1,4 +1,5 @@
 // Matrix multiplication against the processor's multiply-add peak, measured beside each shape.
+// The matrix unit is not bound by that peak.
 
 #include <benchmark/benchmark.h>
 
@@ -6,11 +7,13 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "base/tensor.h"
 #include "devices/cpu/gemm.h"
 #include "devices/cpu/simd/module.h"
+#include "devices/cpu/split_gemm.h"
 
 namespace headrace {
 namespace {
@@ -66,16 +69,20 @@ void MatMul(benchmark::State& state, Form form) {
   const Tensor b = Tensor::Filled(DType::kFloat32, {shape.depth, shape.columns}, 0.7);
   const Tensor c(DType::kFloat32, {shape.rows, shape.columns});
   const GemmOperands<float> operands = {a.data<float>(), b.data<float>(), c.data<float>()};
-  const Gemm<float> gemm(
-      shape, 1, threads,
-      {nullptr, form == kConstantB ? std::make_shared<DerivedCache>() : nullptr});
-  const std::shared_ptr<void> scratch = AllocateBytes(gemm.scratch_bytes());
+  const GemmCaches caches = {.b = form == kConstantB ? std::make_shared<DerivedCache>() : nullptr};
+  const Gemm<float> gemm(shape, 1, threads, caches);
+  std::optional<SplitGemm> split;
+  if (SplitGemm::Suits(shape)) split.emplace(shape, 1, threads, caches);
+  const std::shared_ptr<void> scratch =
+      AllocateBytes(split ? split->scratch_bytes() : gemm.scratch_bytes());
   ThreadPool pool(threads, 1);
   const double peak = threads * PeakFlops();
 
   const double start = Seconds();
   for ([[maybe_unused]] auto iteration : state) {
-    if (gemm.is_direct()) {
+    if (split) {
+      split->Run([&](int64_t) { return operands; }, static_cast<float*>(scratch.get()), pool);
+    } else if (gemm.is_direct()) {
       gemm.RunDirectly(operands.a, operands.b, operands.c);
     } else {
       gemm.Run([&](int64_t) { return operands; }, static_cast<float*>(scratch.get()), pool);

@@ -40,6 +40,7 @@ Program Compile(const Graph& graph, const Signature& signature, const CompileOpt
 std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> feeds,
                                      Optimization optimization) {
   const bool optimize = optimization != Optimization::kNone;
+  const bool may_round = optimization == Optimization::kAll;
   for (size_t i = 0; i < feeds.size(); ++i)
     program.values[program.feeds[i]].facts.shape = feeds[i].shape();
   SpecializeOnVariables(program, optimize);
@@ -52,9 +53,10 @@ std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> fe
   RemoveDeadCode(program);
   if (optimize) {
     RemoveUnusedStacks(program);
-    if (FoldTransposes(program)) RemoveDeadCode(program);
+    if (FoldTransposes(program, may_round)) RemoveDeadCode(program);
     Fuse(program);
-    if (optimization == Optimization::kAll) FuseRows(program);
+    if (may_round) FuseRows(program);
+    AddToProducts(program);
     RemoveDeadCode(program);  // the values inside groups
   }
   MarkSharedArrays(program);

@@ -1,16 +1,13 @@
 // A product reads either operand transposed at little or no cost, and the transpose of a product is
 // that of the transposed operands in the other order.
-#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "compiler/passes.h"
+#include "compiler/products.h"
 
 namespace headrace {
 namespace {
-
-// The method for a narrower product, and so its rounding, depends on how its operands are stored.
-constexpr int64_t kNarrowestProduct = 33;
 
 // The attributes of a product that transpose each operand.
 std::array<const char*, 2> TransposeFlags(const NodeInfo& product) {
@@ -20,21 +17,18 @@ std::array<const char*, 2> TransposeFlags(const NodeInfo& product) {
 
 class TransposeFolder {
  public:
-  explicit TransposeFolder(Program& program)
-      : program_(program), producers_(program.Producers()), uses_(program.values.size()) {
-    for (const Instruction& instruction : program.code) {
-      ForEachOperand(instruction, [&](ValueId value) { ++uses_[value]; });
-    }
-    for (const ValueId value : program.fetches) ++uses_[value];
-    for (const ValueId value : program.targets) ++uses_[value];
-  }
+  TransposeFolder(Program& program, bool folds_results)
+      : program_(program),
+        folds_results_(folds_results),
+        producers_(program.Producers()),
+        uses_(program.UseCounts()) {}
 
   bool Run() {
     for (int i = 0; i < std::ssize(program_.code); ++i) {
       Instruction& instruction = program_.code[i];
       if (instruction.marker != Marker::kNone) last_marker_ = i;
-      if (IsWideProduct(instruction)) FoldIntoProduct(instruction);
-      if (TransposesMatrices(instruction)) FoldIntoTranspose(instruction);
+      if (IsWideProduct(program_, instruction)) FoldIntoProduct(instruction);
+      if (folds_results_ && TransposesMatrices(instruction)) FoldIntoTranspose(instruction);
     }
     return changed_;
   }
@@ -49,15 +43,6 @@ class TransposeFolder {
       if (order[axis] != wanted && order[axis] != wanted - rank) return false;
     }
     return rank >= 2;
-  }
-
-  bool IsWideProduct(const Instruction& instruction) const {
-    const std::string& op = instruction.node->op->name();
-    if (instruction.late || (op != "MatMul" && op != "BatchMatMul" && op != "BatchMatMulV2"))
-      return false;
-    const ValueFacts& result = program_.values[instruction.outputs[0]].facts;
-    return (result.dtype == DType::kFloat32 || result.dtype == DType::kFloat64) &&
-           std::min(result.shape.dim(-2), result.shape.dim(-1)) >= kNarrowestProduct;
   }
 
   // The producer of an input, if `user` could do its work instead.
@@ -84,7 +69,8 @@ class TransposeFolder {
 
   void FoldIntoTranspose(Instruction& transpose) {
     const Instruction* source = Source(transpose, 0);
-    if (source == nullptr || !IsWideProduct(*source) || uses_[transpose.inputs[0]] > 1) return;
+    if (source == nullptr || !IsWideProduct(program_, *source) || uses_[transpose.inputs[0]] > 1)
+      return;
     const auto [left, right] = TransposeFlags(*source->node);
     auto node = std::make_shared<NodeInfo>(*source->node);
     node->attrs.Set(left, !source->node->attr(right).AsBool());
@@ -95,6 +81,7 @@ class TransposeFolder {
   }
 
   Program& program_;
+  bool folds_results_;
   std::vector<int> producers_;
   std::vector<int> uses_;
   bool changed_ = false;
@@ -103,6 +90,8 @@ class TransposeFolder {
 
 }  // namespace
 
-bool FoldTransposes(Program& program) { return TransposeFolder(program).Run(); }
+bool FoldTransposes(Program& program, bool of_results) {
+  return TransposeFolder(program, of_results).Run();
+}
 
 }  // namespace headrace

@@ -78,9 +78,9 @@ void MarkSharedArrays(Program& program);
 // Drops the stacks that only loops use, and from which they pop nothing of use.
 void RemoveUnusedStacks(Program& program);
 
-// Leaves it to matrix products to transpose their operands and results. Returns whether it changed
-// any, in which case there may be dead code.
-bool FoldTransposes(Program& program);
+// Leaves it to matrix products to transpose their operands, and with `of_results` their results,
+// which on a matrix unit changes the rounding. Returns whether there may now be dead code.
+bool FoldTransposes(Program& program, bool of_results);
 
 // Joins elementwise instructions of one shape into _Fused groups.
 void Fuse(Program& program);
@@ -90,5 +90,8 @@ bool IsFusable(const Program& program, const Instruction& instruction);
 // Joins instructions that treat each row of large values by itself, or sum over the rows, into
 // _Rows groups, which run block by block. Sums over rows and products may then round differently.
 void FuseRows(Program& program);
+
+// Has a shallow matrix product add itself to the other term of its sum. It leaves dead code.
+void AddToProducts(Program& program);
 
 }  // namespace headrace

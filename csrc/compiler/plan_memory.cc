@@ -202,6 +202,10 @@ class MemoryPlanner {
   // See KernelContext.
   bool MayOverwrite(const Step& step, ValueId input, ValueId output) const {
     const Instruction& instruction = plan_.program.code[step.instruction];
+    if (instruction.node->is(Trait::kAccumulates)) {
+      const std::span<const int32_t> slots(step.inputs, instruction.inputs.size());
+      return in_place_ && slots.back() == input && std::ranges::count(slots, input) == 1;
+    }
     const bool elementwise = instruction.group || instruction.node->is(Trait::kElementwise);
     return in_place_ && elementwise && !instruction.late && instruction.outputs.size() == 1 &&
            Bytes(input) == Bytes(output) &&

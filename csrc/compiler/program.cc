@@ -72,6 +72,15 @@ std::vector<int> Program::Producers() const {
   return producers;
 }
 
+std::vector<int> Program::UseCounts() const {
+  std::vector<int> uses(values.size());
+  const auto use = [&](ValueId value) { ++uses[value]; };
+  for (const Instruction& instruction : code) ForEachOperand(instruction, use);
+  for (const ValueId value : fetches) use(value);
+  for (const ValueId value : targets) use(value);
+  return uses;
+}
+
 bool Program::HappensBefore(int first, int second) const {
   const int earlier = code[first].segment;
   const int later = code[second].segment;

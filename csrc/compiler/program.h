@@ -120,6 +120,8 @@ struct Program {
 
   // For each value, the position of the instruction that produces it, or -1.
   std::vector<int> Producers() const;
+  // For each value, how many operands, fetches and targets it is.
+  std::vector<int> UseCounts() const;
   // Whether the instruction at `first` is sure to finish before the one at `second` starts.
   bool HappensBefore(int first, int second) const;
   // One line for each instruction, for tests and debugging.

@@ -96,8 +96,9 @@ using Waker = std::function<void()>;
 // Tries to finish a waiting kernel, and says whether it did.
 using Poll = std::function<bool(KernelContext&)>;
 
-// No output overlaps an input, with one exception: the only output of an elementwise op or fused
-// group may be the very memory of an input that has as many elements, of the same size.
+// No output overlaps an input, with two exceptions. The only output of an elementwise op or fused
+// group may be the very memory of an input that has as many elements, of the same size. That of an
+// op with Trait::kAccumulates may be the memory of its last input.
 class KernelContext {
  public:
   template <typename T = void>

@@ -25,6 +25,8 @@ enum class Trait : uint8_t {
   kBlocking,
   // Has one output, each element of which depends on the same element of the broadcast inputs.
   kElementwise,
+  // Its one output is its last input and something more, which it can add in place.
+  kAccumulates,
   // Its one output has the elements of input 0, in their order. It needs no kernel.
   kView,
   // Is a view whenever its one output has as many elements as input 0, as Sum and Tile are.

@@ -158,6 +158,17 @@ void DefineOps(OpRegistry& ops) {
       .TypeAttr("T", kWideNumberTypes)
       .Infer(MatMulShape)
       .Gradient(MatMulGradient);
+  // total + a * b, for a depth that is not zero. Only the compiler makes it.
+  ops.Add("_AddMatMul")
+      .Input("a: T")
+      .Input("b: T")
+      .Input("total: T")
+      .Output("sum: T")
+      .Attr("transpose_a: bool")
+      .Attr("transpose_b: bool")
+      .Attr("T: type")
+      .Is(Trait::kAccumulates)
+      .Infer(MatMulShape);
   ops.Add("BatchMatMulV2")
       .Input("x: T")
       .Input("y: T")

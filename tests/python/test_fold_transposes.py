@@ -16,7 +16,7 @@ def shared_product(a, b):
 
 
 def attention_gradients(a, b):
-    return tf.gradients(tf.tanh(a @ flip(b)), [a, b])
+    return tf.gradients(tf.square(a @ flip(b)), [a, b])
 
 
 # The shapes of the operands, what is computed, and how many transposes are left.
@@ -52,16 +52,29 @@ def run(compute, arrays):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("case", CASES)
-def test_folding_changes_no_bit(case, dtype, monkeypatch):
+def test_folding_changes_no_exact_result(case, dtype, monkeypatch):
     *shapes, compute, remaining = CASES[case]
     rng = np.random.default_rng(0)
-    arrays = [rng.standard_normal(shape).astype(dtype) for shape in shapes]
+    arrays = [rng.integers(-4, 5, shape).astype(dtype) for shape in shapes]
     results, transposes = run(compute, arrays)
     assert transposes == remaining
     monkeypatch.setenv("HEADRACE_OPTIMIZE", "0")
     expected, transposes = run(compute, arrays)
     assert transposes > 0
     np.testing.assert_equal(results, expected)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("case", CASES)
+def test_folding_at_level_one_changes_no_bit(case, dtype, monkeypatch):
+    *shapes, compute, _ = CASES[case]
+    rng = np.random.default_rng(0)
+    shapes = [[8 * size if size >= 40 else size for size in shape] for shape in shapes]  # for AMX
+    arrays = [rng.standard_normal(shape).astype(dtype) for shape in shapes]
+    monkeypatch.setenv("HEADRACE_OPTIMIZE", "1")
+    results, _ = run(compute, arrays)
+    monkeypatch.setenv("HEADRACE_OPTIMIZE", "0")
+    np.testing.assert_equal(results, run(compute, arrays)[0])
 
 
 def test_a_transposed_variable_keeps_the_value_that_was_read():

@@ -8,11 +8,9 @@ from pathlib import Path
 import pytest
 
 # The processor flags that each set needs.
-SETS = {
-    "baseline": set(),
-    "avx2": {"avx2", "fma", "f16c"},
-    "avx512": {"avx2", "fma", "f16c", "avx512f", "avx512dq", "avx512vl", "avx512bw"},
-}
+AVX2 = {"avx2", "fma", "f16c"}
+AVX512 = AVX2 | {"avx512f", "avx512dq", "avx512vl", "avx512bw"}
+SETS = {"baseline": set(), "avx2": AVX2, "avx512": AVX512, "amx": AVX512 | {"amx_tile", "amx_bf16"}}
 FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 SUPPORTED = [name for name, needed in SETS.items() if needed <= FLAGS]
 
@@ -28,6 +26,13 @@ except tf.errors.InvalidArgumentError as error:
 print(*set(re.findall(r"libheadrace_cpu_(\\w+)", open("/proc/self/maps").read())))
 """
 
+LARGE_PRODUCT = """
+import zlib
+import headrace as tf
+x = tf.random_normal([256, 256], seed=1)
+print(zlib.crc32(tf.Session().run(x @ x)))
+"""
+
 
 def python(isa, *arguments):
     done = subprocess.run(
@@ -41,17 +46,27 @@ def python(isa, *arguments):
     return done.stdout
 
 
+def library(isa):
+    return "avx512" if isa == "amx" else isa
+
+
 @pytest.mark.parametrize("isa", SETS)
 def test_kernels(isa):
     if isa not in SUPPORTED:
         pytest.skip(f"this processor lacks {isa}")
-    assert python(isa, "-c", FIRST_RUN).split() == [isa]
+    assert python(isa, "-c", FIRST_RUN).split() == [library(isa)]
     kernels = Path(__file__).parent / "kernels"
     python(isa, "-m", "pytest", "-q", "-p", "no:cacheprovider", kernels)
 
 
+@pytest.mark.skipif("amx" not in SUPPORTED, reason="this processor lacks amx")
+def test_the_matrix_unit_is_used_unless_another_set_is_named():
+    default, amx, avx512 = (python(isa, "-c", LARGE_PRODUCT) for isa in ["", "amx", "avx512"])
+    assert default == amx != avx512
+
+
 def test_the_best_set_is_the_default():
-    assert python("", "-c", FIRST_RUN).split() == SUPPORTED[-1:]
+    assert python("", "-c", FIRST_RUN).split() == [library(SUPPORTED[-1])]
 
 
 @pytest.mark.parametrize("isa", ["nonsense", *(name for name in SETS if name not in SUPPORTED)])

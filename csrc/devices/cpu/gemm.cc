@@ -31,9 +31,6 @@ constexpr int64_t kMaxPackingBlockStrips = 88;
 constexpr double kBlockNanos = 10000;
 constexpr int64_t kMinBlockStrips = 2;
 
-int64_t DivideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
-int64_t RoundUp(int64_t a, int64_t b) { return DivideUp(a, b) * b; }
-
 Product Swapped(const Product& p) {
   return {p.columns, p.rows, p.depth, p.b.Transposed(), p.a.Transposed(), p.c.Transposed()};
 }
@@ -73,22 +70,17 @@ Product GemmShape::ToProduct() const {
     if (height == 1 || width == 1) return simd::Strides{1, 1};
     return transposed ? simd::Strides{1, height} : simd::Strides{width, 1};
   };
-  return {rows,
-          columns,
-          depth,
-          strides(rows, depth, transpose_a),
-          strides(depth, columns, transpose_b),
-          strides(rows, columns, false)};
+  return {.rows = rows,
+          .columns = columns,
+          .depth = depth,
+          .a = strides(rows, depth, transpose_a),
+          .b = strides(depth, columns, transpose_b),
+          .c = strides(rows, columns, false),
+          .adds_to_c = adds_to_c};
 }
 
 template <typename T>
-int64_t Gemm<T>::Cuts::start(int64_t block) const {
-  // The longer blocks are spread out, since each thread takes a run of them.
-  return std::min(size, (units() / blocks * block + units() % blocks * block / blocks) * unit);
-}
-
-template <typename T>
-Gemm<T>::Gemm(const GemmShape& shape, int64_t count, int threads, const Caches& caches)
+Gemm<T>::Gemm(const GemmShape& shape, int64_t count, int threads, const GemmCaches& caches)
     : kernels_(&simd::ActiveModule().dense->of<T>().gemm), count_(count) {
   ChooseMethod(shape);
   if (packs_b_) cache_ = swapped_ ? caches.a : caches.b;
@@ -115,7 +107,7 @@ void Gemm<T>::ChooseMethod(const GemmShape& shape) {
   double best = std::numeric_limits<double>::infinity();
   const auto consider = [&](const Product& product, bool swapped, bool by_dots) {
     const double cycles = by_dots ? DotCycles(product, lanes) : TileCycles(product, lanes, panel);
-    if (cycles >= best) return;
+    if (cycles >= best || (shape.adds_to_c && (swapped || by_dots))) return;
     best = cycles;
     product_ = product;
     swapped_ = swapped;
@@ -180,16 +172,13 @@ void Gemm<T>::ChooseBlocks(int threads) {
     across = split;
   }
 
-  const auto cut = [](Cuts& cuts, int64_t parts, int64_t max_units) {
-    cuts.blocks = std::min(cuts.units(), RoundUp(DivideUp(cuts.units(), max_units), parts));
-  };
-  cut(columns_, across, kBlockBytes / (PackedDepth() * panel_bytes));
+  columns_.Cut(across, kBlockBytes / (PackedDepth() * panel_bytes));
   int64_t strips = repacks ? kMaxPackingBlockStrips : kMaxBlockStrips;
   if (threads > 1 && !repacks && !gathers) {
     const double strip_nanos = nanos_ / static_cast<double>(rows_.units() * columns_.blocks);
     strips = std::clamp(static_cast<int64_t>(kBlockNanos / strip_nanos), kMinBlockStrips, strips);
   }
-  cut(rows_, down, strips);
+  rows_.Cut(down, strips);
   band_ = DivideUp(rows_.blocks, down);
 }
 
@@ -268,6 +257,7 @@ void Gemm<T>::RunBlock(Operands operands, const T* cached, int64_t block, T* scr
   for (int64_t k = 0; k < p.depth; k += block_depth_) {
     part.depth = std::min(block_depth_, p.depth - k);
     part.accumulate = k > 0;
+    part.adds_to_c = p.adds_to_c && k == 0;
     const T* b = columns + k * p.b.row;
     if (cached != nullptr) {
       b = cached + PackedSize(k, p.columns) + j * part.depth;

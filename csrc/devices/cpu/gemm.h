@@ -8,6 +8,7 @@
 #include "base/function_ref.h"
 #include "base/tensor.h"
 #include "base/thread_pool.h"
+#include "devices/cpu/cuts.h"
 #include "devices/cpu/simd/dense.h"
 #include "devices/derived_cache.h"
 
@@ -21,6 +22,7 @@ struct GemmShape {
   int64_t columns = 0;
   bool transpose_a = false;
   bool transpose_b = false;
+  bool adds_to_c = false;
 
   // Both strides of a vector are 1.
   simd::Product ToProduct() const;
@@ -33,19 +35,20 @@ struct GemmOperands {
   T* c;
 };
 
+// Where to keep a packed copy of an operand that is the same in all products and in many runs.
+struct GemmCaches {
+  std::shared_ptr<DerivedCache> a;
+  std::shared_ptr<DerivedCache> b;
+};
+
 // A plan for `count` products of one shape. The shape alone chooses the method, and with it the
 // rounding. Blocks, threads and cached copies change only the speed.
 template <typename T>
 class Gemm {
  public:
   using Operands = GemmOperands<T>;
-  // Where to keep a packed copy of an operand that is the same in all products and in many runs.
-  struct Caches {
-    std::shared_ptr<DerivedCache> a;
-    std::shared_ptr<DerivedCache> b;
-  };
 
-  Gemm(const GemmShape& shape, int64_t count, int threads, const Caches& caches = {});
+  Gemm(const GemmShape& shape, int64_t count, int threads, const GemmCaches& caches = {});
 
   size_t scratch_bytes() const { return scratch_threads_ * thread_scratch_ * sizeof(T); }
 
@@ -60,17 +63,6 @@ class Gemm {
   }
 
  private:
-  // An axis of c, cut into blocks of nearly equal numbers of whole units.
-  struct Cuts {
-    int64_t size = 0;
-    int64_t unit = 1;
-    int64_t blocks = 1;
-
-    int64_t units() const { return (size + unit - 1) / unit; }
-    int64_t start(int64_t block) const;
-    int64_t longest() const { return (units() + blocks - 1) / blocks * unit; }
-  };
-
   void ChooseMethod(const GemmShape& shape);
   void ChooseBlocks(int threads);
   int64_t PackedDepth() const { return keeps_packed_ ? product_.depth : block_depth_; }

@@ -9,6 +9,7 @@
 
 #include "devices/cpu/gemm.h"
 #include "devices/cpu/short_floats.h"
+#include "devices/cpu/split_gemm.h"
 #include "devices/kernel_registry.h"
 
 namespace headrace {
@@ -24,6 +25,7 @@ class Products {
     adjoint_ = b.node().attrs.Find("adj_x") != nullptr;
     shape_.transpose_a = b.attr(adjoint_ ? "adj_x" : "transpose_a").AsBool();
     shape_.transpose_b = b.attr(adjoint_ ? "adj_y" : "transpose_b").AsBool();
+    shape_.adds_to_c = b.node().is(Trait::kAccumulates);
     shape_.rows = result.dim(-2);
     shape_.columns = result.dim(-1);
     shape_.depth = left.dim(shape_.transpose_a ? -2 : -1);
@@ -83,23 +85,39 @@ class Products {
   bool shares_b_ = true;
 };
 
+template <typename T, typename Method>
+Kernel BindMethod(BindContext& b, const Method& method, const Products& products) {
+  b.ReserveScratch(method.scratch_bytes());
+  return [method, products](KernelContext& k) {
+    method.Run([&](int64_t i) { return products.Locate<T>(k, i); }, k.scratch<T>(), k.pool());
+  };
+}
+
 template <typename T>
 Kernel BindGemm(BindContext& b) {
   const Products products(b);
-  if (products.shape().depth == 0) {
+  const GemmShape& shape = products.shape();
+  if (shape.depth == 0) {
     return [bytes = b.output(0).bytes()](KernelContext& k) { std::memset(k.output(0), 0, bytes); };
   }
-  const Gemm<T> gemm(
-      products.shape(), products.count(), b.pool().intra_op_threads(),
-      {products.shares_a() ? b.derived(0) : nullptr, products.shares_b() ? b.derived(1) : nullptr});
-  if (gemm.is_direct()) {
-    return [gemm](KernelContext& k) {
-      gemm.RunDirectly(k.input<T>(0), k.input<T>(1), k.output<T>(0));
-    };
+  const int threads = b.pool().intra_op_threads();
+  const GemmCaches caches = {products.shares_a() ? b.derived(0) : nullptr,
+                             products.shares_b() ? b.derived(1) : nullptr};
+  if constexpr (std::is_same_v<T, float>) {
+    if (SplitGemm::Suits(shape))
+      return BindMethod<T>(b, SplitGemm(shape, products.count(), threads, caches), products);
   }
-  b.ReserveScratch(gemm.scratch_bytes());
-  return [gemm, products](KernelContext& k) {
-    gemm.Run([&](int64_t index) { return products.Locate<T>(k, index); }, k.scratch<T>(), k.pool());
+  const Gemm<T> gemm(shape, products.count(), threads, caches);
+  if (!gemm.is_direct()) return BindMethod<T>(b, gemm, products);
+  return
+      [gemm](KernelContext& k) { gemm.RunDirectly(k.input<T>(0), k.input<T>(1), k.output<T>(0)); };
+}
+
+template <typename T>
+Kernel BindAddGemm(BindContext& b) {
+  return [add = BindGemm<T>(b), bytes = b.output(0).bytes()](KernelContext& k) {
+    if (k.output(0) != k.input(2)) std::memcpy(k.output(0), k.input(2), bytes);
+    add(k);
   };
 }
 
@@ -151,6 +169,8 @@ void AddKernels(KernelRegistry& kernels) {
     kernels.Add(op, {DType::kComplex64}, BindPlainLoops<std::complex<float>>);
     kernels.Add(op, {DType::kComplex128}, BindPlainLoops<std::complex<double>>);
   }
+  kernels.Add("_AddMatMul", {DType::kFloat32}, BindAddGemm<float>);
+  kernels.Add("_AddMatMul", {DType::kFloat64}, BindAddGemm<double>);
 }
 
 const KernelFamily kFamily(kCpu, AddKernels);

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <string>
 #include <string_view>
@@ -12,13 +13,30 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #endif
 
 namespace headrace::simd {
 namespace {
 
-// The instruction sets that this processor runs, the best last.
-std::vector<std::string_view> SupportedSets() {
+#ifdef __x86_64__
+// Linux lets a process use the tile registers once it has asked, since they enlarge signal frames.
+bool EnableAmx() {
+  constexpr unsigned kBFloat16AndTiles = 1U << 22 | 1U << 24;
+  constexpr int kRequestPermission = 0x1023;
+  constexpr int kTileData = 18;
+  unsigned unused = 0;
+  unsigned edx = 0;
+  return __get_cpuid_count(7, 0, &unused, &unused, &unused, &edx) != 0 &&
+         (edx & kBFloat16AndTiles) == kBFloat16AndTiles &&
+         syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
+}
+#endif
+
+// The instruction sets that this processor runs, the best last. AMX is left alone, and out, if
+// another of them is `requested`.
+std::vector<std::string_view> SupportedSets([[maybe_unused]] std::string_view requested) {
   std::vector<std::string_view> sets = {"baseline"};
 #ifdef __x86_64__
   // These builtins also ask whether the operating system saves the wider registers.
@@ -32,15 +50,17 @@ std::vector<std::string_view> SupportedSets() {
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw")) {
     sets.emplace_back("avx512");
+    if (std::ranges::count(sets, requested) == 0 && EnableAmx()) sets.emplace_back("amx");
   }
 #endif
   return sets;
 }
 
 std::string_view ChooseSet() {
-  const std::vector<std::string_view> supported = SupportedSets();
-  const char* requested = std::getenv("HEADRACE_ISA");  // NOLINT(concurrency-mt-unsafe)
-  if (requested == nullptr || *requested == '\0') return supported.back();
+  const char* variable = std::getenv("HEADRACE_ISA");  // NOLINT(concurrency-mt-unsafe)
+  const std::string_view requested = variable != nullptr ? variable : "";
+  const std::vector<std::string_view> supported = SupportedSets(requested);
+  if (requested.empty()) return supported.back();
   for (const std::string_view set : supported) {
     if (set == requested) return set;
   }
@@ -65,22 +85,25 @@ std::string FindOwnDirectory() {
 // Found at load time, as the name may be relative and the program may change its directory.
 const std::string kOwnDirectory = FindOwnDirectory();
 
-const Module& Load(std::string_view set) {
-  const std::string path = StrCat(kOwnDirectory, "libheadrace_cpu_", set, ".so");
+Module Load(std::string_view set) {
+  const std::string path =
+      StrCat(kOwnDirectory, "libheadrace_cpu_", set == "amx" ? "avx512" : set, ".so");
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = library != nullptr ? dlsym(library, "HR_SimdModule") : nullptr;
   if (entry == nullptr) {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): the message is per thread.
     throw NotFound("Cannot load the ", set, " kernels: ", dlerror());
   }
-  return *reinterpret_cast<const Module* (*)()>(entry)();
+  Module module = *reinterpret_cast<const Module* (*)()>(entry)();
+  if (set != "amx") module.split = nullptr;
+  return module;
 }
 
 }  // namespace
 
 const Module& ActiveModule() {
-  static const Module& module = Load(ChooseSet());
-  return module;
+  static const Module kModule = Load(ChooseSet());
+  return kModule;
 }
 
 }  // namespace headrace::simd

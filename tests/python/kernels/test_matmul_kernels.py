@@ -26,6 +26,10 @@ LARGE_SHAPES = [
     (3, 3001, 2),
     (20, 2000, 20),
     (300, 1, 300),
+    # The matrix unit takes these, where there is one.
+    (305, 383, 337),
+    (527, 250, 529),
+    (289, 1001, 560),
 ]
 
 
@@ -90,7 +94,7 @@ def test_integers_wrap():
 
 @pytest.mark.parametrize("transposes", TRANSPOSES)
 def test_a_nan_reaches_only_its_row_and_column(transposes):
-    for m, k, n in [(7, 9, 11), (50, 37, 3), (3, 37, 50), (40, 300, 70)]:
+    for m, k, n in [(7, 9, 11), (50, 37, 3), (3, 37, 50), (40, 300, 70), (310, 380, 330)]:
         a, b = np.zeros((m, k), np.float32), np.zeros((k, n), np.float32)
         a[1, 0], b[0, 2] = np.nan, np.inf
         expected = np.zeros((m, n), np.float32)
@@ -98,6 +102,41 @@ def test_a_nan_reaches_only_its_row_and_column(transposes):
         with tf.Graph().as_default(), session() as sess:
             product = tf.matmul(stored(a, transposes[0]), stored(b, transposes[1]), *transposes)
             np.testing.assert_array_equal(sess.run(product), expected)
+
+
+def multiply(a, b, transposes=(False, False)):
+    with tf.Graph().as_default(), session() as sess:
+        return sess.run(tf.matmul(stored(a, transposes[0]), stored(b, transposes[1]), *transposes))
+
+
+@pytest.mark.parametrize("transposes", TRANSPOSES)
+@pytest.mark.parametrize("extreme", [np.inf, -np.inf, np.finfo(np.float32).max])
+def test_extreme_elements_of_a_large_product_stay_numbers(extreme, transposes):
+    a, b = np.zeros((310, 380), np.float32), np.full((380, 330), 0.5, np.float32)
+    a[309, 379] = a[40, 7] = extreme
+    expected = np.zeros((310, 330), np.float32)
+    expected[[40, 309]] = extreme / 2
+    np.testing.assert_array_equal(multiply(a, b, transposes), expected)
+    np.testing.assert_array_equal(multiply(b.T, a.T, transposes), expected.T)
+
+
+@pytest.mark.parametrize("transposes", TRANSPOSES)
+@pytest.mark.parametrize("scale", [1e-25, 1, 1e30])
+def test_a_large_product_keeps_every_bit_of_its_operands(scale, transposes):
+    values = np.random.default_rng(0).uniform(scale, 8 * scale, (320, 320)).astype(np.float32)
+    identity = np.eye(320, dtype=np.float32)
+    np.testing.assert_array_equal(multiply(values, identity, transposes), values)
+    np.testing.assert_array_equal(multiply(identity, values, transposes), values)
+
+
+@pytest.mark.parametrize("depth", [128, 1000])
+@pytest.mark.parametrize("least", [-1, 0])
+def test_error_is_within_a_tenth_of_that_of_summing_in_order(depth, least):
+    rng = np.random.default_rng(0)
+    a, b = (rng.uniform(least, 1, s).astype(np.float32) for s in [(320, depth), (depth, 320)])
+    exact = a.astype(np.float64) @ b
+    in_order = sum(np.outer(column, row) for column, row in zip(a.T, b, strict=True))
+    assert np.linalg.norm(multiply(a, b) - exact) <= 1.1 * np.linalg.norm(in_order - exact)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.int32, np.complex64])
@@ -110,7 +149,7 @@ def test_batches_broadcast(dtype, adjoints):
         return real + 1j * small_integers(rng, shape, dtype) if dtype == np.complex64 else real
 
     batches = [((3,), (3,)), ((2, 1), (3,)), ((), (2, 3)), ((5,), ()), ((4,), (1, 1)), ((0,), (1,))]
-    shapes = [(1, 1, 1), (2, 0, 3), (5, 3, 1), (70, 90, 3), (40, 90, 70)]
+    shapes = [(1, 1, 1), (2, 0, 3), (5, 3, 1), (70, 90, 3), (40, 90, 70), (256, 256, 256)]
     with tf.Graph().as_default(), session(4) as sess:
         x, y = tf.placeholder(dtype), tf.placeholder(dtype)
         attrs = {"adj_x": adjoints[0], "adj_y": adjoints[1]}

@@ -1,5 +1,5 @@
 # The same sources, once for each instruction set: see module.h.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
 
 function(headrace_simd_module isa)
   set(module headrace_cpu_${isa})
@@ -21,4 +21,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT HEADRACE_SANITIZE)
   set(avx2 -mavx2 -mfma -mf16c)
   headrace_simd_module(avx2 ${avx2})
   headrace_simd_module(avx512 ${avx2} -mavx512f -mavx512dq -mavx512vl -mavx512bw -mprfchw)
+  # Assemblers from before 2021 do not know AMX.
+  include(CheckCXXSourceCompiles)
+  check_cxx_source_compiles("int main() { asm(\"tilerelease\"); }" HEADRACE_AMX)
+  if(HEADRACE_AMX)
+    target_sources(headrace_cpu_avx512 PRIVATE amx/split_products.cc)
+    target_compile_definitions(headrace_cpu_avx512 PRIVATE HEADRACE_AMX)
+  endif()
 endif()

@@ -24,6 +24,7 @@ struct Product {
   Strides b;
   Strides c;
   bool accumulate = false;  // go on from the sums that are in c
+  bool adds_to_c = false;   // or else add the finished sums to them
 };
 
 // Multiplication works on strips of this many rows of a, and on panels of columns of b.
@@ -47,7 +48,7 @@ struct GemmKernels {
   MultiplyFn<T> multiply;
   // The same as `multiply` for this product, and quicker to call if it is a single tile.
   MultiplyFn<T> (*specialize)(const Product& product);
-  // Vectorized along the depth, so a.column and b.row are 1. For few columns; does not accumulate.
+  // Vectorized along the depth, so a.column and b.row are 1. For few columns; overwrites c.
   MultiplyFn<T> multiply_by_dots;
 
   // Copies b[depth, columns], one of whose strides is 1, to consecutive panels. As an operand of

@@ -43,6 +43,10 @@ void MultiplyTile(const Product& product, const T* a, const T* b, T* c) {
     }
   }
 
+  for (int i = 0; product.adds_to_c && i < kRows; ++i) {
+    for (int j = 0; j < kPackets; ++j) __builtin_prefetch(c + i * c_step + j * kLanes<T>, /*rw=*/1);
+  }
+
   const auto add_next = [&]() __attribute__((always_inline)) {
     Packet<T> row[kPackets];
 #pragma GCC unroll 8
@@ -82,12 +86,14 @@ void MultiplyTile(const Product& product, const T* a, const T* b, T* c) {
   }
   for (; remaining > 0; --remaining) add_next();
 
+  const bool adds_to_c = product.adds_to_c;
 #pragma GCC unroll 8
   for (int i = 0; i < kRows; ++i) {
 #pragma GCC unroll 8
     for (int j = 0; j < kPackets; ++j) {
-      StorePartial(c + i * c_step + j * kLanes<T>, sums[i][j],
-                   is_ragged(j) ? ragged_lanes : kLanes<T>);
+      T* const to = c + i * c_step + j * kLanes<T>;
+      const int64_t lanes = is_ragged(j) ? ragged_lanes : kLanes<T>;
+      StorePartial(to, adds_to_c ? sums[i][j] + LoadPartial(to, lanes) : sums[i][j], lanes);
     }
   }
 }

@@ -1,8 +1,15 @@
 #include "devices/cpu/simd/module.h"
 
-extern "C" [[gnu::visibility("default")]] const headrace::simd::Module* HR_SimdModule() {
-  static const headrace::simd::Module kModule = {
-      HEADRACE_ISA_NAME, headrace::simd::GetDenseKernels(), headrace::simd::GetElementwiseKernels(),
-      headrace::simd::GetWindowedKernels()};
+namespace headrace::simd {
+
+#ifndef HEADRACE_AMX
+const SplitKernels* GetSplitKernels() { return nullptr; }
+#endif
+
+extern "C" [[gnu::visibility("default")]] const Module* HR_SimdModule() {
+  static const Module kModule = {HEADRACE_ISA_NAME, GetDenseKernels(), GetElementwiseKernels(),
+                                 GetWindowedKernels(), GetSplitKernels()};
   return &kModule;
 }
+
+}  // namespace headrace::simd

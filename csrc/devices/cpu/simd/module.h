@@ -9,6 +9,7 @@ namespace headrace::simd {
 // Each table is declared in a header of this folder, and has one function that returns it.
 struct DenseKernels;
 struct ElementwiseKernels;
+struct SplitKernels;
 struct WindowedKernels;
 
 struct Module {
@@ -16,11 +17,14 @@ struct Module {
   const DenseKernels* dense;
   const ElementwiseKernels* elementwise;
   const WindowedKernels* windowed;
+  // Null unless the set is "amx", which is the module "avx512" with leave to use the matrix unit.
+  const SplitKernels* split;
 };
 
 // Defined inside a module.
 const DenseKernels* GetDenseKernels();
 const ElementwiseKernels* GetElementwiseKernels();
+const SplitKernels* GetSplitKernels();
 const WindowedKernels* GetWindowedKernels();
 
 // Defined in the library: the best module that this processor runs, or the one that HEADRACE_ISA
