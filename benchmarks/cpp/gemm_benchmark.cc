@@ -7,13 +7,11 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string_view>
 
 #include "base/tensor.h"
-#include "devices/cpu/gemm.h"
+#include "devices/cpu/multiplier.h"
 #include "devices/cpu/simd/module.h"
-#include "devices/cpu/split_gemm.h"
 
 namespace headrace {
 namespace {
@@ -70,22 +68,17 @@ void MatMul(benchmark::State& state, Form form) {
   const Tensor c(DType::kFloat32, {shape.rows, shape.columns});
   const GemmOperands<float> operands = {a.data<float>(), b.data<float>(), c.data<float>()};
   const GemmCaches caches = {.b = form == kConstantB ? std::make_shared<DerivedCache>() : nullptr};
-  const Gemm<float> gemm(shape, 1, threads, caches);
-  std::optional<SplitGemm> split;
-  if (SplitGemm::Suits(shape)) split.emplace(shape, 1, threads, caches);
-  const std::shared_ptr<void> scratch =
-      AllocateBytes(split ? split->scratch_bytes() : gemm.scratch_bytes());
+  const Multiplier<float> multiplier(shape, 1, threads, caches);
+  const std::shared_ptr<void> scratch = AllocateBytes(multiplier.scratch_bytes());
   ThreadPool pool(threads, 1);
   const double peak = threads * PeakFlops();
 
   const double start = Seconds();
   for ([[maybe_unused]] auto iteration : state) {
-    if (split) {
-      split->Run([&](int64_t) { return operands; }, static_cast<float*>(scratch.get()), pool);
-    } else if (gemm.is_direct()) {
-      gemm.RunDirectly(operands.a, operands.b, operands.c);
+    if (const Gemm<float>* direct = multiplier.direct()) {
+      direct->RunDirectly(operands.a, operands.b, operands.c);
     } else {
-      gemm.Run([&](int64_t) { return operands; }, static_cast<float*>(scratch.get()), pool);
+      multiplier.Run([&](int64_t) { return operands; }, static_cast<float*>(scratch.get()), pool);
     }
   }
 

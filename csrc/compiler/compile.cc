@@ -58,6 +58,7 @@ std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> fe
     if (may_round) FuseRows(program);
     AddToProducts(program);
     RemoveDeadCode(program);  // the values inside groups
+    if (may_round) PileProducts(program);
   }
   MarkSharedArrays(program);
   SeparateLoopVariables(program);

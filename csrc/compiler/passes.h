@@ -93,5 +93,7 @@ void FuseRows(Program& program);
 
 // Has a shallow matrix product add itself to the other term of its sum. It leaves dead code.
 void AddToProducts(Program& program);
+// Gathers such products of a loop's iterations into fewer and deeper ones, which round differently.
+void PileProducts(Program& program);
 
 }  // namespace headrace

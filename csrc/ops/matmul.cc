@@ -34,6 +34,8 @@ void BatchMatMulShape(ShapeContext& c) {
   c.input(0).Slice(0, -2).Merge(c.input(1).Slice(0, -2));
 }
 
+void GivenShape(ShapeContext& c) { c.set_output(0, c.attr("shape").AsShape()); }
+
 void CrossShape(ShapeContext& c) {
   const Shape vectors = c.input(0).Merge(c.input(1)).WithRankAtLeast(1);
   c.set_output(0, vectors.WithDim(-1, MergeDims(vectors.dim(-1), 3)));
@@ -169,6 +171,13 @@ void DefineOps(OpRegistry& ops) {
       .Attr("T: type")
       .Is(Trait::kAccumulates)
       .Infer(MatMulShape);
+  // The stages of a ProductPile, which only the compiler makes.
+  const auto stage = [&](const char* name) -> auto& {
+    return ops.Add(name).Output("result: T").Attr("shape: shape").Attr("T: type").Infer(GivenShape);
+  };
+  stage("_StartPile").Input("total: T");
+  stage("_PileProduct").Input("a: T").Input("b: T").Input("pile: T").Is(Trait::kAccumulates);
+  stage("_FinishPile").Input("pile: T");
   ops.Add("BatchMatMulV2")
       .Input("x: T")
       .Input("y: T")

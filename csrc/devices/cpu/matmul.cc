@@ -7,9 +7,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "devices/cpu/gemm.h"
+#include "devices/cpu/multiplier.h"
 #include "devices/cpu/short_floats.h"
-#include "devices/cpu/split_gemm.h"
 #include "devices/kernel_registry.h"
 
 namespace headrace {
@@ -85,14 +84,6 @@ class Products {
   bool shares_b_ = true;
 };
 
-template <typename T, typename Method>
-Kernel BindMethod(BindContext& b, const Method& method, const Products& products) {
-  b.ReserveScratch(method.scratch_bytes());
-  return [method, products](KernelContext& k) {
-    method.Run([&](int64_t i) { return products.Locate<T>(k, i); }, k.scratch<T>(), k.pool());
-  };
-}
-
 template <typename T>
 Kernel BindGemm(BindContext& b) {
   const Products products(b);
@@ -103,14 +94,16 @@ Kernel BindGemm(BindContext& b) {
   const int threads = b.pool().intra_op_threads();
   const GemmCaches caches = {products.shares_a() ? b.derived(0) : nullptr,
                              products.shares_b() ? b.derived(1) : nullptr};
-  if constexpr (std::is_same_v<T, float>) {
-    if (SplitGemm::Suits(shape))
-      return BindMethod<T>(b, SplitGemm(shape, products.count(), threads, caches), products);
+  const Multiplier<T> multiplier(shape, products.count(), threads, caches);
+  if (const Gemm<T>* direct = multiplier.direct()) {
+    return [gemm = *direct](KernelContext& k) {
+      gemm.RunDirectly(k.input<T>(0), k.input<T>(1), k.output<T>(0));
+    };
   }
-  const Gemm<T> gemm(shape, products.count(), threads, caches);
-  if (!gemm.is_direct()) return BindMethod<T>(b, gemm, products);
-  return
-      [gemm](KernelContext& k) { gemm.RunDirectly(k.input<T>(0), k.input<T>(1), k.output<T>(0)); };
+  b.ReserveScratch(multiplier.scratch_bytes());
+  return [multiplier, products](KernelContext& k) {
+    multiplier.Run([&](int64_t i) { return products.Locate<T>(k, i); }, k.scratch<T>(), k.pool());
+  };
 }
 
 template <typename T>

@@ -5,8 +5,8 @@
 #include <map>
 #include <mutex>
 
-#include "base/copy_bytes.h"
 #include "base/fork.h"
+#include "devices/cpu/parallel_copy.h"
 #include "devices/device.h"
 
 namespace headrace {
@@ -67,7 +67,7 @@ void ElementStore::RemoveBlock() {
   blocks_.pop_back();
 }
 
-void* ElementStore::Add(const void* data, int64_t count) {
+void* ElementStore::Add(const void* data, int64_t count, ThreadPool& pool) {
   if (count == 0) return nullptr;
   if (!IsPlain(dtype_))
     return objects_.emplace_back(Tensor::CopyOf({dtype_, {count}}, data)).data();
@@ -76,15 +76,16 @@ void* ElementStore::Add(const void* data, int64_t count) {
   Block& block = blocks_.back();
   void* copy = static_cast<char*>(block.memory.get()) + block.used;
   block.used += bytes;
-  CopyBytes(copy, data, bytes);
+  CopyInParallel(copy, data, bytes, pool);
   return copy;
 }
 
-const void* ElementStore::Last(int64_t count) const {
-  if (count == 0) return nullptr;
-  if (!IsPlain(dtype_)) return objects_.back().data();
+void ElementStore::CopyLast(int64_t count, void* to, ThreadPool& pool) const {
+  if (count == 0) return;
+  if (!IsPlain(dtype_)) return CopyElements(dtype_, objects_.back().data(), to, count);
   const Block& block = blocks_.back();
-  return static_cast<char*>(block.memory.get()) + block.used - count * element_bytes_;
+  const size_t bytes = count * element_bytes_;
+  CopyInParallel(to, static_cast<char*>(block.memory.get()) + block.used - bytes, bytes, pool);
 }
 
 void ElementStore::RemoveLast(int64_t count) {

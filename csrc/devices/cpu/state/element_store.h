@@ -45,9 +45,9 @@ class ElementStore {
   const std::shared_ptr<SpareBlocks>& spares() const { return spares_; }
 
   // Returns the copy, which stays where it is.
-  void* Add(const void* data, int64_t count);
-  // The latest copy, which has `count` elements.
-  const void* Last(int64_t count) const;
+  void* Add(const void* data, int64_t count, ThreadPool& pool);
+  // These take the latest copy, which has `count` elements.
+  void CopyLast(int64_t count, void* to, ThreadPool& pool) const;
   void RemoveLast(int64_t count);
 
  private:

@@ -16,10 +16,10 @@ class Stack final : public Resource {
   Stack(DType dtype, int64_t capacity, std::shared_ptr<SpareBlocks> spares)
       : store_(dtype, std::move(spares)), capacity_(capacity) {}
 
-  void Push(const TensorType& type, const void* data) {
+  void Push(KernelContext& k, const TensorType& type) {
     const auto lock = Open(type.dtype);
     if (size_ == capacity_) throw InvalidArgument("The stack overflowed its max_size, ", capacity_);
-    store_.Add(data, type.shape.num_elements());
+    store_.Add(k.input(1), type.shape.num_elements(), k.pool());
     if (runs_.empty() || runs_.back().shape != type.shape) runs_.push_back({type.shape});
     ++runs_.back().count;
     ++size_;
@@ -30,7 +30,7 @@ class Stack final : public Resource {
     if (size_ == 0) throw InvalidArgument("The stack is empty when calling Pop()");
     const int64_t count = runs_.back().shape.num_elements();
     GiveOutput(k, 0, planned, runs_.back().shape,
-               [&](void* to) { CopyElements(planned.dtype, store_.Last(count), to, count); });
+               [&](void* to) { store_.CopyLast(count, to, k.pool()); });
     store_.RemoveLast(count);
     if (--runs_.back().count == 0) runs_.pop_back();
     --size_;
@@ -73,7 +73,7 @@ Kernel BindStack(BindContext& b) {
 
 // The compiler has consumers take the element itself in place of the output.
 Kernel BindPush(BindContext& b) {
-  return [type = b.input(1)](KernelContext& k) { ResourceOf<Stack>(k).Push(type, k.input(1)); };
+  return [type = b.input(1)](KernelContext& k) { ResourceOf<Stack>(k).Push(k, type); };
 }
 
 Kernel BindPop(BindContext& b) {

@@ -37,7 +37,7 @@ int32_t TensorArray::NumberOf(const Shape& shape) {
 }
 
 void TensorArray::Write(std::span<const int32_t> indices, const Shape& shape, const void* data,
-                        Accumulate accumulate) {
+                        Accumulate accumulate, ThreadPool& pool) {
   const int32_t number = NumberOf(shape);
   if (indices.empty()) return;
   const auto [lowest, highest] = std::ranges::minmax(indices);
@@ -51,11 +51,13 @@ void TensorArray::Write(std::span<const int32_t> indices, const Shape& shape, co
 
   const int64_t count = shape.num_elements();
   const size_t bytes = count * element_bytes();
-  char* copy = static_cast<char*>(store_.Add(data, count * std::ssize(indices)));
+  char* copy = static_cast<char*>(store_.Add(data, count * std::ssize(indices), pool));
+  const bool is_scalar = shape.is_scalar();
+  const std::span entries(entries_);
   for (const int32_t index : indices) {
-    Entry& entry = entries_[index];
+    Entry& entry = entries[index];
     if (entry.state == State::kEmpty) {
-      entry = {copy, number, State::kWritten};
+      entry = {copy, number, State::kWritten, is_scalar};
     } else if (entry.state != State::kWritten || primal_ == nullptr) {
       throw InvalidArgument("Could not write to TensorArray index ", index,
                             " because it has already been ",

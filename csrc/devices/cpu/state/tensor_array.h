@@ -54,7 +54,7 @@ class TensorArray final : public Resource {
   void ExpectElements(const Shape& shape) { options_.element.shape = element_shape().Merge(shape); }
   // Writes consecutive tensors of one shape.
   void Write(std::span<const int32_t> indices, const Shape& shape, const void* data,
-             Accumulate accumulate);
+             Accumulate accumulate, ThreadPool& pool);
   // The result is valid while the array is locked.
   Element Read(int32_t index) {
     if (index < 0 || index >= std::ssize(entries_) || entries_[index].state != State::kWritten)
@@ -62,6 +62,15 @@ class TensorArray final : public Resource {
     Entry& entry = entries_[index];
     entry.state = options_.clears_after_read ? State::kCleared : State::kRead;
     return {&shapes_[entry.shape], entry.data};
+  }
+  // A quick Read for a scalar that is written and unread. Otherwise it does nothing, and gives
+  // null.
+  const void* TryToReadScalar(int32_t index) {
+    if (index < 0 || index >= std::ssize(entries_)) return nullptr;
+    Entry& entry = entries_[index];
+    if (entry.state != State::kWritten || !entry.is_scalar) return nullptr;
+    entry.state = options_.clears_after_read ? State::kCleared : State::kRead;
+    return entry.data;
   }
   void CopyOut(const Element& element, void* to) const;
 
@@ -74,6 +83,7 @@ class TensorArray final : public Resource {
     void* data = nullptr;
     int32_t shape = -1;  // in `shapes_`
     State state = State::kEmpty;
+    bool is_scalar = false;
   };
 
   [[noreturn]] void RefuseToOpen(DType dtype) const;

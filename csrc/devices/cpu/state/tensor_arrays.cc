@@ -36,9 +36,10 @@ Kernel BindGradients(BindContext& b) {
 // Writes to a locked array.
 void Write(KernelContext& k, TensorArray& array, std::span<const int32_t> indices, DType dtype,
            const Shape& shape, const void* data) {
-  array.Write(indices, shape, data, [&](void* sum, const void* addend, int64_t count) {
+  const auto accumulate = [&](void* sum, const void* addend, int64_t count) {
     BindInPlace("Add", dtype, count)(sum, addend, k.pool());
-  });
+  };
+  array.Write(indices, shape, data, accumulate, k.pool());
 }
 
 // A write is a scatter to one index.
@@ -82,15 +83,19 @@ Kernel BindSplit(BindContext& b) {
   };
 }
 
+[[gnu::noinline]] void Read(KernelContext& k, TensorArray& array, const TensorType& planned) {
+  const TensorArray::Element element = array.Read(*k.input<int32_t>(1));
+  GiveOutput(k, 0, planned, *element.shape, [&](void* to) { array.CopyOut(element, to); });
+}
+
 Kernel BindRead(BindContext& b) {
   const bool is_plain_scalar = b.output_shape(0).is_scalar() && IsPlain(b.output(0).dtype);
   return [is_plain_scalar, planned = b.output(0)](KernelContext& k) {
     auto& array = ResourceOf<TensorArray>(k);
     const auto lock = array.Open(planned.dtype);
-    const TensorArray::Element element = array.Read(*k.input<int32_t>(1));
-    if (is_plain_scalar && element.shape->is_scalar() && element.data != nullptr)
-      return CopyBytes(k.output(0), element.data, array.element_bytes());
-    GiveOutput(k, 0, planned, *element.shape, [&](void* to) { array.CopyOut(element, to); });
+    const void* scalar = is_plain_scalar ? array.TryToReadScalar(*k.input<int32_t>(1)) : nullptr;
+    if (scalar == nullptr) return Read(k, array, planned);
+    CopyBytes(k.output(0), scalar, array.element_bytes());
   };
 }
 
