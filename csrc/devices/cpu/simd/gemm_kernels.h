@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 #include <utility>
 
 #include "devices/cpu/simd/dense.h"
@@ -21,10 +22,27 @@ inline constexpr bool kGathersStrips = kPanelPackets == 2;
   __builtin_prefetch(address, 0, 2);
 }
 
+// sum += a * b, in the register that holds it. Left to choose among the three forms of the
+// instruction, GCC moves the sums of an unrolled tile about and spills one, which costs a tenth.
+template <typename T>
+[[gnu::always_inline]] inline void AddInPlace(Packet<T>& sum, Packet<T> a, Packet<T> b) {
+#ifdef __FMA__
+  if constexpr (std::is_same_v<T, float>) {
+    asm("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+  } else {
+    asm("vfmadd231pd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+  }
+#else
+  sum = MulAdd(a, b, sum);
+#endif
+}
+
 // Computes kRows by kPackets of c in registers. With kRagged they are the last columns of the
 // product, and do not fill their last packet.
 template <typename T, int kRows, int kPackets, bool kRagged>
 void MultiplyTile(const Product& product, const T* a, const T* b, T* c) {
+  // Unrolling pays when another thread shares the core's decoder. Only full tiles repay the code.
+  constexpr bool kUnrolls = kRows == kStripRows && kPackets == 2;
   const int64_t ragged_lanes = product.columns & (kLanes<T> - 1);
   const auto is_ragged = [](int packet) { return kRagged && packet == kPackets - 1; };
   const Strides a_strides = product.a;
@@ -59,14 +77,19 @@ void MultiplyTile(const Product& product, const T* a, const T* b, T* c) {
     for (int i = 0; i < kRows; ++i) {
       const Packet<T> factor = Splat(a[i * a_strides.row]);
 #pragma GCC unroll 8
-      for (int j = 0; j < kPackets; ++j) sums[i][j] = MulAdd(factor, row[j], sums[i][j]);
+      for (int j = 0; j < kPackets; ++j) {
+        if constexpr (kUnrolls) {
+          AddInPlace<T>(sums[i][j], factor, row[j]);
+        } else {
+          sums[i][j] = MulAdd(factor, row[j], sums[i][j]);
+        }
+      }
     }
     a += a_strides.column;
     b += b_strides.row;
   };
   int64_t remaining = product.depth;
-  // Unrolling pays when another thread shares the core's decoder. Only full tiles repay the code.
-  if constexpr (kRows == kStripRows && kPackets == 2) {
+  if constexpr (kUnrolls) {
     for (; remaining >= 4; remaining -= 4) {
 #pragma GCC unroll 4
       for (int k = 0; k < 4; ++k) add_next();
