@@ -87,6 +87,8 @@ void MultiplyTile(const Product& product, const T* a, const T* b, T* c) {
     }
     a += a_strides.column;
     b += b_strides.row;
+    // Otherwise each unrolled step gets offsets of its own, more than there are registers for.
+    if constexpr (kUnrolls) asm("" : "+r"(a), "+r"(b));
   };
   int64_t remaining = product.depth;
   if constexpr (kUnrolls) {
