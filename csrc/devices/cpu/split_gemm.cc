@@ -35,7 +35,7 @@ double Cycles(int64_t rows, int64_t depth, int64_t columns) {
 }
 
 // A thread's scratch starts with the address of the block of b whose pieces it holds.
-const float*& SplitSource(char* scratch) { return *reinterpret_cast<const float**>(scratch); }
+const float*& SplitSource(void* scratch) { return *static_cast<const float**>(scratch); }
 
 }  // namespace
 
