@@ -112,12 +112,14 @@ def test_a_shape_set_after_a_run_is_checked(session):
         (tf.int32, [[1], [1, 2]], ValueError),
         (tf.float32, "text", ValueError),
         (tf.string, 1, TypeError),
+        (tf.float32, [1, 2], ValueError),
     ],
 )
-def test_a_bad_feed_names_its_tensor(session, dtype, value, error):
-    x = tf.placeholder(dtype, name="x")
-    with pytest.raises(error, match="Cannot feed 'x:0'"):
+def test_a_bad_feed_names_its_tensor_and_the_line_that_made_it(session, dtype, value, error):
+    x, line = tf.placeholder(dtype, [], name="x"), inspect.currentframe().f_lineno
+    with pytest.raises(error, match=r"Cannot feed .*'x:0'") as caught:
         session.run(x, {x: value})
+    assert str(caught.value).endswith(f"\n  created at {__file__}:{line}")
 
 
 @pytest.mark.parametrize("size", [0, 3, 5000])

@@ -73,7 +73,7 @@ class Request:
             raise TypeError(f"Cannot interpret feed_dict key as Tensor: {error.args[0]}") from None
         assert isinstance(tensor, Tensor)
         if not self._graph.is_feedable(tensor):
-            raise ValueError(f"Tensor {tensor.name!r} may not be fed")
+            raise ValueError(f"Tensor {tensor.name!r} may not be fed{_created_at(tensor)}")
         return tensor
 
     def spread(self, values: Sequence[Any]) -> list[Any]:
@@ -89,23 +89,32 @@ class Request:
     def refuse_value(self, position: int, value: Any, error: BaseException) -> None:
         """Raise a clearer error, if there is one, for a feed that NumPy could not convert."""
         tensor = list(self._inputs)[position]
-        prefix = f"Cannot feed {tensor.name!r}, of type {tensor.dtype.base_dtype.name}"
+        kind: type[Exception]
         if isinstance(value, Tensor):
-            raise TypeError(f"{prefix}, with {value!r}: a feed is a value, not a tensor") from None
-        if isinstance(value, int) and isinstance(error, OverflowError):
-            raise TypeError(f"{prefix}, with {value}, which it cannot hold") from None
-        if any(isinstance(leaf, Symbolic) for leaf in nest.flatten(value)):
-            raise ValueError(f"{prefix}, with tensors or variables: a feed is a value") from None
-        if type(error) in (TypeError, ValueError):
-            raise type(error)(f"{prefix}: {error}") from None
+            kind, problem = TypeError, f", with {value!r}: a feed is a value, not a tensor"
+        elif isinstance(value, int) and isinstance(error, OverflowError):
+            kind, problem = TypeError, f", with {value}, which it cannot hold"
+        elif any(isinstance(leaf, Symbolic) for leaf in nest.flatten(value)):
+            kind, problem = ValueError, ", with tensors or variables: a feed is a value"
+        elif type(error) is TypeError or type(error) is ValueError:
+            kind, problem = type(error), f": {error}"
+        else:
+            return
+        prefix = f"Cannot feed {tensor.name!r}, of type {tensor.dtype.base_dtype.name}"
+        raise kind(prefix + problem + _created_at(tensor)) from None
 
     def refuse_shape(self, position: int, shape: tuple[int, ...]) -> NoReturn:
         """Raise the error for a feed that contradicts the static shape."""
         tensor = list(self._inputs)[position]
         raise ValueError(
             f"Cannot feed value of shape {shape} for Tensor {tensor.name!r}, "
-            f"which has shape '{tensor.shape}'"
+            f"which has shape '{tensor.shape}'{_created_at(tensor)}"
         )
+
+
+def _created_at(tensor: Tensor) -> str:
+    """Return the last line of an error about `tensor`, in the engine's form."""
+    return "".join(f"\n  created at {file}:{line}" for file, line, _, _ in tensor.op.traceback)
 
 
 def _split(key: Any, value: Any) -> Iterator[Any]:
