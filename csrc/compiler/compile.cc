@@ -53,6 +53,7 @@ std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> fe
   RemoveDeadCode(program);
   if (optimize) {
     RemoveUnusedStacks(program);
+    ReadRows(program);
     if (FoldTransposes(program, may_round)) RemoveDeadCode(program);
     Fuse(program);
     if (may_round) FuseRows(program);

@@ -78,6 +78,10 @@ void MarkSharedArrays(Program& program);
 // Drops the stacks that only loops use, and from which they pop nothing of use.
 void RemoveUnusedStacks(Program& program);
 
+// Reads the rows of a tensor where they are, in place of an array that it was unstacked into. What
+// a loop computes from small rows elementwise is computed for all of them, in front of it.
+void ReadRows(Program& program);
+
 // Leaves it to matrix products to transpose their operands, and with `of_results` their results,
 // which on a matrix unit changes the rounding. Returns whether there may now be dead code.
 bool FoldTransposes(Program& program, bool of_results);

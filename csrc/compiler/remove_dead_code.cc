@@ -21,6 +21,7 @@ void Renumber(Program& program) {
   for (Instruction& instruction : program.code) {
     ForEachOperand(instruction, renumber);
     std::ranges::for_each(instruction.outputs, renumber);
+    instruction.done = kNoValue;  // which only an instruction made after CutSegments still has
   }
   std::ranges::for_each(program.fetches, renumber);
   std::ranges::for_each(program.targets, renumber);

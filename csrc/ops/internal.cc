@@ -40,6 +40,13 @@ void DefineOps(OpRegistry& ops) {
   ops.Add("_Fused");
   // Its inputs and outputs are the feeds and fetches of its RowGroup.
   ops.Add("_Rows");
+  // Reads an element of the TensorArray that `rows` would be unstacked into.
+  ops.Add("_Row")
+      .Input("rows: T")
+      .Input("index: int32")
+      .Output("row: T")
+      .Attr("T: type")
+      .Infer([](ShapeContext& c) { c.set_output(0, c.input(0).Slice(1)); });
 
   ops.Add("_Send")
       .Input("tensor: T")

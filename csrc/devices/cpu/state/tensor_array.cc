@@ -84,9 +84,12 @@ Shape TensorArray::ShapeOfZeros(int32_t index) const {
   }
 }
 
+void TensorArray::RefuseToRead(int32_t index, int64_t size) {
+  throw InvalidArgument("Tried to read from index ", index, " but the array's size is ", size);
+}
+
 void TensorArray::PrepareToRead(int32_t index) {
-  if (index < 0 || index >= size())
-    throw InvalidArgument("Tried to read from index ", index, " but the array's size is ", size());
+  if (index < 0 || index >= size()) RefuseToRead(index, size());
   Entry& entry = EntryAt(index);
   if (entry.state == State::kCleared) {
     throw InvalidArgument("Could not read index ", index, " twice because it was cleared after a ",

@@ -72,6 +72,7 @@ class TensorArray final : public Resource {
     entry.state = options_.clears_after_read ? State::kCleared : State::kRead;
     return entry.data;
   }
+  [[noreturn]] static void RefuseToRead(int32_t index, int64_t size);
   void CopyOut(const Element& element, void* to) const;
 
   // The gradients that `source` computes, whose shapes have `leading` in front of the elements'.

@@ -99,6 +99,14 @@ Kernel BindRead(BindContext& b) {
   };
 }
 
+Kernel BindRow(BindContext& b) {
+  return [size = b.input_shape(0).dim(0), bytes = b.output(0).bytes()](KernelContext& k) {
+    const int32_t index = *k.input<int32_t>(1);
+    if (index < 0 || index >= size) TensorArray::RefuseToRead(index, size);
+    CopyBytes(k.output(0), k.input<char>(0) + index * bytes, bytes);
+  };
+}
+
 void GiveJoined(KernelContext& k, const TensorArray& array,
                 const std::vector<TensorArray::Element>& elements, const TensorType& planned,
                 const Shape& shape) {
@@ -186,6 +194,7 @@ void AddKernels(KernelRegistry& kernels) {
   kernels.Add("TensorArrayScatterV3", kAllTypes, BindScatter);
   kernels.Add("TensorArraySplitV3", kAllTypes, BindSplit);
   kernels.Add("TensorArrayReadV3", kAllTypes, BindRead);
+  kernels.Add("_Row", kPlainTypes, BindRow);
   kernels.Add("TensorArrayGatherV3", kAllTypes, BindGather);
   kernels.Add("TensorArrayConcatV3", kAllTypes, BindConcat);
   kernels.Add("TensorArraySizeV3", kAllTypes, BindSize);
