@@ -17,8 +17,8 @@ bool Is(const Instruction& instruction, std::string_view op) {
 }
 
 Instruction RowOf(Program& program, ValueId rows, ValueId index, const Instruction& replaced) {
-  Instruction row = program.NewInstruction("_Row", replaced.node->name, replaced.device,
-                                           {rows, index});
+  Instruction row =
+      program.NewInstruction("_Row", replaced.node->name, replaced.device, {rows, index});
   auto node = std::make_shared<NodeInfo>(*row.node);
   node->origin = replaced.node->origin;
   row.node = std::move(node);

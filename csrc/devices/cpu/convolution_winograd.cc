@@ -1,6 +1,7 @@
 // Winograd's minimal filtering (Lavin and Gray, 2016) for square filters of 3 to 5 taps. A tile of
 // 6 by 6 inputs and the filter are both transformed to 36 points, where the convolution is one
 // matrix product for each point. That takes a quarter of the multiplications of a 3 by 3 filter.
+// Larger filters may take tiles of 8 by 8, which round about three times as much.
 #include <algorithm>
 #include <array>
 #include <vector>
@@ -11,17 +12,14 @@
 namespace headrace {
 namespace {
 
-using simd::kWinogradPoints;
-using simd::kWinogradSide;
+using simd::kMostWinogradPoints;
 
 // Whole packets on every instruction set, and whole cache lines.
 constexpr int64_t kChannelUnit = 16;
 // The points of a block of tiles should stay in the second-level cache.
-constexpr int64_t kBlockTiles = 5 * simd::kGatheredStripRows;
+constexpr int64_t kBlockPoints = 36 * 32;
 constexpr int64_t kBlockChannels = 64;
 constexpr int64_t kEnoughBlocks = 8;
-
-const simd::WinogradKernels& Transforms() { return simd::ActiveModule().windowed->winograd; }
 
 // An extra cache line keeps equal places of successive arrays out of each other's cache sets.
 int64_t Staggered(int64_t size) { return size + kChannelUnit; }
@@ -42,8 +40,11 @@ struct Tiles {
     int64_t left = 0;
   };
 
-  Tiles(const Convolution& conv, bool backward)
-      : taps(static_cast<int>(conv.window.axes[1].taps)), side(kWinogradSide + 1 - taps) {
+  Tiles(const Convolution& conv, bool backward, const simd::WinogradKernels& kernels)
+      : transforms(&kernels),
+        taps(static_cast<int>(conv.window.axes[1].taps)),
+        side(kernels.side + 1 - taps),
+        points(int64_t{kernels.side} * kernels.side) {
     const auto& [unused, y, x] = conv.window.axes;
     input = {y.input, x.input, conv.inputs, y.before, x.before};
     output = {y.output, x.output, conv.outputs};
@@ -61,7 +62,7 @@ struct Tiles {
   template <typename Pointer>
   void ForEach(int64_t first, int64_t number, const Image& image, int extent, Pointer data,
                Pointer outside, const auto& visit) const {
-    std::array<Pointer, kWinogradPoints> pixels;
+    std::array<Pointer, kMostWinogradPoints> pixels;
     int64_t column = first % across;
     int64_t row = first / across % down;
     data += first / across / down * image.height * image.width * image.channels;
@@ -87,12 +88,14 @@ struct Tiles {
   }
 
   double ProductNanos() const {
-    return 0.15 * kWinogradPoints * static_cast<double>(count * input.channels * output.channels) /
+    return 0.15 * static_cast<double>(points * count * input.channels * output.channels) /
            static_cast<double>(WindowedKernels<float>().lanes);
   }
 
+  const simd::WinogradKernels* transforms;
   int taps;
   int side;  // of a tile of the output
+  int64_t points;
   Image input;
   Image output;
   int64_t down;
@@ -119,17 +122,19 @@ class FilterImages final : public ConvolutionMethod<float> {
         filter_(FilterPanels(tiles, backward)),
         depth_(tiles.input.channels),
         panels_(CeilDivide(filter_.columns(), filter_.width())),
-        blocks_(CeilDivide(tiles.count, kBlockTiles)),
+        block_tiles_(kBlockPoints / tiles.points / simd::kGatheredStripRows *
+                     simd::kGatheredStripRows),
+        blocks_(CeilDivide(tiles.count, block_tiles_)),
         // Each part of the columns transforms the input again.
         parts_(std::min(panels_, CeilDivide(threads, blocks_))),
         zeros_(depth_),
-        input_rows_(Multiples(kBlockTiles, Staggered(kWinogradPoints * depth_))),
-        sum_rows_(Multiples(kBlockTiles, Staggered(kWinogradPoints * filter_.width()))),
+        input_rows_(Multiples(block_tiles_, Staggered(tiles_.points * depth_))),
+        sum_rows_(Multiples(block_tiles_, Staggered(tiles_.points * filter_.width()))),
         channels_(Multiples(depth_, 1)),
-        thread_scratch_(kBlockTiles * (input_rows_[1] + sum_rows_[1]) + filter_.width()) {
+        thread_scratch_(block_tiles_ * (input_rows_[1] + sum_rows_[1]) + filter_.width()) {
     blocks_ = std::min(CeilToMultiple(blocks_, CeilDivide(threads, parts_)),
                        CeilDivide(tiles.count, simd::kGatheredStripRows));
-    packed_bytes_ = kWinogradPoints * depth_ * filter_.columns() * sizeof(float);
+    packed_bytes_ = tiles_.points * depth_ * filter_.columns() * sizeof(float);
     scratch_bytes_ = std::max(filter_.size(), threads * thread_scratch_) * sizeof(float);
   }
 
@@ -141,12 +146,12 @@ class FilterImages final : public ConvolutionMethod<float> {
       const int64_t column = item / layers * filter_.width();
       const int64_t matrix = depth_ * filter_.RowSize(column);
       const int64_t start = item % layers * (matrix / layers);
-      std::array<const float*, kWinogradPoints> taps;
+      std::array<const float*, kMostWinogradPoints> taps;
       for (int tap = 0; tap < tiles_.taps * tiles_.taps; ++tap) {
         taps[tap] = scratch + filter_.Offset(0, column) + tap * matrix + start;
       }
-      Transforms().evaluate[tiles_.taps](
-          taps.data(), matrix / layers, packed + kWinogradPoints * depth_ * column + start, matrix);
+      tiles_.transforms->evaluate[tiles_.taps](
+          taps.data(), matrix / layers, packed + tiles_.points * depth_ * column + start, matrix);
     });
   }
 
@@ -165,20 +170,20 @@ class FilterImages final : public ConvolutionMethod<float> {
                 float* points) const {
     const int64_t first = tiles_.count * block / blocks_;
     const int64_t count = tiles_.count * (block + 1) / blocks_ - first;
-    float* const sums = points + kBlockTiles * input_rows_[1];
-    float* const discarded = sums + kBlockTiles * sum_rows_[1];
-    const simd::WinogradKernels& transforms = Transforms();
+    float* const sums = points + block_tiles_ * input_rows_[1];
+    float* const discarded = sums + block_tiles_ * sum_rows_[1];
+    const simd::WinogradKernels& transforms = *tiles_.transforms;
     const auto multiply = WindowedKernels<float>().multiply;
 
-    tiles_.ForEach(first, count, tiles_.input, kWinogradSide, a, zeros_.data(),
+    tiles_.ForEach(first, count, tiles_.input, transforms.side, a, zeros_.data(),
                    [&](int64_t i, const float* const* pixels) {
                      transforms.transform_input(pixels, depth_, points + input_rows_[i], depth_);
                    });
     for (int64_t panel = panels_ * part / parts_; panel < panels_ * (part + 1) / parts_; ++panel) {
       const int64_t column = panel * filter_.width();
       const int64_t width = filter_.RowSize(column);
-      const float* filter = packed + kWinogradPoints * depth_ * column;
-      for (int64_t point = 0; point < kWinogradPoints; ++point) {
+      const float* filter = packed + tiles_.points * depth_ * column;
+      for (int64_t point = 0; point < tiles_.points; ++point) {
         multiply({count, depth_, width, points + point * depth_, input_rows_.data(),
                   channels_.data(), filter + point * depth_ * width, sums + point * width,
                   sum_rows_.data()});
@@ -194,6 +199,7 @@ class FilterImages final : public ConvolutionMethod<float> {
   Panels<float> filter_;
   int64_t depth_;
   int64_t panels_;
+  int64_t block_tiles_;
   int64_t blocks_;  // of tiles
   int64_t parts_;   // of the panels
   std::vector<float> zeros_;
@@ -214,7 +220,7 @@ class CorrelateImages final : public ConvolutionMethod<float> {
         chunks_(std::min(CeilDivide(kEnoughBlocks, blocks_), CeilDivide(tiles.count, kLayerTiles))),
         filter_size_(tiles.taps * tiles.taps * tiles.input.channels * tiles.output.channels),
         partials_(chunks_ > 1 ? chunks_ * filter_size_ : 0) {
-    scratch_bytes_ = (partials_ + threads * kThreadScratch) * sizeof(float);
+    scratch_bytes_ = (partials_ + threads * ThreadScratch()) * sizeof(float);
   }
 
   void Run(const float* a, const float* b, float* c, float* scratch,
@@ -224,16 +230,18 @@ class CorrelateImages final : public ConvolutionMethod<float> {
         items, tiles_.ProductNanos() / static_cast<double>(items), [&](int64_t item, int thread) {
           const int64_t chunk = item / blocks_;
           RunBlock(a, b, chunks_ > 1 ? scratch + chunk * filter_size_ : c, item % blocks_, chunk,
-                   scratch + partials_ + thread * kThreadScratch);
+                   scratch + partials_ + thread * ThreadScratch());
         });
     if (chunks_ > 1) SumArrays(scratch, chunks_, filter_size_, c, pool);
   }
 
  private:
   static constexpr int64_t kLayerTiles = 32;
-  static constexpr int64_t kLayerSize = kWinogradPoints * (kLayerTiles + 4) * kBlockChannels;
-  static constexpr int64_t kThreadScratch =
-      2 * kLayerSize + kWinogradPoints * (kBlockChannels + 1) * kBlockChannels;
+
+  int64_t LayerSize() const { return tiles_.points * (kLayerTiles + 4) * kBlockChannels; }
+  int64_t ThreadScratch() const {
+    return 2 * LayerSize() + tiles_.points * (kBlockChannels + 1) * kBlockChannels;
+  }
 
   void RunBlock(const float* x, const float* dy, float* filter, int64_t block, int64_t chunk,
                 float* scratch) const {
@@ -244,12 +252,12 @@ class CorrelateImages final : public ConvolutionMethod<float> {
     const int64_t columns = std::min(kBlockChannels, tiles_.output.channels - left);
     const int64_t panel = WindowedKernels<float>().panel_width;
     const auto multiply = WindowedKernels<float>().multiply;
-    const simd::WinogradKernels& transforms = Transforms();
+    const simd::WinogradKernels& transforms = *tiles_.transforms;
 
     // [point][tile][row], [point][panel][tile][column] and [point][row][column]
     float* const x_points = scratch;
-    float* const dy_points = scratch + kLayerSize;
-    float* const sums = scratch + 2 * kLayerSize;
+    float* const dy_points = scratch + LayerSize();
+    float* const sums = scratch + 2 * LayerSize();
     const int64_t x_step = Staggered(kLayerTiles * rows);
     const int64_t dy_step = Staggered(kLayerTiles * columns);
     const int64_t sum_step = Staggered(rows * columns);
@@ -262,7 +270,7 @@ class CorrelateImages final : public ConvolutionMethod<float> {
     const int64_t layer = CeilDivide(end - begin, CeilDivide(end - begin, kLayerTiles));
     for (int64_t first = begin; first < end; first += layer) {
       const int64_t count = std::min(layer, end - first);
-      tiles_.ForEach(first, count, tiles_.input, kWinogradSide, x + top, kZeros.data(),
+      tiles_.ForEach(first, count, tiles_.input, transforms.side, x + top, kZeros.data(),
                      [&](int64_t i, const float* const* pixels) {
                        transforms.transform_input(pixels, rows, x_points + i * rows, x_step);
                      });
@@ -274,7 +282,7 @@ class CorrelateImages final : public ConvolutionMethod<float> {
                              pixels, width, dy_points + j * kLayerTiles + i * width, dy_step);
                        });
       }
-      for (int64_t point = 0; point < kWinogradPoints; ++point) {
+      for (int64_t point = 0; point < tiles_.points; ++point) {
         for (int64_t j = 0; j < columns; j += panel) {
           multiply({rows, count, std::min(panel, columns - j), x_points + point * x_step,
                     x_rows.data(), x_depth.data(), dy_points + point * dy_step + j * kLayerTiles,
@@ -283,7 +291,7 @@ class CorrelateImages final : public ConvolutionMethod<float> {
       }
     }
 
-    std::array<float*, kWinogradPoints> taps;
+    std::array<float*, kMostWinogradPoints> taps;
     for (int64_t i = 0; i < rows; ++i) {
       for (int tap = 0; tap < tiles_.taps * tiles_.taps; ++tap) {
         taps[tap] =
@@ -307,21 +315,24 @@ bool Applies(const Convolution& conv) {
     return axis.stride == 1 && axis.dilation == 1;
   };
   return conv.window.rank == 4 && conv.groups == 1 && is_dense(y) && is_dense(x) &&
-         y.taps == x.taps && y.taps >= 3 && y.taps < kWinogradSide &&
+         y.taps == x.taps && y.taps >= 3 && y.taps <= simd::kMostWinogradTaps &&
          conv.inputs % kChannelUnit == 0 && conv.outputs % kChannelUnit == 0;
 }
 
-// By rough costs in multiply-adds of packets. The transformed filter is larger than the filter, and
+// Rough costs in multiply-adds of packets. The transformed filter is larger than the filter, and
 // with few tiles it takes longer to fetch than the products take.
-bool Pays(const Tiles& tiles) {
+double Cost(const Tiles& tiles) {
   const auto inputs = static_cast<double>(tiles.input.channels);
   const auto outputs = static_cast<double>(tiles.output.channels);
   const auto count = static_cast<double>(tiles.count);
-  const double filled = static_cast<double>(tiles.output.height * tiles.output.width) /
-                        static_cast<double>(tiles.down * tiles.across);
-  const double direct = count * filled * tiles.taps * tiles.taps * inputs * outputs;
-  const double products = (count + 16) * kWinogradPoints * inputs * outputs;
-  return products + count * (400 * inputs + 300 * outputs) < 0.9 * direct;
+  const double transforms = count * tiles.transforms->side * (1.85 * inputs + 1.4 * outputs);
+  return static_cast<double>(tiles.points) * ((count + 16) * inputs * outputs + transforms);
+}
+
+double DirectCost(const Tiles& tiles) {
+  const int64_t images = tiles.count / (tiles.down * tiles.across);
+  return static_cast<double>(images * tiles.output.height * tiles.output.width) * tiles.taps *
+         tiles.taps * static_cast<double>(tiles.input.channels * tiles.output.channels);
 }
 
 }  // namespace
@@ -330,8 +341,14 @@ std::shared_ptr<const ConvolutionMethod<float>> WinogradMethod(const Convolution
                                                                ConvolutionPass pass, int threads) {
   if (!Applies(convolution)) return nullptr;
   const bool backward = pass == ConvolutionPass::kToInput;
-  const Tiles tiles(convolution, backward);
-  if (!Pays(tiles)) return nullptr;
+  const simd::WindowedKernels& kernels = *simd::ActiveModule().windowed;
+  Tiles tiles(convolution, backward, kernels.small_winograd);
+  if (tiles.taps > 3) {
+    const Tiles large(convolution, backward, kernels.large_winograd);
+    // A small saving is not worth the rounding.
+    if (Cost(large) < 0.8 * Cost(tiles)) tiles = large;
+  }
+  if (!(Cost(tiles) < 0.9 * DirectCost(tiles))) return nullptr;
   if (pass == ConvolutionPass::kToFilter) return std::make_shared<CorrelateImages>(tiles, threads);
   return std::make_shared<FilterImages>(tiles, backward, threads);
 }

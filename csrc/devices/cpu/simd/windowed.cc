@@ -23,18 +23,11 @@ constexpr WindowedKernelsOf<T> kKernelsOf = {
     .response_gradient = ResponseGradient<T>,
 };
 
-constexpr WinogradKernels kWinograd = {
-    .transform_input = ToPoints<InputTransform>,
-    .evaluate = {nullptr, nullptr, ToPoints<Evaluation<2>>, ToPoints<Evaluation<3>>,
-                 ToPoints<Evaluation<4>>, ToPoints<Evaluation<5>>},
-    .collect = {nullptr, nullptr, ToPixels<Collection<2>>, ToPixels<Collection<3>>,
-                ToPixels<Collection<4>>, ToPixels<Collection<5>>},
-};
-
 }  // namespace
 
 const WindowedKernels* GetWindowedKernels() {
-  static constexpr WindowedKernels kKernels = {kKernelsOf<float>, kKernelsOf<double>, kWinograd};
+  static constexpr WindowedKernels kKernels = {kKernelsOf<float>, kKernelsOf<double>,
+                                               WinogradOf<6, 2>(), WinogradOf<8, 4>()};
   return &kKernels;
 }
 

@@ -90,9 +90,8 @@ struct WindowedKernelsOf {
                             const T* dy, T* work, T* dx);
 };
 
-// Winograd's minimal filtering works on the values of polynomials at this many points each way.
-inline constexpr int kWinogradSide = 6;
-inline constexpr int kWinogradPoints = kWinogradSide * kWinogradSide;
+inline constexpr int kMostWinogradTaps = 5;
+inline constexpr int kMostWinogradPoints = 8 * 8;
 
 // Transforms between a square of pixels, each with its own address, and the points, which lie
 // `step` apart. `count` channels, a multiple of the lanes, are transformed side by side.
@@ -100,17 +99,20 @@ struct WinogradKernels {
   using ToPoints = void (*)(const float* const* pixels, int64_t count, float* points, int64_t step);
   using ToPixels = void (*)(const float* points, int64_t step, int64_t count, float* const* pixels);
 
+  // Winograd's minimal filtering works on the values of polynomials at this many points each way.
+  int side;
   // For a full square of the input: the transpose of interpolation.
   ToPoints transform_input;
-  // By the side of the square, from 2 to 5: evaluation, and its transpose.
-  std::array<ToPoints, kWinogradSide> evaluate;
-  std::array<ToPixels, kWinogradSide> collect;
+  // By the side of the square: evaluation, and its transpose.
+  std::array<ToPoints, kMostWinogradTaps + 1> evaluate;
+  std::array<ToPixels, kMostWinogradTaps + 1> collect;
 };
 
 struct WindowedKernels {
   WindowedKernelsOf<float> float32;
   WindowedKernelsOf<double> float64;
-  WinogradKernels winograd;
+  WinogradKernels small_winograd;  // 6 points each way
+  WinogradKernels large_winograd;  // 8, for four or five taps
 
   template <typename T>
   const WindowedKernelsOf<T>& of() const {
