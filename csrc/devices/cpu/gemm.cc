@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "devices/cpu/loops.h"
 #include "devices/cpu/simd/module.h"
 
 namespace headrace {
@@ -58,6 +59,13 @@ double DotCycles(const Product& p, int lanes) {
          (p.b.row == 1 ? 0 : TransposeCycles(p.depth, p.columns, lanes));
 }
 
+// A tall b and a small c, as in a layer on a small batch, are best shared by halves of the depth.
+// No thread then packs what another does, and each reads the weights that it has just updated.
+bool SuitsHalves(const GemmShape& p) {
+  return p.depth >= 512 && p.depth >= std::max(4 * p.rows, p.columns) && p.rows > 32 &&
+         p.columns > 64 && !p.adds_to_c;
+}
+
 template <typename T>
 const T*& PackedSource(T* scratch) {
   return *reinterpret_cast<const T**>(scratch);
@@ -88,15 +96,17 @@ Gemm<T>::Gemm(const GemmShape& shape, int64_t count, int threads, const GemmCach
   if (count == 1 && is_small && !packs_b_ && !transposes_c_) {
     direct_ = by_dots_ ? kernels_->multiply_by_dots : kernels_->specialize(product_);
   }
-  ChooseBlocks(is_small ? 1 : static_cast<int>(DivideUp(threads, count)));
+  halves_ = {.size = product_.depth, .blocks = count == 1 && SuitsHalves(shape) ? 2 : 1};
+  if (halves_.blocks > 1) add_ = FindLoop("Add", kDTypeOf<T>, kDTypeOf<T>).loop;
+  ChooseBlocks(is_small ? 1 : static_cast<int>(DivideUp(threads, count * halves_.blocks)));
 
   if (packs_b_ && cache_ == nullptr) {
     packed_scratch_ = kLine + RoundUp(PackedSize(PackedDepth(), columns_.longest()), kLine);
   }
   const int64_t c_block = transposes_c_ ? rows_.longest() * columns_.longest() : 0;
   thread_scratch_ = packed_scratch_ + RoundUp(c_block, kLine);
-  scratch_threads_ =
-      static_cast<int>(std::min<int64_t>(threads, count * rows_.blocks * columns_.blocks));
+  scratch_threads_ = static_cast<int>(
+      std::min<int64_t>(threads, count * halves_.blocks * rows_.blocks * columns_.blocks));
 }
 
 // Tiles waste lanes on a narrow result. Swapping the operands or taking dot products may not.
@@ -149,13 +159,14 @@ void Gemm<T>::ChooseBlocks(int threads) {
                          p.depth * p.b.row > kBlockBytes / int64_t{sizeof(T)};
   const bool packs_blocks = packs_b_ && cache_ == nullptr;
   const bool gathers = kernels_->gathers_strips && p.a.column != 1;
+  const int64_t depth = halves_.longest();
   const int64_t panel_bytes = panel * int64_t{sizeof(T)};
-  keeps_packed_ = packs_blocks && !gathers && p.depth * panel_bytes <= kBlockBytes;
+  keeps_packed_ = packs_blocks && !gathers && depth * panel_bytes <= kBlockBytes;
   const bool repacks = packs_blocks && !keeps_packed_;
   // Deep blocks pass over c less often, but wide ones are quicker to pack and to gather for.
   int64_t max_depth = repacks || p.a.column != 1 ? simd::kMaxGatheredDepth : kMaxBlockDepth;
   if (streams_b) max_depth = kStreamedDepth;
-  block_depth_ = DivideUp(p.depth, DivideUp(p.depth, max_depth));
+  block_depth_ = DivideUp(depth, DivideUp(depth, max_depth));
 
   // Arrange the threads in the grid that gives the busiest one least to do. Beside its tiles, it
   // pays for bringing in each of its panels and strips.
@@ -165,7 +176,7 @@ void Gemm<T>::ChooseBlocks(int threads) {
   for (int split = 1; split <= threads; ++split) {
     const auto strips = static_cast<double>(DivideUp(rows_.units(), threads / split));
     const auto panels = static_cast<double>(DivideUp(columns_.units(), split));
-    const double load = strips * panels + (packs_blocks ? 1 : 0.3) * panels + 0.3 * strips;
+    const double load = strips * panels + (packs_blocks ? 3 : 0.3) * panels + 0.3 * strips;
     if (load >= least) continue;
     least = load;
     down = threads / split;
@@ -174,8 +185,9 @@ void Gemm<T>::ChooseBlocks(int threads) {
 
   columns_.Cut(across, kBlockBytes / (PackedDepth() * panel_bytes));
   int64_t strips = repacks ? kMaxPackingBlockStrips : kMaxBlockStrips;
-  if (threads > 1 && !repacks && !gathers) {
-    const double strip_nanos = nanos_ / static_cast<double>(rows_.units() * columns_.blocks);
+  if (threads * halves_.blocks > 1 && !repacks && !gathers) {
+    const double strip_nanos =
+        nanos_ / static_cast<double>(halves_.blocks * rows_.units() * columns_.blocks);
     strips = std::clamp(static_cast<int64_t>(kBlockNanos / strip_nanos), kMinBlockStrips, strips);
   }
   rows_.Cut(down, strips);
@@ -196,19 +208,20 @@ void Gemm<T>::Pack(const T* b, int64_t depth, int64_t columns, T* packed) const 
   }
 }
 
-// All of b, packed one layer of `block_depth_` rows after another.
+// All of b, packed one layer of `block_depth_` rows after another. Each half starts a layer.
 template <typename T>
 std::shared_ptr<const void> Gemm<T>::CachedCopy(const T* b, ThreadPool& pool) const {
   const Product& p = product_;
   // For one value, the depth fixes the number of columns.
   uint64_t layout = p.depth * (kMaxBlockDepth + 1) + (by_dots_ ? 0 : block_depth_);
-  layout = 2 * layout + (p.b.column == 1 ? 0 : 1);
+  layout = 4 * layout + 2 * (halves_.blocks - 1) + (p.b.column == 1 ? 0 : 1);
   return cache_->Get(layout, PackedSize(p.depth, p.columns) * sizeof(T), [&](void* copy) {
     const double layer_nanos = 0.2 * static_cast<double>(block_depth_ * p.columns);
-    pool.ParallelFor(DivideUp(p.depth, block_depth_), layer_nanos, [&](int64_t layer, int) {
-      const int64_t k = layer * block_depth_;
-      Pack(b + k * p.b.row, std::min(block_depth_, p.depth - k), p.columns,
-           static_cast<T*>(copy) + PackedSize(k, p.columns));
+    const int64_t layers = DivideUp(halves_.longest(), block_depth_);
+    pool.ParallelFor(halves_.blocks * layers, layer_nanos, [&](int64_t layer, int) {
+      const int64_t k = halves_.start(layer / layers) + layer % layers * block_depth_;
+      const int64_t depth = std::min(block_depth_, halves_.start(layer / layers + 1) - k);
+      Pack(b + k * p.b.row, depth, p.columns, static_cast<T*>(copy) + PackedSize(k, p.columns));
     });
   });
 }
@@ -225,15 +238,25 @@ void Gemm<T>::Run(FunctionRef<Operands(int64_t)> operands, T* scratch, ThreadPoo
     PackedSource(scratch + thread * thread_scratch_) = nullptr;
   }
   const int64_t blocks = rows_.blocks * columns_.blocks;
-  pool.ParallelFor(count_ * blocks, nanos_ / static_cast<double>(blocks),
+  T* const half_sums = scratch + scratch_threads_ * thread_scratch_;
+  pool.ParallelFor(count_ * halves_.blocks * blocks,
+                   nanos_ / static_cast<double>(halves_.blocks * blocks),
                    [&](int64_t item, int thread) {
-                     RunBlock(oriented(item / blocks), static_cast<const T*>(cached.get()),
-                              item % blocks, scratch + thread * thread_scratch_);
+                     const int64_t half = item / blocks % halves_.blocks;
+                     Operands located = oriented(item / blocks / halves_.blocks);
+                     if (half > 0) located.c = half_sums;
+                     RunBlock(located, static_cast<const T*>(cached.get()), half, item % blocks,
+                              scratch + thread * thread_scratch_);
                    });
+  if (halves_.blocks == 1) return;
+  pool.ParallelRanges(HalfSumSize(), 0.2, [&, c = operands(0).c](int64_t begin, int64_t end) {
+    add_(c + begin, c + begin, half_sums + begin, nullptr, end - begin);
+  });
 }
 
 template <typename T>
-void Gemm<T>::RunBlock(Operands operands, const T* cached, int64_t block, T* scratch) const {
+void Gemm<T>::RunBlock(Operands operands, const T* cached, int64_t half, int64_t block,
+                       T* scratch) const {
   const Product& p = product_;
   // A thread gets consecutive blocks.
   const int64_t top = block / (band_ * columns_.blocks) * band_;
@@ -252,17 +275,20 @@ void Gemm<T>::RunBlock(Operands operands, const T* cached, int64_t block, T* scr
   if (transposes_c_) part.c = {part.columns, 1};
 
   const T* const columns = operands.b + j * p.b.column;
-  const bool is_packed = keeps_packed_ && std::exchange(PackedSource(scratch), columns) == columns;
+  const int64_t begin = halves_.start(half);
+  const int64_t end = halves_.start(half + 1);
+  const T* const source = columns + begin * p.b.row;
+  const bool is_packed = keeps_packed_ && std::exchange(PackedSource(scratch), source) == source;
 
-  for (int64_t k = 0; k < p.depth; k += block_depth_) {
-    part.depth = std::min(block_depth_, p.depth - k);
-    part.accumulate = k > 0;
+  for (int64_t k = begin; k < end; k += block_depth_) {
+    part.depth = std::min(block_depth_, end - k);
+    part.accumulate = k > begin;
     part.adds_to_c = p.adds_to_c && k == 0;
     const T* b = columns + k * p.b.row;
     if (cached != nullptr) {
       b = cached + PackedSize(k, p.columns) + j * part.depth;
     } else if (packs_b_) {
-      T* const packed = scratch + kLine + (keeps_packed_ ? PackedSize(k, part.columns) : 0);
+      T* const packed = scratch + kLine + (keeps_packed_ ? PackedSize(k - begin, part.columns) : 0);
       if (!is_packed) Pack(b, part.depth, part.columns, packed);
       b = packed;
     }

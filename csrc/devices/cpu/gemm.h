@@ -10,6 +10,7 @@
 #include "base/thread_pool.h"
 #include "devices/cpu/cuts.h"
 #include "devices/cpu/simd/dense.h"
+#include "devices/cpu/simd/elementwise.h"
 #include "devices/derived_cache.h"
 
 namespace headrace {
@@ -50,7 +51,9 @@ class Gemm {
 
   Gemm(const GemmShape& shape, int64_t count, int threads, const GemmCaches& caches = {});
 
-  size_t scratch_bytes() const { return scratch_threads_ * thread_scratch_ * sizeof(T); }
+  size_t scratch_bytes() const {
+    return (scratch_threads_ * thread_scratch_ + HalfSumSize()) * sizeof(T);
+  }
 
   // `operands` locates each product. The pool has at most the threads that were planned for.
   void Run(FunctionRef<Operands(int64_t)> operands, T* scratch, ThreadPool& pool) const;
@@ -65,11 +68,12 @@ class Gemm {
  private:
   void ChooseMethod(const GemmShape& shape);
   void ChooseBlocks(int threads);
-  int64_t PackedDepth() const { return keeps_packed_ ? product_.depth : block_depth_; }
+  int64_t PackedDepth() const { return keeps_packed_ ? halves_.longest() : block_depth_; }
+  int64_t HalfSumSize() const { return (halves_.blocks - 1) * product_.rows * product_.columns; }
   int64_t PackedSize(int64_t depth, int64_t columns) const;
   std::shared_ptr<const void> CachedCopy(const T* b, ThreadPool& pool) const;
   void Pack(const T* b, int64_t depth, int64_t columns, T* packed) const;
-  void RunBlock(Operands operands, const T* cached, int64_t block, T* scratch) const;
+  void RunBlock(Operands operands, const T* cached, int64_t half, int64_t block, T* scratch) const;
 
   const simd::GemmKernels<T>* kernels_;
   simd::MultiplyFn<T> direct_ = nullptr;
@@ -80,9 +84,11 @@ class Gemm {
   bool packs_b_ = false;
   bool transposes_c_ = false;
   std::shared_ptr<DerivedCache> cache_;
+  simd::Loop add_ = nullptr;
 
   int64_t count_;
   double nanos_ = 0;  // of one product
+  Cuts halves_;       // of the depth, if there are two
   Cuts rows_;
   Cuts columns_;
   int64_t block_depth_ = 0;
@@ -92,7 +98,7 @@ class Gemm {
   bool keeps_packed_ = false;
 
   // A thread's scratch, in elements, holds the address of what it has packed, the packed block of
-  // b, and then a block of c.
+  // b, and then a block of c. The sums of the second half follow those of all the threads.
   static constexpr int64_t kLine = kAlignment / sizeof(T);
   int64_t packed_scratch_ = 0;
   int64_t thread_scratch_ = 0;
