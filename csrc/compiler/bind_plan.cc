@@ -100,6 +100,15 @@ class PlanBinder {
     return value != kNoValue && plan_.storage[value].kind == Storage::Kind::kHeap;
   }
 
+  Step::Kind ElementwiseKind(const Instruction& instruction, const LoopKernel& kernel) const {
+    if (kernel.count == 1 && program_.values[instruction.inputs[0]].facts.dtype == DType::kInt32) {
+      const std::string& op = instruction.node->op->name();
+      if (op == "Add" || op == "AddV2") return Step::Kind::kCount;
+      if (op == "Less") return Step::Kind::kCompare;
+    }
+    return Step::Kind::kElementwise;
+  }
+
   void MarkLoop(const Instruction& marker, Step& step) {
     const int index = static_cast<int>(plan_.steps.size()) - 1;
     if (marker.marker == Marker::kLoopBegin) {
@@ -152,7 +161,7 @@ class PlanBinder {
     step.outputs = AddOperands(instruction.outputs);
     if (const auto* kernel = step.kernel.target<LoopKernel>();
         kernel != nullptr && step.kind == Step::Kind::kCall) {
-      step.kind = Step::Kind::kElementwise;
+      step.kind = ElementwiseKind(instruction, *kernel);
       step.elementwise = *kernel;
       step.elementwise_slots = {step.outputs[0], step.inputs[0], step.inputs[kernel->second],
                                 step.inputs[kernel->third]};

@@ -32,6 +32,8 @@ struct Step {
   enum class Kind : uint8_t {
     kCall,         // calling the kernel is all there is to do, if the guard allows it
     kElementwise,  // the same, for a LoopKernel
+    kCount,        // the same, for a sum of int32 scalars, as every counted loop has
+    kCompare,      // and for their Less
     kLoopBegin,
     kLoopTest,
     kLoopEnd,

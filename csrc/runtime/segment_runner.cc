@@ -14,6 +14,17 @@ bool IsTaken(const Step& step, void* const* slots) {
   return step.flag == kNoValue || *static_cast<const uint8_t*>(slots[step.flag]) != 0;
 }
 
+[[gnu::always_inline]] inline void CountOrCompare(const Step& step, void* const* slots) {
+  const auto [out, a, b, unused] = step.elementwise_slots;
+  const int32_t x = *static_cast<const int32_t*>(slots[a]);
+  const int32_t y = *static_cast<const int32_t*>(slots[b]);
+  if (step.kind == Step::Kind::kCount) {
+    *static_cast<uint32_t*>(slots[out]) = static_cast<uint32_t>(x) + static_cast<uint32_t>(y);
+  } else {
+    *static_cast<bool*>(slots[out]) = x < y;
+  }
+}
+
 void RequireUnmoved(const std::vector<Assumption>& assumptions) {
   for (const auto& [variable, generation] : assumptions) {
     if (variable->generation() == generation) continue;
@@ -109,6 +120,8 @@ void SegmentRunner::RunQuickSteps(RunControl& control) {
     } else if (step->kind == Step::Kind::kCall) {
       PointAt(*step);
       if (is_taken) step->kernel(*this);
+    } else if (step->kind == Step::Kind::kCount || step->kind == Step::Kind::kCompare) {
+      if (is_taken) CountOrCompare(*step, slots);
     } else if (step->kind == Step::Kind::kLoopEnd) {
       step = Repeat(step, control);
     } else if (step->kind != Step::Kind::kLoopTest || !is_taken) {
