@@ -65,11 +65,13 @@ inline constexpr ErrorFactory<Code::kCancelled> Cancelled;
 inline constexpr ErrorFactory<Code::kInvalidArgument> InvalidArgument;
 inline constexpr ErrorFactory<Code::kDeadlineExceeded> DeadlineExceeded;
 inline constexpr ErrorFactory<Code::kNotFound> NotFound;
+inline constexpr ErrorFactory<Code::kAlreadyExists> AlreadyExists;
 inline constexpr ErrorFactory<Code::kResourceExhausted> ResourceExhausted;
 inline constexpr ErrorFactory<Code::kFailedPrecondition> FailedPrecondition;
 inline constexpr ErrorFactory<Code::kOutOfRange> OutOfRange;
 inline constexpr ErrorFactory<Code::kUnimplemented> Unimplemented;
 inline constexpr ErrorFactory<Code::kInternal> Internal;
+inline constexpr ErrorFactory<Code::kDataLoss> DataLoss;
 // NOLINTEND(readability-identifier-naming)
 
 }  // namespace headrace

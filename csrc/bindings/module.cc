@@ -3,7 +3,9 @@
 
 #include "attrs.h"
 #include "autodiff.h"
+#include "checkpoints.h"
 #include "graph.h"
+#include "records.h"
 #include "session.h"
 
 namespace headrace::bindings {
@@ -78,4 +80,6 @@ PYBIND11_MODULE(_core, module) {
   BindAutodiff(module);
   BindSessions(module);
   BindHostFunctions(module);
+  BindRecords(module);
+  BindCheckpoints(module);
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -47,3 +48,12 @@ def attributes(
 def directory(*groups: Iterable[str]) -> Callable[[], list[str]]:
     """Return a `__dir__` for a module, which lists these names and none that it merely imports."""
     return lambda: sorted(set().union(*groups))
+
+
+def public_modules(file: str) -> list[str]:
+    """The public modules and packages beside `file`. lib/ holds the engine's libraries."""
+    return [
+        name
+        for name, extension in map(os.path.splitext, os.listdir(os.path.dirname(file)))
+        if name[0].isalpha() and extension in ("", ".py") and name != "lib"
+    ]

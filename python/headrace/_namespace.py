@@ -1,25 +1,28 @@
 """The top-level names that `import headrace` does not define at once."""
 
-import os
+from headrace import _lazy
 
-# Every public module and package here. lib/ holds the engine's libraries.
-SUBMODULES = [
-    name
-    for name, extension in map(os.path.splitext, os.listdir(os.path.dirname(__file__)))
-    if name[0].isalpha() and extension in ("", ".py") and name != "lib"
-]
+SUBMODULES = _lazy.public_modules(__file__)
 
 MESSAGES = [
     "AttrValue",
     "ConfigProto",
+    "Event",
     "GPUOptions",
     "GraphDef",
     "GraphOptions",
+    "HistogramProto",
+    "LogMessage",
+    "MetaGraphDef",
     "NameAttrList",
     "NodeDef",
     "OptimizerOptions",
     "RunMetadata",
     "RunOptions",
+    "SessionLog",
+    "Summary",
+    "SummaryMetadata",
+    "TensorInfo",
 ]
 
 # These are in `headrace.math` too.
@@ -70,7 +73,36 @@ SOURCES = {
     "headrace._protos": MESSAGES,
     "headrace._module": ["Module"],
     "headrace._tensor_bytes": ["fingerprint", "parse_tensor", "serialize_tensor"],
-    "headrace._files": ["read_file", "write_file"],
+    "headrace._files": ["matching_files", "read_file", "write_file"],
+    "headrace._graphs": ["import_graph_def"],
+    "headrace._input.parsing": [
+        "FixedLenFeature",
+        "FixedLenSequenceFeature",
+        "SparseFeature",
+        "VarLenFeature",
+        "decode_compressed",
+        "decode_csv",
+        "decode_json_example",
+        "parse_example",
+        "parse_single_example",
+        "parse_single_sequence_example",
+    ],
+    "headrace._input.readers": [
+        "FixedLengthRecordReader",
+        "IdentityReader",
+        "ReaderBase",
+        "TFRecordReader",
+        "TextLineReader",
+        "WholeFileReader",
+    ],
+    "headrace._type_specs": [
+        "IndexedSlicesSpec",
+        "OptionalSpec",
+        "SparseTensorSpec",
+        "TensorArraySpec",
+        "TypeSpec",
+    ],
+    "headrace.logging": ["get_logger"],
     "headrace._lookup": ["initialize_all_tables", "tables_initializer"],
     "headrace.strings._top_level": [
         "as_string",

@@ -27,7 +27,8 @@ def test_descriptor_set_matches_the_proto_files(tmp_path):
     protoc = pytest.importorskip("grpc_tools.protoc")
     folder, fresh = Path(_protos.__file__).parent, tmp_path / "descriptors.pb"
     sources = [str(path) for path in folder.glob("*.proto")]
-    assert protoc.main(["protoc", f"-I{folder}", f"-o{fresh}", *sources]) == 0
+    options = ["--include_imports", f"-I{Path(protoc.__file__).parent / '_proto'}"]
+    assert protoc.main(["protoc", f"-I{folder}", f"-o{fresh}", *options, *sources]) == 0
     assert read_descriptors(folder / "descriptors.pb") == read_descriptors(fresh), "run make protos"
 
 

@@ -7,4 +7,4 @@ from headrace import _lazy
 if TYPE_CHECKING:
     from headrace.contrib import lookup as lookup
 
-__getattr__ = _lazy.attributes(__name__, submodules=["lookup"])
+__getattr__ = _lazy.attributes(__name__, submodules=_lazy.public_modules(__file__))

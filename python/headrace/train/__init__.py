@@ -1,5 +1,7 @@
-"""Optimizers, learning-rate schedules, moving averages and the global step."""
+"""Optimizers and schedules, and on first use checkpoints, input queues and monitored sessions."""
 
+from headrace import _lazy
+from headrace.train import _namespace
 from headrace.train._adam import AdamOptimizer
 from headrace.train._cosine_schedules import (
     cosine_decay,
@@ -68,3 +70,6 @@ __all__ = [
     "piecewise_constant_decay",
     "polynomial_decay",
 ]
+__all__ += [name for names in _namespace.SOURCES.values() for name in names]
+__dir__ = _lazy.directory(__all__)
+__getattr__ = _lazy.attributes(__name__, _namespace.SOURCES)

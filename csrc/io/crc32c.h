@@ -1,0 +1,15 @@
+// The checksum of checkpoints, tables and records.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace headrace {
+
+// CRC-32C of `bytes`, continuing from the checksum of what came `before` them.
+uint32_t Crc32c(std::string_view bytes, uint32_t before = 0);
+
+// The form in which files store a checksum, since that of bytes which hold their own is weak.
+constexpr uint32_t MaskCrc(uint32_t crc) { return (crc >> 15 | crc << 17) + 0xa282ead8U; }
+
+}  // namespace headrace
