@@ -56,6 +56,7 @@ if _TYPE_CHECKING:
     from headrace._lookup import *
     from headrace._module import *
     from headrace._tensor_bytes import *
+    from headrace.compat._imports import install_as_tensorflow as install_as_tensorflow
     from headrace.linalg._top_level import *
     from headrace.math._rare import *
     from headrace.quantization import *

@@ -8,9 +8,18 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+SEE_COMPATIBILITY = "headrace's docs/compatibility.md lists what it has."
+
 
 class NotSupportedError(AttributeError):
     """A part of TensorFlow that headrace leaves out. `hasattr` reports it as absent."""
+
+
+def not_supported(name: str, feature: str) -> NotSupportedError:
+    """Return the error for a name that belongs to a feature which is left out."""
+    return NotSupportedError(
+        f"{name} is not supported: headrace leaves out {feature}. See its docs/compatibility.md."
+    )
 
 
 def attributes(
@@ -19,11 +28,12 @@ def attributes(
     *,
     submodules: Iterable[str] = (),
     unsupported: Mapping[str, Iterable[str]] | None = None,
+    others: str | None = None,
 ) -> Callable[[str], Any]:
     """Return a `__getattr__` for a module.
 
     `sources` lists names under the module that defines them, and `unsupported` under the feature
-    that they belong to.
+    that they belong to. `others` is the feature that any other public name is taken to belong to.
     """
     source_of = {name: source for source, names in (sources or {}).items() for name in names}
     feature_of = {name: feature for feature, names in (unsupported or {}).items() for name in names}
@@ -37,9 +47,9 @@ def attributes(
             setattr(sys.modules[module_name], name, value)
             return value
         if name in feature_of:
-            raise NotSupportedError(
-                f"{module_name}.{name} is not supported: headrace leaves out {feature_of[name]}"
-            )
+            raise not_supported(f"{module_name}.{name}", feature_of[name])
+        if others is not None and not name.startswith("_"):
+            raise not_supported(f"{module_name}.{name}", others)
         raise AttributeError(f"module {module_name!r} has no attribute {name!r}")
 
     return load

@@ -102,6 +102,7 @@ SOURCES = {
         "TensorArraySpec",
         "TypeSpec",
     ],
+    "headrace.compat._imports": ["install_as_tensorflow"],
     "headrace.logging": ["get_logger"],
     "headrace._lookup": ["initialize_all_tables", "tables_initializer"],
     "headrace.strings._top_level": [

@@ -7,4 +7,7 @@ from headrace import _lazy
 if TYPE_CHECKING:
     from headrace.contrib import lookup as lookup
 
-__getattr__ = _lazy.attributes(__name__, submodules=_lazy.public_modules(__file__))
+_PARTS = _lazy.public_modules(__file__)
+
+__dir__ = _lazy.directory(_PARTS)
+__getattr__ = _lazy.attributes(__name__, submodules=_PARTS, others="this part of contrib")
