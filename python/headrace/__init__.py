@@ -34,6 +34,7 @@ if _TYPE_CHECKING:
     from headrace import image as image
     from headrace import initializers as initializers
     from headrace import io as io
+    from headrace import layers as layers
     from headrace import linalg as linalg
     from headrace import lookup as lookup
     from headrace import manip as manip

@@ -186,7 +186,8 @@ class OpenScopes(threading.local):
         self.creators: list[Function] = []
 
 
-def _of_default_graph(key: str, make: Function) -> Any:
+def of_default_graph(key: str, make: Function) -> Any:
+    """The object that the default graph keeps under `key`, which `make` makes the first time."""
     # A tuple as the key keeps the collection out of what a graph lists and exports.
     holder = get_collection_ref((key,))
     if not holder:
@@ -196,13 +197,13 @@ def _of_default_graph(key: str, make: Function) -> Any:
 
 def open_scopes() -> OpenScopes:
     """The variable scopes of the default graph."""
-    scopes: OpenScopes = _of_default_graph("__varscope", OpenScopes)
+    scopes: OpenScopes = of_default_graph("__varscope", OpenScopes)
     return scopes
 
 
 def default_store() -> VariableStore:
     """The variables that `get_variable` has made in the default graph."""
-    store: VariableStore = _of_default_graph("__variable_store", VariableStore)
+    store: VariableStore = of_default_graph("__variable_store", VariableStore)
     return store
 
 

@@ -39,6 +39,9 @@ class VariableStore:
         self._vars: dict[str, Variable] = {}
         self._partitioned_vars: dict[str, PartitionedVariable] = {}
 
+    def __len__(self) -> int:
+        return len(self._vars)
+
     def get_variable(self, name: str, custom_getter: Any = None, **options: Any) -> Any:
         """The variable `name`, or what `custom_getter` makes of the request."""
         if options.get("trainable") is None:
