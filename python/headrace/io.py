@@ -1,6 +1,12 @@
 """Files, and the encodings of what they hold."""
 
 from headrace._files import read_file, write_file
+from headrace._input.records import (
+    TFRecordCompressionType,
+    TFRecordOptions,
+    TFRecordWriter,
+    tf_record_iterator,
+)
 from headrace._tensor_bytes import parse_tensor, serialize_tensor
 from headrace.image._codecs import (
     decode_and_crop_jpeg,
@@ -21,6 +27,9 @@ from headrace.sparse._conversions import (
 from headrace.strings._conversions import decode_base64, decode_raw, encode_base64
 
 __all__ = [
+    "TFRecordCompressionType",
+    "TFRecordOptions",
+    "TFRecordWriter",
     "decode_and_crop_jpeg",
     "decode_base64",
     "decode_bmp",
@@ -39,5 +48,6 @@ __all__ = [
     "serialize_many_sparse",
     "serialize_sparse",
     "serialize_tensor",
+    "tf_record_iterator",
     "write_file",
 ]
