@@ -76,7 +76,8 @@ void FixedLengthLayout::Validate() const {
   if (record_bytes <= 0 || std::min({header_bytes, footer_bytes, hop_bytes}) < 0 ||
       std::cmp_greater(std::max(record_bytes, footer_bytes), kMaxItemBytes)) {
     throw InvalidArgument("Cannot read records of ", record_bytes, " bytes, with a header of ",
-                          header_bytes, ", a footer of ", footer_bytes, " and a hop of ", hop_bytes);
+                          header_bytes, ", a footer of ", footer_bytes, " and a hop of ",
+                          hop_bytes);
   }
 }
 

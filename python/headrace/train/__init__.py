@@ -69,7 +69,8 @@ __all__ = [
     "piecewise_constant",
     "piecewise_constant_decay",
     "polynomial_decay",
+    "queue_runner",
 ]
 __all__ += [name for names in _namespace.SOURCES.values() for name in names]
 __dir__ = _lazy.directory(__all__)
-__getattr__ = _lazy.attributes(__name__, _namespace.SOURCES)
+__getattr__ = _lazy.attributes(__name__, _namespace.SOURCES, submodules=["queue_runner"])
