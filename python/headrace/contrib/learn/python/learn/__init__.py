@@ -1,0 +1,43 @@
+"""The contents of `contrib.learn`."""
+
+from headrace import _lazy
+
+_MODULES = ["datasets", "preprocessing"]
+_REPLACED = [
+    "DNNClassifier",
+    "DNNLinearCombinedClassifier",
+    "DNNLinearCombinedRegressor",
+    "DNNRegressor",
+    "Estimator",
+    "Experiment",
+    "KMeansClustering",
+    "LinearClassifier",
+    "LinearRegressor",
+    "SKCompat",
+    "SVM",
+    "infer_real_valued_columns_from_input",
+    "learn_runner",
+    "monitors",
+]
+
+__all__ = ["ModeKeys", *_MODULES]
+__dir__ = _lazy.directory(__all__)
+__getattr__ = _lazy.attributes(
+    __name__,
+    submodules=_MODULES,
+    unsupported={"the estimators of contrib.learn, which tf.estimator replaced": _REPLACED},
+)
+
+
+class ModeKeys:
+    """What a model function is asked to build."""
+
+    TRAIN = "train"
+    EVAL = "eval"
+    INFER = "infer"
+
+    @classmethod
+    def validate(cls, key: str) -> None:
+        """Raises ValueError unless `key` is a mode."""
+        if key not in (cls.TRAIN, cls.EVAL, cls.INFER):
+            raise ValueError(f"Invalid mode {key!r}: expected 'train', 'eval' or 'infer'")
