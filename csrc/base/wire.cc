@@ -58,6 +58,12 @@ WireWriter& WireWriter::Float(int field, float value) {
   return *this;
 }
 
+WireWriter& WireWriter::Double(int field, double value) {
+  AppendTag(bytes_, field, kFixed64);
+  bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
+  return *this;
+}
+
 WireWriter& WireWriter::Bytes(int field, std::string_view value) {
   AppendTag(bytes_, field, kDelimited);
   AppendVarint(bytes_, value.size());

@@ -21,6 +21,7 @@ class WireWriter {
   // Any integer, bool or enum.
   WireWriter& Int(int field, int64_t value);
   WireWriter& Float(int field, float value);
+  WireWriter& Double(int field, double value);
   // A string, a message, or a packed list of fixed-size numbers.
   WireWriter& Bytes(int field, std::string_view value);
   // A packed list of integers, bools or enums.

@@ -64,6 +64,13 @@ AttrKind ParseKind(Text text) {
   throw Internal("An op's signature has '", text, "' where a kind of attribute belongs");
 }
 
+// The only tensors that ops have as defaults are colours: "uint8[255, 0, 0]".
+Tensor ParseBytes(Text text) {
+  if (!Unwrap(text, "uint8[", "]")) throw Internal("An op's signature has the tensor ", text);
+  const std::vector<uint8_t> bytes = ParseItems(text, ParseNumber<uint8_t>);
+  return Tensor::CopyOf({DType::kUInt8, Shape({std::ssize(bytes)})}, bytes.data());
+}
+
 AttrValue ParseDefault(const AttrDef& attr, Text text) {
   if (attr.is_list) {
     if (attr.kind == AttrKind::kInt || text == "[]") return ParseItems(text, ParseNumber<int64_t>);
@@ -77,6 +84,7 @@ AttrValue ParseDefault(const AttrDef& attr, Text text) {
     case AttrKind::kFloat: return ParseNumber<float>(text);
     case AttrKind::kBool: return text == "true";
     case AttrKind::kType: return ParseType(text);
+    case AttrKind::kTensor: return ParseBytes(text);
     default:
       if (text == "unknown") return Shape::Unknown();
       return Shape(Dims(ParseItems(text, ParseNumber<int64_t>)));

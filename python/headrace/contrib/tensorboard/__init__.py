@@ -1,0 +1,5 @@
+"""Configuration for TensorBoard."""
+
+from headrace.contrib.tensorboard import plugins
+
+__all__ = ["plugins"]
