@@ -89,6 +89,7 @@ void SetOne(TF_OperationDescription* desc, const char* name, int kind, py::handl
       TF_SetAttrString(desc, name, bytes.data(), bytes.size());
       break;
     }
+    case TF_ATTR_FUNC:
     case kProto: {
       const std::string_view bytes = ToBytes(value);
       TF_SetAttrValueProto(desc, name, bytes.data(), bytes.size(), status.get());

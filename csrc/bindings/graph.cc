@@ -1,6 +1,8 @@
 #include "graph.h"
 
 #include <cstring>
+#include <string>
+#include <string_view>
 
 #include "attrs.h"
 
@@ -170,6 +172,66 @@ py::object OpDef(const Graph& graph, py::handle op_type) {
   return Serialized([&](auto... out) { TF_GraphGetOpDef(graph.get(), Text(op_type), out...); });
 }
 
+py::object ContextDefs(const Graph& graph) {
+  return Serialized([&](auto... out) { HR_GraphToContextDefs(graph.get(), out...); });
+}
+
+void SetLoopOptions(const Graph& graph, py::handle index, bool back_prop, bool swap_memory) {
+  const Status status;
+  HR_OperationSetLoopOptions(graph.Operation(index), back_prop, swap_memory, status.get());
+  status.Check();
+}
+
+py::object AddFunction(const Graph& graph, py::handle name, const Graph& body, py::handle arguments,
+                       py::handle results, py::handle effects) {
+  const std::vector<TF_Output> inputs = body.Outputs(arguments);
+  const std::vector<TF_Output> outputs = body.Outputs(results);
+  const std::vector<TF_Operation*> targets = body.Operations(effects);
+  return py::str(py::bytes(Serialized([&](auto... out) {
+    HR_GraphAddFunction(graph.get(), Text(name), body.get(), inputs.data(), std::ssize(inputs),
+                        outputs.data(), std::ssize(outputs), targets.data(), std::ssize(targets),
+                        out...);
+  })).cast<std::string>());
+}
+
+// An edge of the GraphDef is a node's name and a position, which is -1 for the node itself.
+py::object Import(const Graph& graph, std::string_view graph_def, const py::tuple& scope,
+                  const py::dict& input_map, const py::list& wanted) {
+  const Owned<TF_ImportGraphDefOptions, TF_DeleteImportGraphDefOptions> owned(
+      Allocated(TF_NewImportGraphDefOptions()));
+  TF_ImportGraphDefOptions* options = owned.get();
+  HR_ImportGraphDefOptionsSetScope(options, NodeScope(graph, scope).get());
+  const auto name_of = [](py::handle edge) { return Text(edge[py::int_(0)].ptr()); };
+  const auto index_of = [](py::handle edge) { return edge[py::int_(1)].cast<int>(); };
+  for (const auto [edge, value] : input_map) {
+    const TF_Output replacement =
+        index_of(edge) < 0 ? TF_Output{graph.Operation(value), -1} : graph.Output(value);
+    TF_ImportGraphDefOptionsAddInputMapping(options, name_of(edge), index_of(edge), replacement);
+  }
+  for (const py::handle edge : wanted) {
+    if (index_of(edge) < 0) {
+      TF_ImportGraphDefOptionsAddReturnOperation(options, name_of(edge));
+    } else {
+      TF_ImportGraphDefOptionsAddReturnOutput(options, name_of(edge), index_of(edge));
+    }
+  }
+  const Status status;
+  const TF_Buffer buffer{graph_def.data(), graph_def.size(), nullptr};
+  const Owned<TF_ImportGraphDefResults, TF_DeleteImportGraphDefResults> results(
+      TF_GraphImportGraphDefWithResults(graph.get(), &buffer, options, status.get()));
+  status.Check();
+  int count = 0;
+  TF_Output* outputs = nullptr;
+  TF_Operation** operations = nullptr;
+  TF_ImportGraphDefResultsReturnOutputs(results.get(), &count, &outputs);
+  TF_ImportGraphDefResultsReturnOperations(results.get(), &count, &operations);
+  py::list elements;
+  for (const py::handle edge : wanted) {
+    elements.append(index_of(edge) < 0 ? ToPython(*operations++) : ToPython(*outputs++));
+  }
+  return elements;
+}
+
 }  // namespace
 
 TF_Operation* Graph::Operation(py::handle index) const {
@@ -254,6 +316,10 @@ void BindGraph(py::module_& module) {
       .def("num_nodes", NumNodes)
       .def("find", Find)
       .def("graph_def", GraphDef)
+      .def("import_graph_def", Import)
+      .def("add_function", AddFunction)
+      .def("context_defs", ContextDefs)
+      .def("set_loop_options", SetLoopOptions)
       .def("versions", Versions)
       .def("op_def", OpDef)
       .def("describe", Describe)

@@ -12,7 +12,7 @@ using namespace headrace;
 namespace {
 
 static_assert(static_cast<int>(AttrKind::kString) == TF_ATTR_STRING &&
-              static_cast<int>(AttrKind::kTensor) == TF_ATTR_TENSOR);
+              static_cast<int>(AttrKind::kFunction) == TF_ATTR_FUNC);
 
 void WithAttr(TF_Operation* oper, const char* name, TF_Status* status,
               FunctionRef<void(const AttrValue&)> read) {

@@ -202,6 +202,11 @@ void TF_SetAttrTensorList(TF_OperationDescription* desc, const char* name, TF_Te
   SetAttrList(desc, name, num_values, [&](int i) { return ToTensor(values[i]).Clone(); }, status);
 }
 
+void TF_SetAttrFuncName(TF_OperationDescription* desc, const char* name, const char* value,
+                        size_t length) {
+  SetAttr(desc, name, [&] { return NamedFunction{.name = std::string(value, length)}; });
+}
+
 void TF_SetAttrTensorShapeProto(TF_OperationDescription* desc, const char* name, const void* proto,
                                 size_t length, TF_Status* status) {
   SetAttr(desc, name, [&] { return DecodeShape(ToBytes(proto, length)); }, status);

@@ -58,7 +58,12 @@ HR_ControlContext* HR_OperationControlContext(TF_Operation* oper) {
   return Guard(nullptr, [&] {
     const Node* node = ToNode(oper);
     const auto lock = node->graph().Lock();
-    return ToHandle(node->context());
+    ControlContext* context = node->context();
+    for (const CondContext* branch = CondContext::Of(node);
+         branch != nullptr && branch->is_imported(); branch = dynamic_cast<CondContext*>(context)) {
+      context = branch->outer();
+    }
+    return ToHandle(context);
   });
 }
 

@@ -3,6 +3,9 @@
 #include <utility>
 
 #include "c_api/frontend_scope.h"
+#include "graph/context_proto.h"
+#include "graph/function.h"
+#include "graph/while_loop.h"
 
 namespace headrace {
 
@@ -62,6 +65,39 @@ void HR_GraphUniqueName(TF_Graph* graph, const char* name, bool mark_as_used, TF
   Guard(status, [&] {
     const auto lock = graph->graph->Lock();
     FillBuffer(result, graph->graph->UniqueName(name, mark_as_used));
+  });
+}
+
+void HR_GraphAddFunction(TF_Graph* graph, const char* name, TF_Graph* body,
+                         const TF_Output* arguments, int num_arguments, const TF_Output* results,
+                         int num_results, TF_Operation* const* effects, int num_effects,
+                         TF_Buffer* full_name, TF_Status* status) {
+  Guard(status, [&] {
+    std::vector<Node*> nodes;
+    for (const TF_Operation* effect : ToSpan(effects, num_effects)) nodes.push_back(ToNode(effect));
+    auto lock = body->graph->Lock();
+    const auto function = MakeFunction(name, *body->graph, ToOutputs(arguments, num_arguments),
+                                       ToOutputs(results, num_results), nodes);
+    lock.unlock();
+    lock = graph->graph->Lock();
+    graph->graph->library().Add(function);
+    FillBuffer(full_name, function->name);
+  });
+}
+
+void HR_GraphToContextDefs(TF_Graph* graph, TF_Buffer* proto, TF_Status* status) {
+  Guard(status, [&] {
+    const auto lock = graph->graph->Lock();
+    FillBuffer(proto, EncodeContextDefs(*graph->graph));
+  });
+}
+
+void HR_OperationSetLoopOptions(TF_Operation* oper, bool back_prop, bool swap_memory,
+                                TF_Status* status) {
+  WithNode(oper, status, [&](Node& node) {
+    if (WhileContext* loop = WhileContext::Of(&node)) {
+      loop->set_options({loop->options().parallel_iterations, back_prop, swap_memory});
+    }
   });
 }
 

@@ -10,7 +10,7 @@ using namespace headrace;
 
 namespace {
 
-static_assert(static_cast<int>(AttrKind::kTensor) == TF_ATTR_TENSOR, "the two enums are in step");
+static_assert(static_cast<int>(AttrKind::kFunction) == TF_ATTR_FUNC, "the two enums are in step");
 
 const OpDef& ToOpDef(const HR_OpDef* op) { return *reinterpret_cast<const OpDef*>(op); }
 

@@ -3,6 +3,7 @@
 
 #include "c_api/handles.h"
 #include "graph/graph_def.h"
+#include "graph/op_def_proto.h"
 #include "graph/op_registry.h"
 
 using namespace headrace;

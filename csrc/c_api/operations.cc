@@ -1,6 +1,6 @@
 // An operation's names and edges.
 #include "c_api/handles.h"
-#include "graph/graph_def.h"
+#include "graph/node_def.h"
 
 using namespace headrace;
 
@@ -30,7 +30,7 @@ const char* TF_OperationDevice(TF_Operation* oper) {
 }
 
 void TF_OperationToNodeDef(TF_Operation* oper, TF_Buffer* node_def, TF_Status* status) {
-  WithNode(oper, status, [&](Node& node) { FillBuffer(node_def, EncodeNodeDef(node)); });
+  WithNode(oper, status, [&](Node& node) { FillBuffer(node_def, EncodeNodeDef(ToNodeDef(node))); });
 }
 
 int TF_OperationNumInputs(TF_Operation* oper) {

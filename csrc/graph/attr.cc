@@ -18,8 +18,8 @@ int32_t BitsOf(float value) { return std::bit_cast<int32_t>(value); }
 }  // namespace
 
 std::string_view AttrKindName(AttrKind kind) {
-  constexpr std::array<std::string_view, 7> kNames = {"string", "int",   "float", "bool",
-                                                      "type",   "shape", "tensor"};
+  constexpr std::array<std::string_view, 9> kNames = {
+      "string", "int", "float", "bool", "type", "shape", "tensor", "placeholder", "func"};
   return kNames.at(static_cast<size_t>(kind));
 }
 
@@ -55,6 +55,8 @@ AttrValue::AttrValue(Shape value)
     : kind_(AttrKind::kShape), object_(std::make_shared<Shape>(std::move(value))) {}
 AttrValue::AttrValue(Tensor value)
     : kind_(AttrKind::kTensor), object_(std::make_shared<Tensor>(std::move(value))) {}
+AttrValue::AttrValue(NamedFunction value)
+    : kind_(AttrKind::kFunction), object_(std::make_shared<NamedFunction>(std::move(value))) {}
 
 AttrValue::AttrValue(std::vector<std::string> values)
     : AttrValue(AttrKind::kString, std::move(values)) {}
@@ -65,6 +67,14 @@ AttrValue::AttrValue(std::vector<DType> values) : AttrValue(AttrKind::kType, std
 AttrValue::AttrValue(std::vector<Shape> values) : AttrValue(AttrKind::kShape, std::move(values)) {}
 AttrValue::AttrValue(std::vector<Tensor> values)
     : AttrValue(AttrKind::kTensor, std::move(values)) {}
+AttrValue::AttrValue(std::vector<NamedFunction> values)
+    : AttrValue(AttrKind::kFunction, std::move(values)) {}
+
+AttrValue AttrValue::Placeholder(std::string name) {
+  AttrValue value(std::move(name));
+  value.kind_ = AttrKind::kPlaceholder;
+  return value;
+}
 
 const std::string& AttrValue::AsString() const {
   Expect(AttrKind::kString, false);
@@ -101,6 +111,16 @@ const Tensor& AttrValue::AsTensor() const {
   return *static_cast<const Tensor*>(object_.get());
 }
 
+const std::string& AttrValue::AsPlaceholder() const {
+  Expect(AttrKind::kPlaceholder, false);
+  return *static_cast<const std::string*>(object_.get());
+}
+
+const NamedFunction& AttrValue::AsFunction() const {
+  Expect(AttrKind::kFunction, false);
+  return *static_cast<const NamedFunction*>(object_.get());
+}
+
 const std::vector<std::string>& AttrValue::AsStrings() const {
   return List<std::string>(AttrKind::kString);
 }
@@ -110,6 +130,9 @@ const std::vector<bool>& AttrValue::AsBools() const { return List<bool>(AttrKind
 const std::vector<DType>& AttrValue::AsTypes() const { return List<DType>(AttrKind::kType); }
 const std::vector<Shape>& AttrValue::AsShapes() const { return List<Shape>(AttrKind::kShape); }
 const std::vector<Tensor>& AttrValue::AsTensors() const { return List<Tensor>(AttrKind::kTensor); }
+const std::vector<NamedFunction>& AttrValue::AsFunctions() const {
+  return List<NamedFunction>(AttrKind::kFunction);
+}
 
 bool AttrValue::operator==(const AttrValue& other) const {
   if (is_list_ != other.is_list_ || list_size_ != other.list_size_) return false;
@@ -129,6 +152,9 @@ bool AttrValue::operator==(const AttrValue& other) const {
     case AttrKind::kTensor:
       return is_list_ ? std::ranges::equal(AsTensors(), other.AsTensors(), &Tensor::IsIdenticalTo)
                       : AsTensor().IsIdenticalTo(other.AsTensor());
+    case AttrKind::kPlaceholder: return AsPlaceholder() == other.AsPlaceholder();
+    case AttrKind::kFunction:
+      return is_list_ ? AsFunctions() == other.AsFunctions() : AsFunction() == other.AsFunction();
   }
   return false;
 }

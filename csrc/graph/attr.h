@@ -14,9 +14,22 @@
 
 namespace headrace {
 
-enum class AttrKind : uint8_t { kString, kInt, kFloat, kBool, kType, kShape, kTensor };
+struct FunctionDef;
+struct NamedFunction;
 
-// "string", "int", "float", "bool", "type", "shape" or "tensor".
+enum class AttrKind : uint8_t {
+  kString,
+  kInt,
+  kFloat,
+  kBool,
+  kType,
+  kShape,
+  kTensor,
+  kPlaceholder,  // in a function's body, stands for one of the function's own attributes
+  kFunction,
+};
+
+// "string", "int", "float", "bool", "type", "shape", "tensor", "placeholder" or "func".
 std::string_view AttrKindName(AttrKind kind);
 
 // An immutable value or list of values. An accessor for the wrong kind throws InvalidArgument.
@@ -32,6 +45,7 @@ class AttrValue {
   AttrValue(DType value);
   AttrValue(Shape value);
   AttrValue(Tensor value);
+  AttrValue(NamedFunction value);
   AttrValue(std::vector<std::string> values);
   AttrValue(std::vector<int64_t> values);
   AttrValue(std::vector<float> values);
@@ -39,6 +53,8 @@ class AttrValue {
   AttrValue(std::vector<DType> values);
   AttrValue(std::vector<Shape> values);
   AttrValue(std::vector<Tensor> values);
+  AttrValue(std::vector<NamedFunction> values);
+  static AttrValue Placeholder(std::string name);
 
   AttrKind kind() const { return kind_; }
   bool is_list() const { return is_list_; }
@@ -51,6 +67,8 @@ class AttrValue {
   DType AsType() const;
   const Shape& AsShape() const;
   const Tensor& AsTensor() const;
+  const std::string& AsPlaceholder() const;
+  const NamedFunction& AsFunction() const;
   const std::vector<std::string>& AsStrings() const;
   const std::vector<int64_t>& AsInts() const;
   const std::vector<float>& AsFloats() const;
@@ -58,6 +76,7 @@ class AttrValue {
   const std::vector<DType>& AsTypes() const;
   const std::vector<Shape>& AsShapes() const;
   const std::vector<Tensor>& AsTensors() const;
+  const std::vector<NamedFunction>& AsFunctions() const;
 
   bool operator==(const AttrValue& other) const;
 
@@ -96,6 +115,18 @@ class Attrs {
 
  private:
   std::vector<Entry> entries_;
+};
+
+// The value of a `func` attribute: see graph/function.h.
+struct NamedFunction {
+  std::string name;
+  Attrs attrs;
+  // Filled in from the graph's library when a node is added, so a kernel needs nothing else.
+  std::shared_ptr<const FunctionDef> definition;
+
+  bool operator==(const NamedFunction& other) const {
+    return name == other.name && attrs == other.attrs;
+  }
 };
 
 }  // namespace headrace

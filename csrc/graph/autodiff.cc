@@ -145,6 +145,7 @@ class Backpropagation {
   void JoinLoop(WhileContext* loop) {
     if (loop == nullptr) return;
     if (!loops_.contains(loop)) {
+      loop->Complete(builder_);
       loops_.emplace(loop, LoopStep{{builder_, loop, GradientOf(LoopOf(loop->outer()))}});
     }
     ++loops_.at(loop).unvisited_exits;
@@ -260,9 +261,9 @@ class Backpropagation {
     const GradientValue last =
         sum.empty() || stops ? GradientValue{gradient.FinalZeros(variable), {}, {}} : sum[0];
     if (!loop.options().back_prop) return;
-    if (loop.forward() != nullptr) {
+    if (loop.IsGradient()) {
       throw FailedPrecondition("Cannot take a second derivative through the while loop '",
-                               loop.forward()->frame_name(), "'");
+                               (loop.forward() != nullptr ? *loop.forward() : loop).frame_name(), "'");
     }
     const Output entered = gradient.Enter(variable, last);
     if (!is_on_path) return;

@@ -32,6 +32,14 @@ const CondContext* CondContext::Of(const Node* node) {
   return dynamic_cast<const CondContext*>(node->context());
 }
 
+void CondContext::OfferPivot(Node* node) {
+  if (IsFormOf(pivot_, "Switch") && node->num_outputs() > 0) pivot_ = node;
+}
+
+void CondContext::Restore(Node* fork) {
+  admitted_.emplace(fork->inputs()[0], fork->output(branch_ ? 1 : 0));
+}
+
 void CondContext::Capture(Graph& graph, NodeSpec& spec) {
   const std::string prefix = spec.name + "/";
   for (Output& input : spec.inputs) input = Admit(graph, input, prefix);

@@ -56,8 +56,20 @@ class CondContext final : public NestedContext {
 
   CondContext(NestedContext* outer, Output predicate, Node* pivot, bool branch)
       : NestedContext(outer), predicate_(predicate), pivot_(pivot), branch_(branch) {}
+  // A branch that was imported, one of whose Switch nodes is `fork`.
+  CondContext(NestedContext* outer, Node* fork, bool branch)
+      : CondContext(outer, fork->inputs()[1], fork, branch) {
+    is_imported_ = true;
+  }
+
+  // An imported branch is told of its nodes, and takes the first that is no Switch for its pivot.
+  void OfferPivot(Node* node);
+  // And of each Switch that admits a value.
+  void Restore(Node* fork);
+  bool is_imported() const { return is_imported_; }
 
   Output predicate() const { return predicate_; }
+  Node* pivot() const { return pivot_; }
   bool branch() const { return branch_; }
 
   void Capture(Graph& graph, NodeSpec& spec) override;
@@ -67,6 +79,7 @@ class CondContext final : public NestedContext {
   Output predicate_;
   Node* pivot_;
   bool branch_;
+  bool is_imported_ = false;
   std::unordered_map<Output, Output, OutputHash> admitted_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "graph/function.h"
 #include "graph/op_registry.h"
 
 namespace headrace {
@@ -73,6 +74,10 @@ std::vector<std::string> Node::colocated_with() const {
   return names;
 }
 
+Graph::Graph() : library_(std::make_unique<FunctionLibrary>()) {}
+
+Graph::~Graph() = default;
+
 void Graph::CheckOwned(const Node* node) const {
   if (node == nullptr) throw InvalidArgument("An operation is missing");
   if (node->graph_ != this)
@@ -109,6 +114,7 @@ Node* Graph::AddNode(NodeSpec spec) {
   if (FindNode(spec.name) != nullptr) {
     throw InvalidArgument("Duplicate node name in graph: '", spec.name, "'");
   }
+  library_->Adopt(spec.attrs);
   auto info = MakeNodeInfo(op, std::move(spec.name), std::move(spec.attrs), TypesOf(spec.inputs),
                            std::move(spec.origin));
   std::vector<ValueFacts> outputs = InferOutputs(*info, given);
@@ -135,22 +141,64 @@ Node* Graph::AddNode(NodeSpec spec) {
     input->control_outputs_.push_back(&node);
   }
   nodes_by_name_.emplace(node.name(), &node);
-  name_counts_.try_emplace(ToLower(node.name()), 1);
+  if (std::string key = ToLower(node.name()); !name_counts_.contains(key)) {
+    SetNameCount(std::move(key), 1);
+  }
   return &node;
+}
+
+void Graph::SetNameCount(std::string key, int count) {
+  const auto entry = name_counts_.try_emplace(std::move(key), 0).first;
+  if (earlier_counts_ != nullptr) earlier_counts_->emplace_back(*entry);
+  entry->second = count;
+}
+
+void Graph::AddAllOrNothing(FunctionRef<void()> add) {
+  const int first_node = num_nodes();
+  const size_t first_context = contexts_.size();
+  FunctionLibrary functions = *library_;
+  std::vector<std::pair<std::string, int>> counts;
+  earlier_counts_ = &counts;
+  try {
+    add();
+    earlier_counts_ = nullptr;
+  } catch (...) {
+    earlier_counts_ = nullptr;
+    RemoveNodesFrom(first_node);
+    contexts_.resize(first_context);
+    *library_ = std::move(functions);
+    for (; !counts.empty(); counts.pop_back()) {
+      const auto& [key, count] = counts.back();
+      name_counts_[key] = count;
+      if (count == 0) name_counts_.erase(key);
+    }
+    throw;
+  }
+}
+
+void Graph::RemoveNodesFrom(int first) {
+  const auto is_removed = [first](const Node* node) { return node->id_ >= first; };
+  for (int id = 0; id < first; ++id) {
+    std::erase_if(nodes_[id].control_outputs_, is_removed);
+    for (std::vector<Use>& uses : nodes_[id].consumers_) {
+      std::erase_if(uses, [&](Use use) { return is_removed(use.node); });
+    }
+  }
+  for (; num_nodes() > first; nodes_.pop_back()) nodes_by_name_.erase(nodes_.back().name());
 }
 
 std::string Graph::UniqueName(std::string_view name, bool mark_as_used) {
   const std::string key = ToLower(name);
   const auto taken = name_counts_.find(key);
   if (taken == name_counts_.end()) {
-    if (mark_as_used) name_counts_.emplace(key, 1);
+    if (mark_as_used) SetNameCount(key, 1);
     return std::string(name);
   }
   int suffix = taken->second;
   while (name_counts_.contains(StrCat(key, '_', suffix))) ++suffix;
   if (mark_as_used) {
-    taken->second = suffix + 1;
-    name_counts_.emplace(StrCat(key, '_', suffix), 1);
+    SetNameCount(key, suffix + 1);
+    SetNameCount(StrCat(key, '_', suffix), 1);
   }
   return StrCat(name, '_', suffix);
 }
@@ -179,6 +227,7 @@ void Graph::SetAttr(Node* node, std::string_view name, AttrValue value) {
   CheckOwned(node);
   Attrs attrs = node->attrs();
   attrs.Set(name, std::move(value));
+  library_->Adopt(attrs);
   auto info = MakeNodeInfo(node->op(), node->name(), std::move(attrs), TypesOf(node->inputs_),
                            node->info_->origin);
   if (info->output_types != node->info_->output_types) {

@@ -9,12 +9,15 @@
 #include <string_view>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
+#include "base/function_ref.h"
 #include "graph/shape_context.h"
 
 namespace headrace {
 
+class FunctionLibrary;
 class Graph;
 class Node;
 struct NodeSpec;
@@ -112,11 +115,12 @@ class Node {
   bool may_be_constant_ = false;
 };
 
-// Nodes are never removed, and their addresses are stable. A graph does no locking of its own:
-// whoever shares one between threads holds Lock() while reading or changing it.
+// Nodes are never removed once others may have seen them, and their addresses are stable. A graph
+// does no locking of its own: whoever shares one between threads holds Lock() while using it.
 class Graph {
  public:
-  Graph() = default;
+  Graph();
+  ~Graph();
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
 
@@ -130,12 +134,18 @@ class Graph {
   // draw on the same names.
   std::string UniqueName(std::string_view name, bool mark_as_used = true);
   ControlContext* AddContext(std::unique_ptr<ControlContext> context);
+  // Calls `add`, which may add nodes, names, functions and contexts but changes no earlier one.
+  // If it throws, they are all taken back.
+  void AddAllOrNothing(FunctionRef<void()> add);
   // Whether this is the first call with `key`. Some gradients add nodes once for each graph.
   bool IsFirstUse(std::string key) { return used_keys_.insert(std::move(key)).second; }
 
   int num_nodes() const { return static_cast<int>(nodes_.size()); }
   Node* node(int id) { return &nodes_.at(id); }
   Node* FindNode(std::string_view name) const;
+  // In the order in which they were added, so each comes after the one around it.
+  const std::vector<std::unique_ptr<ControlContext>>& contexts() const { return contexts_; }
+  FunctionLibrary& library() const { return *library_; }
 
   // Changes to a node. A run that was prepared before one does not see it.
   void RefineShape(Output output, const Shape& shape);
@@ -154,13 +164,18 @@ class Graph {
   void CheckOwned(const Node* node) const;
   void CheckOwned(Output output) const;
   std::vector<ValueFacts> InferOutputs(const NodeInfo& info, const std::vector<Output>& inputs);
+  void SetNameCount(std::string key, int count);
+  void RemoveNodesFrom(int first);
 
   mutable std::recursive_mutex mutex_;
   std::deque<Node> nodes_;
   std::unordered_map<std::string, Node*> nodes_by_name_;
   std::unordered_map<std::string, int> name_counts_;
+  // During AddAllOrNothing: each name whose count has changed, and the count before.
+  std::vector<std::pair<std::string, int>>* earlier_counts_ = nullptr;
   std::unordered_set<std::string> used_keys_;
   std::vector<std::unique_ptr<ControlContext>> contexts_;
+  std::unique_ptr<FunctionLibrary> library_;
 };
 
 // Computes one stateless node from constant inputs, or throws. The graph has no kernels of its

@@ -1,25 +1,31 @@
-// Graphs, nodes and op signatures as serialized GraphDefs, NodeDefs and OpDefs.
+// Graphs as serialized GraphDefs.
 #pragma once
 
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "graph/graph.h"
+#include "graph/function.h"
 
 namespace headrace {
 
-// `inputs` are spelled "node", "node:1" and, last, "^node".
-std::string EncodeNodeDef(const NodeInfo& node, std::span<const std::string> inputs,
-                          std::string_view device);
-std::string EncodeNodeDef(const Node& node);
+// The GraphDef version of TensorFlow 1.15, whose ops these are.
+inline constexpr int kProducerVersion = 134;
+
+struct GraphDef {
+  std::vector<NodeDef> nodes;
+  FunctionLibrary library;
+  int producer = 0;
+};
+
+// Throws InvalidArgument for damaged input.
+GraphDef DecodeGraphDef(std::string_view bytes, DecodeBudget& budget);
 
 // Of nodes that are serialized already. Throws InvalidArgument beyond the format's limit of 2 GB.
-std::string EncodeGraphDef(std::span<const std::string> node_defs);
+std::string EncodeGraphDef(std::span<const std::string> node_defs,
+                           const FunctionLibrary& library = {});
 std::string EncodeGraphDef(Graph& graph);
 std::string EncodeVersionDef();
-
-std::string EncodeOpDef(const OpDef& op);
-std::string EncodeOpList(std::span<const OpDef* const> ops);
 
 }  // namespace headrace

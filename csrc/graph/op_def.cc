@@ -58,7 +58,7 @@ DType ParseType(Text text) {
 }
 
 AttrKind ParseKind(Text text) {
-  for (int i = 0; i <= static_cast<int>(AttrKind::kTensor); ++i) {
+  for (int i = 0; i <= static_cast<int>(AttrKind::kFunction); ++i) {
     if (AttrKindName(static_cast<AttrKind>(i)) == text) return static_cast<AttrKind>(i);
   }
   throw Internal("An op's signature has '", text, "' where a kind of attribute belongs");

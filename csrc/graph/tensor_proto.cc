@@ -102,25 +102,29 @@ Error WrongCount(const TensorType& type) {
 }
 
 // A list may stop early: its last element then repeats, and an empty one stands for zeros.
-Tensor DecodeNumbers(const TensorType& type, std::string_view message, std::string_view content) {
+Tensor DecodeNumbers(const TensorType& type, std::string_view message, std::string_view content,
+ DecodeBudget& budget) {
   if (!content.empty() && content.size() != type.bytes()) throw WrongCount(type);
   const std::string listed = content.empty() ? ListedBytes(message, type.dtype) : "";
   const std::string_view given = content.empty() ? listed : content;
   const size_t size = SizeOf(type.dtype);
   const size_t total = type.bytes();
   if (given.size() > total || given.size() % size != 0) throw WrongCount(type);
+  budget.Spend(total - given.size(), 1);
 
   Tensor tensor(type);
   char* bytes = tensor.data<char>();
   given.copy(bytes, given.size());
-  for (size_t i = given.size(); i < total; ++i) bytes[i] = given.empty() ? '\0' : bytes[i - size];
+  if (given.empty()) std::fill_n(bytes, total, '\0');
+  for (size_t i = given.size(); i < total && !given.empty(); ++i) bytes[i] = bytes[i - size];
   if (type.dtype == DType::kBool) {
     std::transform(bytes, bytes + total, bytes, [](char byte) { return byte != 0; });
   }
   return tensor;
 }
 
-Tensor DecodeStrings(const TensorType& type, std::string_view message, std::string_view content) {
+Tensor DecodeStrings(const TensorType& type, std::string_view message, std::string_view content,
+ DecodeBudget& budget) {
   const int64_t count = type.shape.num_elements();
   std::vector<std::string_view> given;
   if (content.empty()) {
@@ -133,6 +137,7 @@ Tensor DecodeStrings(const TensorType& type, std::string_view message, std::stri
     for (const uint64_t length : lengths) given.push_back(ConsumeBytes(content, length));
   }
   if (std::ssize(given) > count || !content.empty()) throw WrongCount(type);
+  budget.Spend(count - given.size(), sizeof(std::string) + (given.empty() ? 0 : given.back().size()));
 
   Tensor tensor(type);
   for (int64_t i = 0; i < count && !given.empty(); ++i) {
@@ -142,6 +147,13 @@ Tensor DecodeStrings(const TensorType& type, std::string_view message, std::stri
 }
 
 }  // namespace
+
+void DecodeBudget::Spend(uint64_t count, uint64_t size) {
+  if (count > bytes_left / size) {
+    throw InvalidArgument("The message stands for too much: it may fill in at most ", kDefault >> 30, " GB that it does not spell out");
+  }
+  bytes_left -= count * size;
+}
 
 std::string EncodeShape(const Shape& shape) {
   WireWriter writer;
@@ -198,6 +210,11 @@ std::string EncodeTensorContent(const Tensor& tensor) {
 }
 
 Tensor DecodeTensor(std::string_view bytes) {
+  DecodeBudget budget;
+  return DecodeTensor(bytes, budget);
+}
+
+Tensor DecodeTensor(std::string_view bytes, DecodeBudget& budget) {
   int64_t dtype = 0;
   Shape shape;
   std::string_view content;
@@ -208,8 +225,8 @@ Tensor DecodeTensor(std::string_view bytes) {
   }
   const TensorType type{DTypeFromEnum(dtype), std::move(shape)};
   if (!type.shape.is_known()) throw InvalidArgument("Shape ", type.shape, " is not fully defined");
-  return FieldOf(type.dtype).number == kStringVal ? DecodeStrings(type, bytes, content)
-                                                  : DecodeNumbers(type, bytes, content);
+  return FieldOf(type.dtype).number == kStringVal ? DecodeStrings(type, bytes, content, budget)
+                                                  : DecodeNumbers(type, bytes, content, budget);
 }
 
 }  // namespace headrace

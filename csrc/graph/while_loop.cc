@@ -47,6 +47,41 @@ WhileContext::WhileContext(const Builder& b, NestedContext* outer, std::string_v
       origin_(b.scope().origin),
       options_(options) {}
 
+WhileContext::WhileContext(NestedContext* outer, std::string frame_name, LoopOptions options)
+    : NestedContext(outer, this),
+      frame_name_(std::move(frame_name)),
+      options_(options),
+      is_imported_(true) {}
+
+void WhileContext::Restore(LoopParts parts) {
+  variables_ = std::move(parts.variables);
+  condition_ = parts.condition;
+  pops_ = parts.pops;
+  for (Node* enter : parts.constants) admitted_.emplace(enter->inputs()[0], enter->output(0));
+  for (const LoopVariable& variable : variables_) {
+    if (variable.fork == nullptr) continue;
+    for (const Use& use : variable.fork->consumers(1)) {
+      const bool waits = !use.node->control_inputs().empty();
+      if (pivot_ == nullptr && IsFormOf(use.node, "Identity") && !waits) pivot_ = use.node;
+    }
+  }
+}
+
+void WhileContext::Complete(const Builder& b) {
+  if (!is_imported_) return;
+  if (!condition_ || variables_.empty()) {
+    throw InvalidArgument("The loop '", frame_name_, "' lacks a condition or a variable");
+  }
+  const Builder border = Inside(b).OnBorderOf(this);
+  for (LoopVariable& variable : variables_) {
+    if (variable.fork == nullptr) {
+      variable.fork = AddSwitch(border, variable.in_condition(), condition_)[0].node;
+    }
+    if (variable.exit == nullptr) Exit(b, variable);
+  }
+  if (pivot_ == nullptr) pivot_ = border.AddNode("Identity", {variables_[0].in_body()});
+}
+
 const LoopVariable* WhileContext::VariableOf(const Node* node) const {
   const auto found = std::ranges::find_if(variables_, [node](const LoopVariable& variable) {
     return node == variable.merge || node == variable.fork || node == variable.exit;

@@ -34,6 +34,14 @@ struct LoopVariable {
   Output in_body() const { return fork->output(1); }
 };
 
+// What an imported loop consists of.
+struct LoopParts {
+  std::deque<LoopVariable> variables;
+  std::vector<Node*> constants;  // the Enter of each
+  Output condition;
+  bool pops = false;  // reads a stack, as only a gradient's loop does
+};
+
 // The condition and the body of a loop. An Enter belongs to it, and an Exit to the context around
 // it. Whatever its nodes read from outside comes in once, through a constant Enter.
 //
@@ -46,14 +54,26 @@ class WhileContext : public NestedContext {
   static WhileContext* Of(const Node* node) { return LoopOf(node->context()); }
 
   WhileContext(const Builder& b, NestedContext* outer, std::string_view name, LoopOptions options);
+  // A loop that was imported, which Restore then tells of its nodes.
+  WhileContext(NestedContext* outer, std::string frame_name, LoopOptions options);
+
+  void Restore(LoopParts parts);
+  // Adds the nodes that were pruned from an imported loop, and that its gradient needs.
+  void Complete(const Builder& b);
 
   const std::string& frame_name() const { return frame_name_; }
   const LoopOptions& options() const { return options_; }
+  void set_options(LoopOptions options) { options_ = options; }
+  // The LoopCond, and a node of the body. Either is null until it has been added.
+  Output condition() const { return condition_; }
+  Node* pivot() const { return pivot_; }
   const std::deque<LoopVariable>& variables() const { return variables_; }
   // The variable whose Merge, Switch or Exit the node is, or null.
   const LoopVariable* VariableOf(const Node* node) const;
   // The loop that this one computes the gradient of, or null.
   virtual const WhileContext* forward() const { return nullptr; }
+  // Whether there is such a loop. One that was imported cannot tell which it is.
+  bool IsGradient() const { return forward() != nullptr || pops_; }
 
   // A loop is built in three steps, between which its condition and its body are added. The first
   // is repeated for each variable, whose shape must fit `invariant` in every iteration. They return
@@ -92,6 +112,8 @@ class WhileContext : public NestedContext {
   std::string device_;
   std::string origin_;
   LoopOptions options_;
+  bool is_imported_ = false;
+  bool pops_ = false;
   std::deque<LoopVariable> variables_;
   Output condition_;
   // A node that runs just when the part under construction does, the condition or the body. Nodes

@@ -79,7 +79,8 @@ std::string EncodePartition(const RunReport::Partition& partition) {
   std::vector<std::string> nodes;
   nodes.reserve(partition.nodes.size());
   for (const RunReport::PartitionNode& node : partition.nodes) {
-    nodes.push_back(EncodeNodeDef(*node.info, node.inputs, partition.device));
+    const NodeInfo& info = *node.info;
+    nodes.push_back(EncodeNodeDef({info.name, info.op->name(), node.inputs, info.attrs, partition.device}));
   }
   return EncodeGraphDef(nodes);
 }

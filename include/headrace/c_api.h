@@ -236,6 +236,9 @@ void TF_SetAttrTensor(TF_OperationDescription* desc, const char* name, TF_Tensor
                       TF_Status* status);
 void TF_SetAttrTensorList(TF_OperationDescription* desc, const char* name, TF_Tensor* const* values,
                           int num_values, TF_Status* status);
+/* A function of the graph's library, by name. */
+void TF_SetAttrFuncName(TF_OperationDescription* desc, const char* name, const char* value,
+                        size_t length);
 /* From TensorShapeProtos. */
 void TF_SetAttrTensorShapeProto(TF_OperationDescription* desc, const char* name, const void* proto,
                                 size_t length, TF_Status* status);
@@ -255,6 +258,68 @@ void TF_AddGradients(TF_Graph* graph, TF_Output* y, int ny, TF_Output* x, int nx
 void TF_AddGradientsWithPrefix(TF_Graph* graph, const char* prefix, TF_Output* y, int ny,
                                TF_Output* x, int nx, TF_Output* dx, TF_Status* status,
                                TF_Output* dy);
+
+/* ---- Importing a graph ----------------------------------------------------------------------- */
+
+/* In these, a `name` is that of a node in the GraphDef, and an index of -1 means its control edge.
+ */
+typedef struct TF_ImportGraphDefOptions TF_ImportGraphDefOptions;
+
+TF_ImportGraphDefOptions* TF_NewImportGraphDefOptions(void);
+void TF_DeleteImportGraphDefOptions(TF_ImportGraphDefOptions* options);
+/* The imported operations are named "prefix/name". No operation may be named under it already. */
+void TF_ImportGraphDefOptionsSetPrefix(TF_ImportGraphDefOptions* options, const char* prefix);
+/* For the nodes that name no device. */
+void TF_ImportGraphDefOptionsSetDefaultDevice(TF_ImportGraphDefOptions* options,
+                                              const char* device);
+/* A name, or the prefix, that is taken gets a suffix in place of causing a failure. */
+void TF_ImportGraphDefOptionsSetUniquifyNames(TF_ImportGraphDefOptions* options,
+                                              unsigned char uniquify);
+void TF_ImportGraphDefOptionsSetUniquifyPrefix(TF_ImportGraphDefOptions* options,
+                                               unsigned char uniquify);
+/* The imported operations read, or wait for, `replacement` in place of what is named. */
+void TF_ImportGraphDefOptionsAddInputMapping(TF_ImportGraphDefOptions* options, const char* name,
+                                             int index, TF_Output replacement);
+void TF_ImportGraphDefOptionsRemapControlDependency(TF_ImportGraphDefOptions* options,
+                                                    const char* name, TF_Operation* replacement);
+/* Every imported operation will run only after `oper` has. */
+void TF_ImportGraphDefOptionsAddControlDependency(TF_ImportGraphDefOptions* options,
+                                                  TF_Operation* oper);
+/* What the results will hold, in the order of these calls. A mapped tensor gives its replacement.
+ */
+void TF_ImportGraphDefOptionsAddReturnOutput(TF_ImportGraphDefOptions* options, const char* name,
+                                             int index);
+int TF_ImportGraphDefOptionsNumReturnOutputs(const TF_ImportGraphDefOptions* options);
+void TF_ImportGraphDefOptionsAddReturnOperation(TF_ImportGraphDefOptions* options,
+                                                const char* name);
+int TF_ImportGraphDefOptionsNumReturnOperations(const TF_ImportGraphDefOptions* options);
+
+/* The arrays that these hand back belong to the results. */
+typedef struct TF_ImportGraphDefResults TF_ImportGraphDefResults;
+
+void TF_DeleteImportGraphDefResults(TF_ImportGraphDefResults* results);
+void TF_ImportGraphDefResultsReturnOutputs(TF_ImportGraphDefResults* results, int* num_outputs,
+                                           TF_Output** outputs);
+void TF_ImportGraphDefResultsReturnOperations(TF_ImportGraphDefResults* results, int* num_opers,
+                                              TF_Operation*** opers);
+/* The input mappings whose tensors the GraphDef does not have. */
+void TF_ImportGraphDefResultsMissingUnusedInputMappings(TF_ImportGraphDefResults* results,
+                                                        int* num_mappings, const char*** names,
+                                                        int** indices);
+
+/* Adds the nodes of a GraphDef to `graph`: all of them, or after a failure none. If ops are
+ * unknown, the status is TF_NOT_FOUND and names them all. The results are yours to delete. */
+TF_ImportGraphDefResults* TF_GraphImportGraphDefWithResults(TF_Graph* graph,
+                                                            const TF_Buffer* graph_def,
+                                                            const TF_ImportGraphDefOptions* options,
+                                                            TF_Status* status);
+/* The same, for options that ask for `num_outputs` outputs and no operations. */
+void TF_GraphImportGraphDefWithReturnOutputs(TF_Graph* graph, const TF_Buffer* graph_def,
+                                             const TF_ImportGraphDefOptions* options,
+                                             TF_Output* outputs, int num_outputs,
+                                             TF_Status* status);
+void TF_GraphImportGraphDef(TF_Graph* graph, const TF_Buffer* graph_def,
+                            const TF_ImportGraphDefOptions* options, TF_Status* status);
 
 /* ---- Inspecting a graph ---------------------------------------------------------------------- */
 

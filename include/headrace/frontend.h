@@ -82,6 +82,23 @@ void HR_AbandonOperation(TF_OperationDescription* desc);
 void HR_GraphUniqueName(TF_Graph* graph, const char* name, bool mark_as_used, TF_Buffer* result,
                         TF_Status* status);
 
+/* ---- Functions and files --------------------------------------------------------------------- */
+
+/* Adds the operations of `body` to the library of `graph`, as a function. `arguments` are
+ * placeholders, and `effects` run in every call. `full_name` receives `name` and a fingerprint. */
+void HR_GraphAddFunction(TF_Graph* graph, const char* name, TF_Graph* body,
+                         const TF_Output* arguments, int num_arguments, const TF_Output* results,
+                         int num_results, TF_Operation* const* effects, int num_effects,
+                         TF_Buffer* full_name, TF_Status* status);
+/* Imports under the scope, but for its device and colocation. Names that are taken get a suffix,
+ * and mapping an input that the GraphDef lacks is a failure. */
+void HR_ImportGraphDefOptionsSetScope(TF_ImportGraphDefOptions* options, const HR_NodeScope* scope);
+/* A CondContextDef, whose nested_contexts are the graph's outermost branches and loops. */
+void HR_GraphToContextDefs(TF_Graph* graph, TF_Buffer* proto, TF_Status* status);
+/* Sets what a GraphDef does not say of the innermost loop that the operation lies in. */
+void HR_OperationSetLoopOptions(TF_Operation* oper, bool back_prop, bool swap_memory,
+                                TF_Status* status);
+
 /* ---- Operations ------------------------------------------------------------------------------ */
 
 /* An operation's index is the number of those that were added to its graph before it. */

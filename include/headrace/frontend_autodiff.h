@@ -18,7 +18,7 @@ HR_ControlContext* HR_AddCondContext(HR_ControlContext* outer, TF_Output predica
 /* The tensor that stands for `value` in `context`. New operations are named under `prefix`. */
 TF_Output HR_ControlContextAdmit(HR_ControlContext* context, TF_Output value, const char* prefix,
                                  TF_Status* status);
-/* NULL outside all control flow. */
+/* NULL outside all control flow. An imported branch does not count: its nodes may be fetched. */
 HR_ControlContext* HR_OperationControlContext(TF_Operation* oper);
 
 /* ---- Loops ----------------------------------------------------------------------------------- */

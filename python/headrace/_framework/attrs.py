@@ -12,11 +12,11 @@ from headrace._framework import arrays
 from headrace._framework.tensor_shape import as_shape
 
 # The values of TF_AttrType, and one more for a serialized AttrValue.
-STRING, INT, FLOAT, BOOL, TYPE, SHAPE, TENSOR = range(7)
+STRING, INT, FLOAT, BOOL, TYPE, SHAPE, TENSOR, PLACEHOLDER, FUNC = range(9)
 PROTO = -1
 
 # A name, a kind and a value. A list holds several values; a shape is a tuple or None; and a tensor
-# is an `arrays.EngineTensor`.
+# is an `arrays.EngineTensor`. Functions are a serialized AttrValue, be they one or several.
 Attr = tuple[str, int, Any]
 
 
@@ -49,6 +49,18 @@ def _bool(value: Any) -> bool:
     return bool(value)
 
 
+def _functions(is_list: bool, value: Any) -> bytes:
+    """Each function is a NameAttrList, its name in the graph's library, or has that as `name`."""
+    message = _protos.AttrValue(list={}) if is_list else _protos.AttrValue()
+    for function in value if is_list else [value]:
+        named = message.list.func.add() if is_list else message.func
+        if hasattr(function, "SerializeToString"):
+            named.MergeFromString(function.SerializeToString())
+        else:
+            named.name = _string(getattr(function, "name", function))
+    return bytes(message.SerializeToString())
+
+
 _CONVERTERS: dict[int, Callable[[Any], Any]] = {
     STRING: _string,
     INT: _int,
@@ -62,12 +74,12 @@ _CONVERTERS: dict[int, Callable[[Any], Any]] = {
 
 def from_python(kind: int, is_list: bool, value: Any) -> Any:
     """Return a user's value in the form that the bindings take."""
-    convert = _CONVERTERS[kind]
-    if not is_list:
-        return convert(value)
-    if not isinstance(value, (list, tuple, range)):
+    if is_list and not isinstance(value, (list, tuple, range)):
         raise TypeError(f"expected a list, got {value!r}")
-    return [convert(item) for item in value]
+    if kind == FUNC:
+        return _functions(is_list, value)
+    convert = _CONVERTERS[kind]
+    return [convert(item) for item in value] if is_list else convert(value)
 
 
 def from_protos(values: Mapping[str, Any]) -> list[Attr]:

@@ -1,0 +1,136 @@
+#include "graph/function.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/hashes.h"
+#include "graph/function_proto.h"
+
+namespace headrace {
+namespace {
+
+bool HoldsFunctions(const AttrValue& value) { return value.kind() == AttrKind::kFunction; }
+
+std::span<const NamedFunction> FunctionsOf(const AttrValue& value) {
+  if (!HoldsFunctions(value)) return {};
+  return value.is_list() ? std::span(value.AsFunctions()) : std::span(&value.AsFunction(), 1);
+}
+
+AttrValue MapFunctions(const AttrValue& value, FunctionRef<void(NamedFunction&)> change) {
+  const std::span<const NamedFunction> given = FunctionsOf(value);
+  if (given.empty()) return value;
+  std::vector<NamedFunction> functions(given.begin(), given.end());
+  std::ranges::for_each(functions, change);
+  return value.is_list() ? AttrValue(std::move(functions)) : AttrValue(std::move(functions[0]));
+}
+
+// "node:output_name:1", as a function's body spells it.
+std::string BodyName(Output tensor) {
+  int index = tensor.index;
+  for (const ArgDef& arg : tensor.node->op().outputs()) {
+    const int count = arg.Count(tensor.node->attrs());
+    if (index < count) return StrCat(tensor.node->name(), ':', arg.name, ':', index);
+    index -= count;
+  }
+  throw Internal("The signature of ", tensor.node->type(), " has no ", tensor.name());
+}
+
+}  // namespace
+
+std::shared_ptr<const FunctionDef> FunctionLibrary::Find(std::string_view name) const {
+  const auto found = functions_.find(name);
+  return found == functions_.end() ? nullptr : found->second;
+}
+
+void FunctionLibrary::Add(const std::shared_ptr<const FunctionDef>& function) {
+  if (const auto earlier = Find(function->name)) {
+    if (earlier == function || EncodeFunctionDef(*earlier) == EncodeFunctionDef(*function)) return;
+    throw InvalidArgument("Cannot add function '", function->name,
+                          "', because a different function has the same name");
+  }
+  for (const auto& [name, callee] : function->callees.functions()) Add(callee);
+  functions_.emplace(function->name, function);
+}
+
+void FunctionLibrary::Link(Attrs& attrs) const {
+  if (std::ranges::none_of(attrs, HoldsFunctions, &Attrs::Entry::second)) return;
+  attrs = MapAttrs(attrs, [this](const AttrValue& value) {
+    return MapFunctions(value, [this](NamedFunction& function) {
+      if (!function.definition) function.definition = Find(function.name);
+    });
+  });
+}
+
+void FunctionLibrary::Adopt(Attrs& attrs) {
+  Link(attrs);
+  ForEachFunction(attrs, [this](const NamedFunction& function) {
+    if (function.definition) Add(function.definition);
+  });
+}
+
+void ForEachFunction(const Attrs& attrs, FunctionRef<void(const NamedFunction&)> visit) {
+  for (const auto& [name, value] : attrs) {
+    for (const NamedFunction& function : FunctionsOf(value)) {
+      visit(function);
+      ForEachFunction(function.attrs, visit);
+    }
+  }
+}
+
+Attrs MapAttrs(const Attrs& attrs, FunctionRef<AttrValue(const AttrValue&)> change) {
+  const auto inside = [&](NamedFunction& function) {
+    function.attrs = MapAttrs(function.attrs, change);
+  };
+  Attrs result;
+  for (const auto& [name, value] : attrs) result.Set(name, change(MapFunctions(value, inside)));
+  return result;
+}
+
+std::shared_ptr<const FunctionDef> MakeFunction(std::string_view name, Graph& body,
+                                                std::span<const Output> arguments,
+                                                std::span<const Output> results,
+                                                std::span<Node* const> effects) {
+  auto function = std::make_shared<FunctionDef>();
+  const auto declare = [&](std::vector<ArgDef>& args, std::string_view stem, Output tensor) {
+    if (&tensor.node->graph() != &body) {
+      throw InvalidArgument("'", tensor.name(), "' is not in the function's graph");
+    }
+    args.push_back({body.UniqueName(StrCat(stem, args.size()), false), BaseType(tensor.dtype())});
+    return args.back().name;
+  };
+  std::unordered_map<const Node*, std::string> argument_names;
+  for (const Output& argument : arguments) {
+    if (!argument.node->op().has(Trait::kMustBeFed) || argument_names.contains(argument.node)) {
+      throw InvalidArgument("Each argument must be a placeholder of its own: ", argument.name());
+    }
+    argument_names.emplace(argument.node, declare(function->inputs, "argument", argument));
+  }
+  const auto spell = [&](Output tensor) {
+    const auto found = argument_names.find(tensor.node);
+    return found != argument_names.end() ? found->second : BodyName(tensor);
+  };
+
+  for (int id = 0; id < body.num_nodes(); ++id) {
+    const Node& node = *body.node(id);
+    if (argument_names.contains(&node)) continue;
+    NodeDef& def = function->nodes.emplace_back(ToNodeDef(node));
+    def.inputs.clear();
+    for (const Output& input : node.inputs()) def.inputs.push_back(spell(input));
+    for (const Node* input : node.control_inputs()) {
+      if (!argument_names.contains(input)) def.inputs.push_back("^" + input->name());
+    }
+    def.attrs.Erase("_class");  // it may name an argument, and a body runs on one device
+    function->is_stateful |= node.op().has(Trait::kStateful);
+    function->callees.Adopt(def.attrs);
+  }
+  for (const Output& result : results) {
+    function->results.emplace(declare(function->outputs, "result", result), spell(result));
+  }
+  for (const Node* effect : effects) {
+    function->control_results.emplace(effect->name(), effect->name());
+  }
+  function->name = StrCat(name, '_', Fingerprint64(EncodeFunctionDef(*function)));
+  return function;
+}
+
+}  // namespace headrace
