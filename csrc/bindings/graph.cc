@@ -188,10 +188,10 @@ py::object AddFunction(const Graph& graph, py::handle name, const Graph& body, p
   const std::vector<TF_Output> outputs = body.Outputs(results);
   const std::vector<TF_Operation*> targets = body.Operations(effects);
   return py::str(py::bytes(Serialized([&](auto... out) {
-    HR_GraphAddFunction(graph.get(), Text(name), body.get(), inputs.data(), std::ssize(inputs),
-                        outputs.data(), std::ssize(outputs), targets.data(), std::ssize(targets),
-                        out...);
-  })).cast<std::string>());
+                   HR_GraphAddFunction(graph.get(), Text(name), body.get(), inputs.data(),
+                                       std::ssize(inputs), outputs.data(), std::ssize(outputs),
+                                       targets.data(), std::ssize(targets), out...);
+                 })).cast<std::string>());
 }
 
 // An edge of the GraphDef is a node's name and a position, which is -1 for the node itself.

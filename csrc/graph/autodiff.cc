@@ -263,7 +263,8 @@ class Backpropagation {
     if (!loop.options().back_prop) return;
     if (loop.IsGradient()) {
       throw FailedPrecondition("Cannot take a second derivative through the while loop '",
-                               (loop.forward() != nullptr ? *loop.forward() : loop).frame_name(), "'");
+                               (loop.forward() != nullptr ? *loop.forward() : loop).frame_name(),
+                               "'");
     }
     const Output entered = gradient.Enter(variable, last);
     if (!is_on_path) return;

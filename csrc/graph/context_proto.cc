@@ -80,7 +80,9 @@ std::string EncodeBranch(const CondContext& branch, Contents& contents) {
       .Bytes(cond_def::kPivot, first.name())
       .Int(cond_def::kBranch, branch.branch())
       .Bytes(cond_def::kValues, contents.EncodeValues());
-  return WireWriter().Bytes(context_def::kCond, contents.Finish(writer, cond_def::kNested)).Finish();
+  return WireWriter()
+      .Bytes(context_def::kCond, contents.Finish(writer, cond_def::kNested))
+      .Finish();
 }
 
 std::string EncodeLoop(const WhileContext& loop, Contents& contents) {

@@ -15,7 +15,8 @@ namespace version_def { enum Field { kProducer = 1 }; }
 
 void CheckSize(std::string_view bytes) {
   if (bytes.size() <= std::numeric_limits<int32_t>::max()) return;
-  throw InvalidArgument("A GraphDef cannot be larger than 2 GB, but needs ", bytes.size(), " bytes");
+  throw InvalidArgument("A GraphDef cannot be larger than 2 GB, but needs ", bytes.size(),
+                        " bytes");
 }
 
 }  // namespace

@@ -60,7 +60,8 @@ std::unordered_set<std::string_view> NamesIn(Graph& graph) {
   return names;
 }
 
-std::string WithFreeSuffix(const std::string& name, FunctionRef<bool(const std::string&)> is_taken) {
+std::string WithFreeSuffix(const std::string& name,
+                           FunctionRef<bool(const std::string&)> is_taken) {
   std::string free = name;
   for (int suffix = 1; is_taken(free); ++suffix) free = StrCat(name, '_', suffix);
   return free;

@@ -57,10 +57,11 @@ class Inliner::Lowering {
     if (node_.attrs.at("Tcond").AsType() != DType::kBool) {
       predicate = Op("Cast", {predicate}, {{"DstT", DType::kBool}});
     }
-    return Fork(predicate, operands_, [&](bool taken, const Edges& inputs, const std::string& pivot) {
-      const char* branch = taken ? "then_branch" : "else_branch";
-      return Invoke(node_.attrs.at(branch).AsFunction(), Under(branch), inputs, pivot);
-    });
+    return Fork(predicate, operands_,
+                [&](bool taken, const Edges& inputs, const std::string& pivot) {
+                  const char* branch = taken ? "then_branch" : "else_branch";
+                  return Invoke(node_.attrs.at(branch).AsFunction(), Under(branch), inputs, pivot);
+                });
   }
 
   Outcome Case() {

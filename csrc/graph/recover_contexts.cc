@@ -31,7 +31,8 @@ Node* ReaderOf(Output value, std::string_view op) {
 
 class Recovery {
  public:
-  Recovery(Graph& graph, int first, NestedContext* base) : graph_(graph), first_(first), base_(base) {}
+  Recovery(Graph& graph, int first, NestedContext* base)
+      : graph_(graph), first_(first), base_(base) {}
 
   void Run() {
     for (int id = first_; id < graph_.num_nodes(); ++id) Place(graph_.node(id));
@@ -136,7 +137,8 @@ class Recovery {
     if (variable.merge == nullptr || variable.merge->inputs().size() != 2) return loop;
     variable.next = variable.merge->inputs()[1].node;
     for (const Use& use : variable.merge->consumers(0)) {
-      if (!IsFormOf(use.node, "Switch") || use.node->inputs()[1].node->type() != "LoopCond") continue;
+      if (!IsFormOf(use.node, "Switch") || use.node->inputs()[1].node->type() != "LoopCond")
+        continue;
       variable.fork = use.node;
       variable.exit = ReaderOf(use.node->output(0), "Exit");
     }

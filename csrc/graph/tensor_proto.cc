@@ -103,7 +103,7 @@ Error WrongCount(const TensorType& type) {
 
 // A list may stop early: its last element then repeats, and an empty one stands for zeros.
 Tensor DecodeNumbers(const TensorType& type, std::string_view message, std::string_view content,
- DecodeBudget& budget) {
+                     DecodeBudget& budget) {
   if (!content.empty() && content.size() != type.bytes()) throw WrongCount(type);
   const std::string listed = content.empty() ? ListedBytes(message, type.dtype) : "";
   const std::string_view given = content.empty() ? listed : content;
@@ -124,7 +124,7 @@ Tensor DecodeNumbers(const TensorType& type, std::string_view message, std::stri
 }
 
 Tensor DecodeStrings(const TensorType& type, std::string_view message, std::string_view content,
- DecodeBudget& budget) {
+                     DecodeBudget& budget) {
   const int64_t count = type.shape.num_elements();
   std::vector<std::string_view> given;
   if (content.empty()) {
@@ -137,7 +137,8 @@ Tensor DecodeStrings(const TensorType& type, std::string_view message, std::stri
     for (const uint64_t length : lengths) given.push_back(ConsumeBytes(content, length));
   }
   if (std::ssize(given) > count || !content.empty()) throw WrongCount(type);
-  budget.Spend(count - given.size(), sizeof(std::string) + (given.empty() ? 0 : given.back().size()));
+  budget.Spend(count - given.size(),
+               sizeof(std::string) + (given.empty() ? 0 : given.back().size()));
 
   Tensor tensor(type);
   for (int64_t i = 0; i < count && !given.empty(); ++i) {
@@ -150,7 +151,8 @@ Tensor DecodeStrings(const TensorType& type, std::string_view message, std::stri
 
 void DecodeBudget::Spend(uint64_t count, uint64_t size) {
   if (count > bytes_left / size) {
-    throw InvalidArgument("The message stands for too much: it may fill in at most ", kDefault >> 30, " GB that it does not spell out");
+    throw InvalidArgument("The message stands for too much: it may fill in at most ",
+                          kDefault >> 30, " GB that it does not spell out");
   }
   bytes_left -= count * size;
 }

@@ -80,7 +80,8 @@ std::string EncodePartition(const RunReport::Partition& partition) {
   nodes.reserve(partition.nodes.size());
   for (const RunReport::PartitionNode& node : partition.nodes) {
     const NodeInfo& info = *node.info;
-    nodes.push_back(EncodeNodeDef({info.name, info.op->name(), node.inputs, info.attrs, partition.device}));
+    nodes.push_back(
+        EncodeNodeDef({info.name, info.op->name(), node.inputs, info.attrs, partition.device}));
   }
   return EncodeGraphDef(nodes);
 }
