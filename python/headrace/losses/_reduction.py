@@ -14,7 +14,6 @@ from headrace._framework import (
 from headrace.losses._collection import add_loss
 from headrace.losses._weights import assert_broadcastable, broadcast_weights
 from headrace.math._casts import cast_dense
-from headrace.math._sequences import range as arange
 
 
 class Reduction:
@@ -58,7 +57,7 @@ def float_pair(labels: TensorLike, predictions: TensorLike) -> tuple[Tensor, Ten
 
 def inner_axes(x: Tensor) -> Tensor:
     """All axes but that of the batch."""
-    return arange(1, _array.rank(x))
+    return _array.range(1, _array.rank(x))
 
 
 def count_weighted(losses: Tensor, weights: Tensor, by_example: bool = False) -> Tensor:
