@@ -31,6 +31,7 @@ from headrace._variables import (
     VariableSynchronization,
     variable_scope,
 )
+from headrace._variables.partitioned import PartitionedVariable
 from headrace._variables.scope import default_store, of_default_graph
 from headrace.layers import _by_name
 from headrace.layers._input_spec import InputSpec, check_inputs
@@ -232,8 +233,7 @@ class Layer(Module):
                 () if shape is None else shape,
                 as_dtype(dtype or self.dtype or dtypes.float32),
                 _by_name.initializer(initializer),
-                regularizer,
-                trainable,
+                trainable=trainable,
                 partitioner=partitioner,
                 use_resource=use_resource,
                 constraint=constraint,
@@ -241,8 +241,9 @@ class Layer(Module):
                 aggregation=aggregation,
                 **kwargs,
             )
-        if regularizer and len(default_store()) > known:
-            self._callable_losses.append(functools.partial(_penalty, name, regularizer, variable))
+            if regularizer and len(default_store()) > known:  # a shared one has its loss already
+                parts = variable if isinstance(variable, PartitionedVariable) else [variable]
+                self.add_loss([functools.partial(_penalty, name, regularizer, v) for v in parts])
         kept = self._trainable_weights if trainable else self._non_trainable_weights
         if not any(variable is other for other in kept):
             kept.append(variable)
@@ -268,8 +269,8 @@ class Layer(Module):
         """Adds operations, or functions that make them, to `updates` and then to UPDATE_OPS."""
         for update in nest.flatten(updates):
             update = update() if callable(update) else update
-            if not isinstance(update, Operation) and not hasattr(update, "op"):
-                update = convert_to_tensor(update)
+            if not isinstance(update, Operation):
+                update = (update if hasattr(update, "op") else convert_to_tensor(update)).op
             self._updates.append((update, inputs is not None))
 
     def _penalties(self) -> list[Tensor]:

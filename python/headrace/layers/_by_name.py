@@ -78,23 +78,24 @@ _UNIFORM = functools.partial(
 )
 _NORMAL = functools.partial(initializers.RandomNormal, stddev=_DEFAULT_SPREAD)
 _TRUNCATED = functools.partial(initializers.TruncatedNormal, stddev=_DEFAULT_SPREAD)
-_INITIALIZERS: dict[str, Function] = {
-    **dict.fromkeys(["Zeros", "zeros", "zero"], initializers.Zeros),
-    **dict.fromkeys(["Ones", "ones", "one"], initializers.Ones),
-    **dict.fromkeys(["Constant", "constant"], initializers.Constant),
-    **dict.fromkeys(["Identity", "identity"], initializers.Identity),
-    **dict.fromkeys(["Orthogonal", "orthogonal"], initializers.Orthogonal),
-    **dict.fromkeys(["GlorotNormal", "glorot_normal"], initializers.GlorotNormal),
-    **dict.fromkeys(["GlorotUniform", "glorot_uniform"], initializers.GlorotUniform),
-    **dict.fromkeys(["RandomUniform", "random_uniform", "uniform"], _UNIFORM),
-    **dict.fromkeys(["RandomNormal", "random_normal", "normal"], _NORMAL),
-    **dict.fromkeys(["TruncatedNormal", "truncated_normal"], _TRUNCATED),
+_BY_SYNONYMS: dict[str, Function] = {
+    "Zeros zeros zero": initializers.Zeros,
+    "Ones ones one": initializers.Ones,
+    "Constant constant": initializers.Constant,
+    "Identity identity": initializers.Identity,
+    "Orthogonal orthogonal": initializers.Orthogonal,
+    "GlorotNormal glorot_normal": initializers.GlorotNormal,
+    "GlorotUniform glorot_uniform": initializers.GlorotUniform,
+    "RandomUniform random_uniform uniform": _UNIFORM,
+    "RandomNormal random_normal normal": _NORMAL,
+    "TruncatedNormal truncated_normal": _TRUNCATED,
     "VarianceScaling": initializers.VarianceScaling,
     "he_normal": short_names.he_normal,
     "he_uniform": short_names.he_uniform,
     "lecun_normal": short_names.lecun_normal,
     "lecun_uniform": short_names.lecun_uniform,
 }
+_INITIALIZERS = {name: make for names, make in _BY_SYNONYMS.items() for name in names.split()}
 
 
 def _found(kind: str, table: Mapping[str, Function], value: Any) -> Any:

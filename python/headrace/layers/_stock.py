@@ -4,7 +4,9 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+import headrace as tf
 from headrace._variables.initializers import Ones, Zeros
+from headrace._variables.scope import of_default_graph
 from headrace.layers import _by_name
 from headrace.layers._base import Layer
 
@@ -33,6 +35,17 @@ class StockLayer(Layer):
         kinds = ("initializer", "regularizer", "constraint")
         plan = {kind: getattr(self, f"{role}_{kind}") for kind in kinds}
         return self.add_weight(name or role, shape, dtype, **plan)
+
+
+def training_flag(training: Any) -> Any:
+    """`training` or, for None, the graph's placeholder for it, which is false unless it is fed."""
+    if training is not None:
+        return training
+    with tf.name_scope(None), tf.init_scope():
+        return of_default_graph(
+            "__learning_phase",
+            lambda: tf.placeholder_with_default(False, (), "keras_learning_phase"),
+        )
 
 
 def as_function(kind: type[Layer], name: str) -> Callable[..., Any]:

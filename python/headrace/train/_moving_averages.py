@@ -75,7 +75,9 @@ class ExponentialMovingAverage:
             if self._num_updates is not None:
                 count = cast(self._num_updates, dtypes.float32, name="num_updates")
                 decay = minimum(decay, (1.0 + count) / (10.0 + count))
-            updates = [_move(self._averages[v], v, decay, v in debiased) for v in values]
+            updates = [
+                assign_moving_average(self._averages[v], v, decay, v in debiased) for v in values
+            ]
             return group(*updates, name=scope)
 
     def average(self, var: Primary) -> Variable | None:
@@ -109,16 +111,22 @@ class ExponentialMovingAverage:
             return create_slot(value, value.initialized_value(), self._name)
 
 
-def _move(average: Variable, value: Primary, decay: Tensor, debias: bool) -> Any:
-    """Moves `average` towards `value` by the fraction 1 - decay."""
-    with name_scope("AssignMovingAvg") as scope:
-        rate = cast(1.0 - decay, average.dtype.base_dtype)
-        if debias:
-            return assign(average, _unbiased(average, value, rate), name=scope)
-        return assign_sub(average, (average - value) * rate, name=scope)
+def assign_moving_average(
+    variable: Variable,
+    value: TensorLike,
+    decay: TensorLike,
+    zero_debias: bool = True,
+    name: str | None = None,
+) -> Any:
+    """Moves `variable` towards `value` by the fraction 1 - decay, and returns its new value."""
+    with name_scope(name, "AssignMovingAvg", [variable, value, decay]) as scope:
+        rate = cast(convert_to_tensor(1.0 - decay, name="decay"), variable.dtype.base_dtype)
+        if zero_debias:
+            return assign(variable, _unbiased(variable, value, rate), name=scope)
+        return assign_sub(variable, (variable - value) * rate, name=scope)
 
 
-def _unbiased(average: Variable, value: Primary, rate: Tensor) -> TensorLike:
+def _unbiased(average: Variable, value: TensorLike, rate: Tensor) -> TensorLike:
     """Updates an average that started at zero, and divides by the weight that it has gathered."""
     with init_scope(), colocate_with(average):
         biased = create_filled_slot(average, "biased")
