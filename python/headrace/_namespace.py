@@ -230,8 +230,13 @@ UNSUPPORTED = {
     "eager execution": [
         "GradientTape",
         "enable_eager_execution",
-        "enable_v2_behavior",
         "py_function",
+    ],
+    "TensorFlow 2's behaviour": [
+        "enable_control_flow_v2",
+        "enable_tensor_equality",
+        "enable_v2_behavior",
+        "enable_v2_tensorshape",
     ],
     "tf.function": ["autograph", "function", "wrap_function"],
     "Keras": ["keras"],
@@ -239,4 +244,22 @@ UNSUPPORTED = {
     "ragged tensors": ["RaggedTensor", "RaggedTensorSpec", "ragged"],
     "feature columns": ["feature_column"],
     "TensorFlow Lite": ["lite"],
+    "XLA": ["xla"],
+    "distribution strategies": ["distribute"],
+    "the profiler": ["profiler"],
+    "ops that are compiled against TensorFlow": [
+        "load_file_system_library",
+        "load_library",
+        "load_op_library",
+        "sysconfig",
+        "user_ops",
+    ],
+    "handles to a session's tensors": [
+        "delete_session_tensor",
+        "get_session_handle",
+        "get_session_tensor",
+    ],
+    "critical sections": ["CriticalSection"],
+    "the batching of requests": ["nondifferentiable_batch_function"],
+    "LMDB": ["LMDBReader"],
 }

@@ -103,6 +103,16 @@ def _have_same_type(a: Any, b: Any) -> bool:
     )
 
 
+def _check_alike(nest1: Any, nest2: Any, same_length: bool, check_types: bool) -> None:
+    """Compare two structures at their top level."""
+    if check_types and not _have_same_type(nest1, nest2):
+        raise TypeError(f"The structures {nest1!r} and {nest2!r} have different types")
+    if isinstance(nest1, Mapping) and isinstance(nest2, Mapping) and set(nest1) != set(nest2):
+        raise ValueError(f"The structures have different keys: {list(nest1)} and {list(nest2)}")
+    if not same_length:
+        raise ValueError(f"The structures {nest1!r} and {nest2!r} have different lengths")
+
+
 def assert_same_structure(
     nest1: Any, nest2: Any, check_types: bool = True, expand_composites: bool = False
 ) -> None:
@@ -112,12 +122,7 @@ def assert_same_structure(
         return
     if first is None or second is None:
         raise ValueError(f"Only one of {nest1!r} and {nest2!r} is a structure")
-    if check_types and not _have_same_type(nest1, nest2):
-        raise TypeError(f"The structures {nest1!r} and {nest2!r} have different types")
-    if isinstance(nest1, Mapping) and isinstance(nest2, Mapping) and set(nest1) != set(nest2):
-        raise ValueError(f"The structures have different keys: {list(nest1)} and {list(nest2)}")
-    if len(first) != len(second):
-        raise ValueError(f"The structures {nest1!r} and {nest2!r} have different lengths")
+    _check_alike(nest1, nest2, len(first) == len(second), check_types)
     for a, b in zip(first, second, strict=True):
         assert_same_structure(a, b, check_types, expand_composites)
 
@@ -136,3 +141,75 @@ def map_structure(
     columns = [flatten(each, expand_composites) for each in structure]
     results = [func(*leaves) for leaves in zip(*columns, strict=True)]
     return _pack(structure[0], iter(results), expand_composites)
+
+
+# TensorFlow has the rest only in `contrib.framework.nest` and `python.util.nest`.
+
+is_sequence = is_nested
+
+
+def flatten_up_to(shallow_tree: Any, input_tree: Any, check_types: bool = True) -> list[Any]:
+    """Return the parts of `input_tree` that lie where `shallow_tree` has its leaves."""
+    shallow, deep = _children(shallow_tree, False), _children(input_tree, False)
+    if shallow is None:
+        return [input_tree]
+    if deep is None:
+        raise TypeError(f"Expected a structure like {shallow_tree!r}, got {input_tree!r}")
+    _check_alike(shallow_tree, input_tree, len(shallow) == len(deep), check_types)
+    return [
+        part
+        for outline, child in zip(shallow, deep, strict=True)
+        for part in flatten_up_to(outline, child, check_types)
+    ]
+
+
+def assert_shallow_structure(shallow_tree: Any, input_tree: Any, check_types: bool = True) -> None:
+    """Raise TypeError or ValueError unless `input_tree` starts as `shallow_tree` does."""
+    flatten_up_to(shallow_tree, input_tree, check_types)
+
+
+def map_structure_up_to(
+    shallow_tree: Any, func: Callable[..., Any], *inputs: Any, check_types: bool = True
+) -> Any:
+    """Call `func` on the parts of `inputs` that lie where `shallow_tree` has its leaves."""
+    if not inputs:
+        raise ValueError("map_structure_up_to needs at least one structure")
+    columns = [flatten_up_to(shallow_tree, each, check_types) for each in inputs]
+    return pack_sequence_as(shallow_tree, list(map(func, *columns)))
+
+
+def yield_flat_paths(structure: Any) -> Iterator[tuple[Any, ...]]:
+    """Yield the keys, fields and indices that lead to each leaf."""
+    children = _children(structure, False)
+    if children is None:
+        yield ()
+        return
+    steps = getattr(structure, "_fields", range(len(children)))
+    if isinstance(structure, Mapping):
+        steps = sorted(structure)
+    for step, child in zip(steps, children, strict=True):
+        yield from ((step, *rest) for rest in yield_flat_paths(child))
+
+
+def flatten_with_tuple_paths(structure: Any) -> list[tuple[tuple[Any, ...], Any]]:
+    """Return each leaf with its path."""
+    return list(zip(yield_flat_paths(structure), flatten(structure), strict=True))
+
+
+def flatten_with_joined_string_paths(structure: Any, separator: str = "/") -> list[tuple[str, Any]]:
+    """Return each leaf with its path as text."""
+    pairs = flatten_with_tuple_paths(structure)
+    return [(separator.join(map(str, path)), leaf) for path, leaf in pairs]
+
+
+def map_structure_with_tuple_paths(func: Callable[..., Any], *structure: Any, **kwargs: Any) -> Any:
+    """`map_structure`, with the path as the first argument of `func`."""
+    paths = yield_flat_paths(structure[0] if structure else None)
+    return map_structure(lambda *leaves: func(next(paths), *leaves), *structure, **kwargs)
+
+
+def map_structure_with_paths(func: Callable[..., Any], *structure: Any, **kwargs: Any) -> Any:
+    """`map_structure`, with the path as text as the first argument of `func`."""
+    return map_structure_with_tuple_paths(
+        lambda path, *leaves: func("/".join(map(str, path)), *leaves), *structure, **kwargs
+    )

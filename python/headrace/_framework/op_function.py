@@ -123,6 +123,12 @@ class OpFunction:
                 scopes.enter_context(graph.colocate_with(ref))
             return self._result(graph._add_op(self._type, call.name, call.inputs, call.attrs))
 
+    @property
+    def keywords(self) -> list[str]:
+        """The keywords, with those that must be given first, and `name` last."""
+        keys = [key for key, _ in (*self._inputs, *self._free_attrs)]
+        return [*sorted(keys, key=lambda key: key not in self._required), "name"]
+
     def _input_values(self, given: dict[str, Any]) -> list[Any]:
         """Check the keywords, and return the inputs with their lists flattened."""
         if not self._required <= given.keys():
@@ -256,5 +262,4 @@ class OpFunction:
         return TypeError(self._message(problem))
 
     def __repr__(self) -> str:
-        keywords = [key for key, _ in (*self._inputs, *self._free_attrs)]
-        return f"<op {self._type}({', '.join([*keywords, 'name'])})>"
+        return f"<op {self._type}({', '.join(self.keywords)})>"

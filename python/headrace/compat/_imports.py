@@ -29,6 +29,12 @@ def install_as_tensorflow(*, old_numpy: bool = False) -> None:
     sys.modules["tensorflow"] = headrace
     if _Finder not in sys.meta_path:
         sys.meta_path.insert(0, _Finder)
+    # Programs use these without importing them.
+    vars(headrace).update(
+        core=_old_modules.load("core"),
+        python=_old_modules.load("python"),
+        pywrap_tensorflow=_old_modules.load("python.pywrap_tensorflow"),
+    )
 
     search_path = os.environ.get("PYTHONPATH")
     if not search_path:

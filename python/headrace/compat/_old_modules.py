@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import functools
 import importlib
+from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+import headrace
 from headrace import _lazy
 from headrace.compat._old_paths import PATHS
 
@@ -27,15 +29,22 @@ def exists(path: str) -> bool:
     return path in _children()
 
 
-def resolve(target: str) -> Any:
-    """The object at a dotted path below `headrace`, which itself is "tf"."""
-    found: Any = importlib.import_module("headrace")
-    for part in target.removeprefix("tf").split(".")[1:]:
+def _resolve(target: str) -> Any:
+    """The object at a dotted path that starts with "tf"."""
+    found: Any = headrace
+    for part in target.split(".")[1:]:
         if hasattr(found, part):
             found = getattr(found, part)
         else:
             found = importlib.import_module(f"{found.__name__}.{part}")
     return found
+
+
+def _listed(namespace: Any) -> list[str]:
+    """The public names of a module, or those of an enum's values."""
+    if not isinstance(namespace, ModuleType):
+        return list(namespace.keys())
+    return [name for name in dir(namespace) if not name.startswith("_")]
 
 
 class _OldModule(ModuleType):
@@ -44,20 +53,24 @@ class _OldModule(ModuleType):
     def __init__(self, path: str) -> None:
         super().__init__(f"tensorflow.{path}")
         self.__path__ = []
-        self.__spec__ = importlib.machinery.ModuleSpec(self.__name__, None, is_package=True)
+        self.__spec__ = ModuleSpec(self.__name__, None, is_package=True)
         self.__location = path
         self.__namespaces: list[str] = []
         self.__targets: dict[str, str] = {}
-        for entry in PATHS.get(path, "").split():
-            name, _, target = entry.rpartition("=")
-            if target.endswith(".*"):
-                self.__namespaces.append(target.removesuffix(".*"))
+        for word in PATHS.get(path, "").split():
+            if word.endswith(":"):
+                namespace = word[:-1]
+            elif word == "*":
+                self.__namespaces.append(namespace)
             else:
-                self.__targets[name or target.rpartition(".")[2]] = target
+                old_name, _, name = word.rpartition("=")
+                self.__targets[old_name or name] = f"{namespace}.{name}"
 
     def __getattr__(self, name: str) -> Any:
         if name == "__all__":
-            return [each for each in dir(self) if not each.startswith("_")]
+            # Our `math` and `random` must not replace the program's.
+            public = {each: getattr(self, each) for each in _listed(self)}
+            return [each for each, value in public.items() if not isinstance(value, ModuleType)]
         if name.startswith("__"):
             raise AttributeError(name)
         value = self.__find(name)
@@ -66,17 +79,17 @@ class _OldModule(ModuleType):
 
     def __find(self, name: str) -> Any:
         if name in self.__targets:
-            return resolve(self.__targets[name])
+            return _resolve(self.__targets[name])
         if name in _children()[self.__location]:
             return load(f"{self.__location}.{name}")
-        for namespace in map(resolve, self.__namespaces):
+        for namespace in map(_resolve, self.__namespaces):
             if hasattr(namespace, name):
                 return getattr(namespace, name)
         raise _lazy.not_supported(f"{self.__name__}.{name}", "most of TensorFlow's internals")
 
     def __dir__(self) -> list[str]:
         names = {*self.__targets, *_children()[self.__location]}
-        return sorted(names.union(*(dir(resolve(each)) for each in self.__namespaces)))
+        return sorted(names.union(*(_listed(_resolve(each)) for each in self.__namespaces)))
 
 
 @functools.cache

@@ -1,0 +1,1 @@
+"""What programs take from inside TensorFlow, where headrace has no public name for it."""

@@ -1,0 +1,173 @@
+"""What `import tensorflow` and the paths below it give."""
+
+import importlib
+import json
+import os
+import sys
+
+import numpy as np
+import pytest
+
+import headrace as tf
+from headrace.compat._old_paths import PATHS
+
+
+@pytest.fixture(autouse=True)
+def installed(monkeypatch):
+    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    tf.install_as_tensorflow()
+    yield
+    for name in [name for name in sys.modules if name.partition(".")[0] == "tensorflow"]:
+        del sys.modules[name]
+
+
+def old(path):
+    return importlib.import_module(f"tensorflow.{path}")
+
+
+def run(fetches):
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        return session.run(fetches)
+
+
+def test_the_whole_table_resolves():
+    failures = {}
+    for path in PATHS:
+        try:
+            module = old(path)
+            for name in dir(module):
+                getattr(module, name)
+        except (ImportError, AttributeError) as error:
+            failures[path] = str(error)
+    assert failures == {}
+
+
+def test_each_module_exists_once():
+    import tensorflow.compat.v1.nn as nn
+    import tensorflow.contrib.lookup
+    from tensorflow.compat.v1.train import AdamOptimizer
+    from tensorflow.python.ops import array_ops
+
+    assert (tensorflow, nn, AdamOptimizer) == (tf, tf.nn, tf.train.AdamOptimizer)
+    assert old("io.gfile") is tf.io.gfile
+    assert old("app.flags") is tf.flags
+    assert array_ops is old("python.ops.array_ops") is tf.python.ops.array_ops
+    assert nn.__spec__.name == "headrace.nn"
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "import tensorflow.keras.layers",
+        "from tensorflow import keras",
+        "from tensorflow.compat.v1 import keras",
+        "from tensorflow.contrib import tpu",
+        "import tensorflow.contrib.eager as tfe",
+        "from tensorflow.python.keras import backend",
+        "from tensorflow.python.ops.array_ops import absent",
+        "import tensorflow.absent",
+    ],
+)
+def test_an_import_out_of_scope_says_where_to_look(statement):
+    with pytest.raises(ImportError, match=r"docs/compatibility\.md"):
+        exec(statement, {})
+
+
+def test_a_star_brings_no_modules():
+    names = {}
+    exec("from tensorflow.python.ops.clip_ops import *", names)
+    assert names["clip_by_norm"] is tf.clip_by_norm
+    assert not names.keys() & {"math", "random", "logging"}
+
+
+def test_generated_ops_take_positional_arguments():
+    nn_ops, math_ops = old("python.ops.gen_nn_ops"), old("python.ops.gen_math_ops")
+    x = np.float32([[[[1], [3]]]])
+    unpooled = nn_ops._max_pool_grad(x, x[:, :, 1:], [[[[5.0]]]], [1, 1, 2, 1], [1] * 4, "VALID")
+    product = math_ops.mat_mul([[1.0, 2.0]], [[3.0, 4.0]], False, True, "product")
+    assert (run(unpooled).ravel().tolist(), run(product), product.op.name) == ([0, 5], 11, "product")
+    assert {"conv2d_backprop_input", "relu6_grad", "l2_loss"} <= set(dir(nn_ops))
+    with pytest.raises(TypeError, match="too many"):
+        nn_ops.relu(x, "name", 1)
+
+
+def test_an_optimizer_written_on_the_inner_modules():
+    from tensorflow.python.framework import ops
+    from tensorflow.python.training import optimizer, slot_creator, training_ops
+    from tensorflow.python.util.tf_export import tf_export
+
+    @tf_export("train.Plain")
+    class Plain(optimizer.Optimizer):
+        def _apply_dense(self, grad, var):
+            return training_ops.apply_gradient_descent(var, ops.convert_to_tensor(0.5), grad).op
+
+    v = tf.Variable([1.0], name="v")
+    with tf.control_dependencies([Plain(False, "Plain").minimize(v * v)]):
+        moved = v.read_value()
+    slots = [
+        slot_creator.create_zeros_slot(v, "count", tf.int32),
+        slot_creator.create_slot(v, tf.constant(2.0), "rate"),
+        slot_creator.create_slot_with_initializer(v, tf.ones_initializer(), [1], v.dtype, "ones"),
+    ]
+    assert run([moved, *slots]) == [0, 0, 2, 1]
+    assert (slots[0].op.name, slots[0].dtype.base_dtype) == ("v/count", tf.int32)
+
+
+def test_weighted_moving_average():
+    average = old("python.training.moving_averages").weighted_moving_average(
+        tf.constant(3.0), 0.9, tf.constant(2.0)
+    )
+    assert run(average) == pytest.approx(3)
+
+
+def test_small_inner_functions(tmp_path):
+    ops, shapes = old("python.framework.ops"), old("python.framework.tensor_shape")
+    assert ops.strip_name_scope("^a/b", "a") == "^b"
+    assert ops.prepend_name_scope("loc:@b", "a/") == "loc:@a/b"
+    with ops.name_scope("outer"):
+        assert ops.get_name_scope() == "outer"
+    assert ops.uid() < ops.uid()
+    assert [shapes.scalar(), shapes.vector(2), shapes.matrix(2, 3)] == [[], [2], [2, 3]]
+    flow = old("python.ops.control_flow_ops")
+    assert tuple(run(flow.merge(list(flow.switch(4, True))))) == (4, 1)
+    concat = old("python.ops.rnn_cell_impl")._concat
+    assert run(concat(tf.constant(2), tf.TensorShape([3, 4]))).tolist() == [2, 3, 4]
+    assert concat(tf.placeholder(tf.int32, []), 3, static=True) == [None, 3]
+    assert old("core.framework.types_pb2").DT_FLOAT == 1
+    (cpu,) = old("python.client.device_lib").list_local_devices()
+    assert (cpu.name, cpu.device_type) == ("/device:CPU:0", "CPU")
+
+    file_io, path = old("python.lib.io.file_io"), tmp_path / "a"
+    file_io.atomic_write_string_to_file(path, "first")
+    with pytest.raises(tf.errors.AlreadyExistsError):
+        file_io.atomic_write_string_to_file(path, "second", overwrite=False)
+    assert (file_io.read_file_to_string(path), os.listdir(tmp_path)) == ("first", ["a"])
+
+
+def test_resources_are_created():
+    resources, v = old("python.ops.resources"), tf.Variable(2)
+    resources.register_resource(v, v.initializer, tf.is_variable_initialized(v))
+    with tf.Session() as session:
+        session.run(resources.initialize_resources(resources.shared_resources()))
+        assert (session.run(v), resources.local_resources()) == (2, [])
+
+
+def test_a_timeline_is_a_chrome_trace():
+    node = {"node_name": "y", "timeline_label": "y = Mul(a, b)", "all_end_rel_micros": 7}
+    stats = old("core.framework.step_stats_pb2").StepStats(dev_stats=[{"node_stats": [node]}])
+    trace = old("python.client.timeline").Timeline(stats).generate_chrome_trace_format()
+    event = json.loads(trace)["traceEvents"][-1]
+    assert (event["name"], event["dur"], event["args"]["name"]) == ("Mul", 7, "y")
+
+
+def test_shallow_structures_and_paths():
+    nest = old("python.util.nest")
+    assert nest.map_structure_up_to({"a": 0}, max, {"a": [1, 2]}) == {"a": 2}
+    assert nest.flatten_with_joined_string_paths({"a": [1, (2,)]}) == [("a/0", 1), ("a/1/0", 2)]
+    assert nest.map_structure_with_paths(lambda path, x: path * x, {"k": [2]}) == {"k": ["k/0k/0"]}
+    with pytest.raises(TypeError):
+        nest.assert_shallow_structure([0], 1)
+    with pytest.raises(ValueError, match="lengths"):
+        nest.flatten_up_to([0], [1, 2])

@@ -1,0 +1,158 @@
+"""`headrace run` and `install_as_tensorflow`, each in a process of its own."""
+
+import os
+import signal
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+RUN = ("-m", "headrace", "run")
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Writes files, given as `name_of_module=source`, and runs Python beside them."""
+
+    def run(*arguments, search_path=None, **sources):
+        for name, source in sources.items():
+            path = tmp_path / f"{name.replace('__IN__', '/')}.py"
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(textwrap.dedent(source))
+        environment = dict(os.environ)
+        if search_path:
+            folders = [str(tmp_path / search_path), os.environ.get("PYTHONPATH")]
+            environment["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
+        command = [sys.executable, *arguments]
+        return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+
+    return run
+
+
+SELF_PORTRAIT = """
+    import atexit, pickle, sys
+    class Model: pass
+    print(sys.argv, sys.path[0], __name__, __file__, __package__, sorted(globals()))
+    atexit.register(lambda: print(type(pickle.loads(pickle.dumps(Model())))))
+    def fail(): raise KeyError("lost")
+    fail()
+"""
+
+
+@pytest.mark.parametrize("target", ["app/__main__.py", "-m app", "app"])
+def test_a_program_cannot_tell_it_from_python(python, target):
+    arguments = [*target.split(), "-m", "--help", "--", "a b"]
+    expected = python(*arguments, app__IN____main__=SELF_PORTRAIT)
+    found = python(*RUN, *arguments)
+    assert "KeyError" in expected.stderr
+    assert (found.returncode, found.stdout, found.stderr) == (1, expected.stdout, expected.stderr)
+
+
+@pytest.mark.parametrize(
+    ("source", "status", "words"),
+    [
+        ("raise SystemExit(7)", 7, ""),
+        ("raise KeyboardInterrupt", -signal.SIGINT, "KeyboardInterrupt"),
+        ("print 'old'", 1, "SyntaxError"),
+    ],
+)
+def test_how_a_program_ends(python, source, status, words):
+    result = python(*RUN, "main.py", main=source)
+    assert result.returncode == status
+    assert words in result.stderr
+    assert "_cli" not in result.stderr
+
+
+def test_a_missing_script_is_named(python):
+    result = python(*RUN, "absent.py")
+    assert (result.returncode, "absent.py" in result.stderr) == (2, True)
+
+
+def test_children_get_headrace_though_tensorflow_and_a_sitecustomize_are_installed(python):
+    result = python(
+        *RUN,
+        "main.py",
+        search_path="site",
+        site__IN__tensorflow="raise AssertionError('the real one')",
+        site__IN__sitecustomize="import sys; sys.customized = True",
+        main="""
+            import multiprocessing, subprocess, sys
+            import numpy as np
+            WHOLE = np.int
+            import tensorflow.compat.v1 as tf
+
+            def double(x):
+                return int(tf.Session().run(tf.constant(x) * 2)), sys.customized
+
+            if __name__ == "__main__":
+                with multiprocessing.get_context("spawn").Pool(1) as pool:
+                    print(pool.apply(double, [4]), flush=True)
+                idle = "import sys; print(sys.customized, {'headrace', 'numpy'} & set(sys.modules))"
+                subprocess.run([sys.executable, "-c", idle])
+        """,
+    )
+    assert (result.stdout, result.stderr) == ("(8, True)\nTrue set()\n", "")
+
+
+def test_numpy_has_its_old_names(python):
+    source = """
+        import numpy as np
+        assert (np.int, np.float, np.object, np.Inf) == (int, float, object, np.inf)
+        assert np.asscalar(np.array([3])) == np.product([1, 3]) == np.alen("abc".split("b")) + 1
+        assert np.cast["int32"](2.5).dtype == np.int32 and np.asfarray([1]).dtype == float
+        pixels = np.fromstring(np.arange(3, dtype=np.uint8).tostring(), dtype=np.uint8)
+        pixels += 1
+        print(pixels, np.fromstring("1 2", sep=" "), np.in1d([[1, 2]], [2]))
+    """
+    assert python(*RUN, "main.py", main=source).stdout == "[1 2 3] [1. 2.] [False  True]\n"
+    assert "no attribute 'int'" in python(*RUN, "--plain-numpy", "main.py").stderr
+
+
+def test_it_refuses_to_replace_a_tensorflow_in_use(python):
+    source = "import tensorflow, headrace; headrace.install_as_tensorflow()"
+    assert "already imported" in python("-c", source, tensorflow="").stderr
+
+
+def test_a_program_with_flags_and_logging(python):
+    source = """
+        import tensorflow as tf
+        tf.app.flags.DEFINE_integer(flag_name="steps", default_value=1, docstring="how many")
+        tf.app.flags.DEFINE_string("log_dir", "logs", "where")
+        FLAGS = tf.app.flags.FLAGS
+        class Report:
+            steps = FLAGS.__flags["steps"].value
+        tf.logging.set_verbosity(tf.logging.INFO)
+        def main(argv):
+            tf.logging.info("%d steps", FLAGS.steps)
+            print(argv[1:], Report.steps, FLAGS.log_dir)
+            return 3
+        tf.app.run()
+    """
+    result = python(*RUN, "main.py", "--steps=5", "--other", "file", main=source)
+    assert (result.returncode, result.stdout) == (3, "['--other', 'file'] 5 logs\n")
+    assert result.stderr.count("5 steps") == 1
+
+
+def test_a_file_of_tests_runs(python):
+    source = """
+        import tensorflow as tf
+        class Squares(tf.test.TestCase):
+            def testTwo(self):
+                self.assertAllEqual(tf.square(2), 4)
+        tf.test.main()
+    """
+    assert "OK (skipped=1)" in python(*RUN, "main.py", main=source).stderr
+
+
+def test_events_outlive_a_killed_process(python, tmp_path):
+    import headrace as tf
+
+    source = """
+        import os, tensorflow as tf
+        tf.summary.FileWriter("logs").add_summary(tf.Summary(value=[{"tag": "last"}]), 9)
+        os._exit(0)
+    """
+    python(*RUN, "main.py", main=source)
+    (path,) = (tmp_path / "logs").iterdir()
+    assert [event.step for event in tf.train.summary_iterator(path)] == [0, 9]
