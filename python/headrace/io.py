@@ -1,6 +1,7 @@
 """Files, and the encodings of what they hold."""
 
 from headrace._files import read_file, write_file
+from headrace._graphs.files import write_graph
 from headrace._input.records import (
     TFRecordCompressionType,
     TFRecordOptions,
@@ -50,4 +51,5 @@ __all__ = [
     "serialize_tensor",
     "tf_record_iterator",
     "write_file",
+    "write_graph",
 ]

@@ -87,7 +87,11 @@ def test_generated_ops_take_positional_arguments():
     x = np.float32([[[[1], [3]]]])
     unpooled = nn_ops._max_pool_grad(x, x[:, :, 1:], [[[[5.0]]]], [1, 1, 2, 1], [1] * 4, "VALID")
     product = math_ops.mat_mul([[1.0, 2.0]], [[3.0, 4.0]], False, True, "product")
-    assert (run(unpooled).ravel().tolist(), run(product), product.op.name) == ([0, 5], 11, "product")
+    assert (run(unpooled).ravel().tolist(), run(product), product.op.name) == (
+        [0, 5],
+        11,
+        "product",
+    )
     assert {"conv2d_backprop_input", "relu6_grad", "l2_loss"} <= set(dir(nn_ops))
     with pytest.raises(TypeError, match="too many"):
         nn_ops.relu(x, "name", 1)

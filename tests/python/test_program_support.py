@@ -145,4 +145,6 @@ def test_a_test_case_s_seeds_sessions_and_threads():
     result = unittest.TestResult()
     unittest.defaultTestLoader.loadTestsFromTestCase(Checks).run(result)
     assert result.errors == []
-    assert [test.id().rpartition(".")[2] for test, _ in result.failures] == ["test_fails_in_a_thread"]
+    assert [test.id().rpartition(".")[2] for test, _ in result.failures] == [
+        "test_fails_in_a_thread"
+    ]

@@ -8,6 +8,7 @@ from typing import Any
 from headrace import _core, _protos
 from headrace._framework import Graph, Operation, Tensor, convert_to_tensor, get_default_graph
 from headrace._framework.device_spec import DeviceSpec
+from headrace._graphs.nodes import all_nodes, check_message
 
 __all__ = ["import_graph_def"]
 
@@ -29,8 +30,7 @@ def import_graph_def(
     operations that `return_elements` names. Attributes that this version lacks are dropped if they
     have their defaults in `producer_op_list`; `op_dict` is a hint. A failure adds nothing.
     """
-    if getattr(getattr(graph_def, "DESCRIPTOR", None), "name", None) != "GraphDef":
-        raise TypeError(f"graph_def must be a GraphDef, not {type(graph_def).__name__}")
+    check_message(graph_def, "GraphDef")
     if input_map is not None and not isinstance(input_map, Mapping):
         raise TypeError("input_map must be a dictionary from names to tensors")
     if producer_op_list is not None:
@@ -42,10 +42,8 @@ def import_graph_def(
         # A scope's name is claimed only if the import succeeds.
         is_new_scope = bool(name) and not name.endswith("/")
         prefix = graph.unique_name(name, mark_as_used=False) + "/" if is_new_scope else name
-        mapped = {
-            (edge := _edge(key, "input_map", 0)): _replacement(graph, edge, value, prefix)
-            for key, value in (input_map or {}).items()
-        }
+        given = {_edge(key, "input_map", 0): value for key, value in (input_map or {}).items()}
+        mapped = {edge: _replacement(graph, edge, value, prefix) for edge, value in given.items()}
         first = graph.version
         with graph._state.override(device_functions=()), graph._node_scope() as scope:
             found = graph._handle.import_graph_def(
@@ -111,10 +109,9 @@ def _without_newer_defaults(graph_def: Any, producer_op_list: Any) -> Any:
     if not newer:
         return graph_def
     copy = _protos.GraphDef.FromString(graph_def.SerializeToString())
-    for nodes in (copy.node, *(function.node_def for function in copy.library.function)):
-        for node in nodes:
-            for attr in newer.get(node.op, ()):
-                default = attr.default_value.SerializeToString()
-                if attr.name in node.attr and node.attr[attr.name].SerializeToString() == default:
-                    del node.attr[attr.name]
+    for node in all_nodes(copy):
+        for attr in newer.get(node.op, ()):
+            default = attr.default_value.SerializeToString()
+            if attr.name in node.attr and node.attr[attr.name].SerializeToString() == default:
+                del node.attr[attr.name]
     return copy

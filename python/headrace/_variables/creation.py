@@ -50,6 +50,8 @@ def create_variable(**arguments: Any) -> Any:
 
 
 def _create_plain(use_resource: bool | None = None, **arguments: Any) -> Variable:
+    if arguments.get("variable_def") is not None:
+        use_resource = arguments["variable_def"].is_resource
     if use_resource is None:
         use_resource = get_variable_scope().use_resource
     if use_resource is None:

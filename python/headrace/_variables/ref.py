@@ -67,6 +67,12 @@ class RefVariable(Variable):
         with colocate_with(self.op) if caching_device is None else device(caching_device):
             self._snapshot = self.read_value()
 
+    def _first_read(self) -> Tensor:
+        return self._snapshot
+
+    def _adopt(self, first_read: Tensor) -> None:
+        self._snapshot = first_read
+
     def _write(
         self, op_type: str, value: TensorLike, use_locking: bool, name: str | None, read: bool
     ) -> Any:

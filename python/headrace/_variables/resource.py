@@ -103,6 +103,15 @@ class ResourceVariable(Variable):
                 with colocate_with(None, ignore_existing=True), device(caching_device):
                     self._cached = raw_ops.Identity(input=self._fetched)
 
+    def _first_read(self) -> Tensor:
+        return self._fetched if self._cached is None else self._cached
+
+    def _adopt(self, first_read: Tensor) -> None:
+        self._shape = as_shape(self.handle.op.get_attr("shape"))
+        is_cached = first_read.op.type == "Identity"
+        self._cached = first_read if is_cached else None
+        self._fetched = first_read.op.inputs[0] if is_cached else first_read
+
     @contextlib.contextmanager
     def _writing(self) -> Iterator[None]:
         """A scope for a write, which must not overtake the cached read."""

@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NoReturn
 
+from headrace import _protos, dtypes
 from headrace._control_flow import cond
 from headrace._framework import (
     DType,
@@ -16,11 +17,13 @@ from headrace._framework import (
     TensorLike,
     TensorShape,
     add_to_collections,
+    get_default_graph,
     get_default_session,
     init_scope,
     name_scope,
     register_tensor_conversion_function,
 )
+from headrace._framework.scoped_names import is_in_scope, prepend_name_scope, strip_name_scope
 from headrace._variables.scatters import Scatters
 
 
@@ -68,8 +71,11 @@ class SaveSliceInfo:
         save_slice_info_def: Any = None,
         import_scope: str | None = None,
     ) -> None:
-        if save_slice_info_def is not None or import_scope is not None:
-            raise NotImplementedError("Reading a SaveSliceInfoDef is not supported")
+        if (proto := save_slice_info_def) is not None:
+            full_name = prepend_name_scope(proto.full_name, import_scope)
+            full_shape, var_offset, var_shape = map(
+                list, (proto.full_shape, proto.var_offset, proto.var_shape)
+            )
         self.full_name = full_name
         self.full_shape = full_shape
         self.var_offset = var_offset
@@ -80,6 +86,18 @@ class SaveSliceInfo:
         """The full shape, and then the offset and length on each axis: "5 3 0,2:0,3"."""
         spans = zip(self.var_offset, self.var_shape, strict=True)
         return " ".join([*map(str, self.full_shape), ":".join(f"{a},{n}" for a, n in spans)])
+
+    def to_proto(self, export_scope: str | None = None) -> Any:
+        """A SaveSliceInfoDef, or None if the variable lies outside `export_scope`."""
+        name = self.full_name or ""
+        if not is_in_scope(name, export_scope):
+            return None
+        return _protos.SaveSliceInfoDef(
+            full_name=strip_name_scope(name, export_scope),
+            full_shape=map(int, self.full_shape),
+            var_offset=map(int, self.var_offset),
+            var_shape=map(int, self.var_shape),
+        )
 
 
 class Variable(Operand, Scatters, metaclass=_VariableType):
@@ -116,8 +134,11 @@ class Variable(Operand, Scatters, metaclass=_VariableType):
         aggregation: VariableAggregation = VariableAggregation.NONE,
         shape: Any = None,
     ) -> None:
-        if variable_def is not None or import_scope is not None:
-            raise NotImplementedError("Making a variable from a VariableDef is not supported")
+        if variable_def is not None:
+            if initial_value is not None:
+                raise ValueError("variable_def and initial_value are mutually exclusive.")
+            self._read_proto(variable_def, import_scope)
+            return
         if initial_value is None:
             raise ValueError("initial_value must be specified.")
         if not isinstance(collections, list | tuple | set | None):
@@ -281,6 +302,56 @@ class Variable(Operand, Scatters, metaclass=_VariableType):
         """Yields an integer scalar and then adds one, or raises OutOfRangeError at `limit`."""
         raise NotImplementedError
 
+    def to_proto(self, export_scope: str | None = None) -> Any:
+        """A VariableDef, or None if the variable lies outside `export_scope`."""
+        if not is_in_scope(self._variable.name, export_scope):
+            return None
+
+        def name_of(element: Tensor | Operation | None) -> str:
+            return "" if element is None else strip_name_scope(element.name, export_scope)
+
+        part = self._save_slice_info
+        return _protos.VariableDef(
+            variable_name=name_of(self._variable),
+            initializer_name=name_of(self._initializer),
+            snapshot_name=name_of(self._first_read()),
+            initial_value_name=name_of(self._initial_value),
+            save_slice_info_def=part and part.to_proto(export_scope),
+            is_resource=self._variable.dtype == dtypes.resource,
+            trainable=bool(self._trainable),
+            synchronization=self._synchronization.value,
+            aggregation=self._aggregation.value,
+        )
+
+    @staticmethod
+    def from_proto(variable_def: Any, import_scope: str | None = None) -> "Variable":
+        """The variable whose nodes a VariableDef names in the default graph. It adds none."""
+        from headrace._variables.creation import _create_plain
+
+        return _create_plain(variable_def=variable_def, import_scope=import_scope)
+
+    def _read_proto(self, proto: Any, import_scope: str | None) -> None:
+        def find(name: str) -> Any:
+            return get_default_graph().as_graph_element(prepend_name_scope(name, import_scope))
+
+        self._variable = find(proto.variable_name)
+        self._initializer = find(proto.initializer_name)
+        # Files from before TensorFlow 1.4 do not name the initial value.
+        self._initial_value = (
+            find(proto.initial_value_name)
+            if proto.initial_value_name
+            else self._initializer.inputs[1]
+        )
+        self._constraint = None
+        self._trainable = proto.trainable
+        self._synchronization = VariableSynchronization(proto.synchronization)
+        self._aggregation = VariableAggregation(proto.aggregation)
+        if proto.HasField("save_slice_info_def"):
+            self._save_slice_info = SaveSliceInfo(
+                save_slice_info_def=proto.save_slice_info_def, import_scope=import_scope
+            )
+        self._adopt(find(proto.snapshot_name))
+
     def __iter__(self) -> Iterator[NoReturn]:
         # Python would otherwise iterate through __getitem__, without end.
         raise TypeError("'Variable' object is not iterable.")
@@ -305,6 +376,14 @@ class Variable(Operand, Scatters, metaclass=_VariableType):
 
     def _build(self, scope: str, shape: Any, validate_shape: bool, caching_device: Any) -> None:
         """Adds the variable's node, its initializer and its first read."""
+        raise NotImplementedError
+
+    def _first_read(self) -> Tensor:
+        """The read that `_build` added, which a VariableDef names."""
+        raise NotImplementedError
+
+    def _adopt(self, first_read: Tensor) -> None:
+        """In place of `_build`, for a variable whose nodes exist."""
         raise NotImplementedError
 
     def _write(

@@ -233,6 +233,7 @@ PATHS = {
         for module in modules.split()
     },
     **_under(
-        "contrib.rnn.python.ops", {"core_rnn_cell core_rnn_cell_impl": f"tf.contrib.rnn: * {_LINEAR}"}
+        "contrib.rnn.python.ops",
+        {"core_rnn_cell core_rnn_cell_impl": f"tf.contrib.rnn: * {_LINEAR}"},
     ),
 }

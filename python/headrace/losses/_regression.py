@@ -7,8 +7,8 @@ from headrace._framework import (
     GraphKeys,
     Tensor,
     TensorLike,
-    control_dependencies,
     constant,
+    control_dependencies,
     name_scope,
     renamed,
 )

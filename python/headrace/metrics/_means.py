@@ -48,7 +48,9 @@ def mean(
     name: str | None = None,
 ) -> Metric:
     """The mean of all elements of all batches."""
-    return publish(*_running_mean(values, weights, name, False), metrics_collections, updates_collections)
+    return publish(
+        *_running_mean(values, weights, name, False), metrics_collections, updates_collections
+    )
 
 
 def mean_tensor(
@@ -59,7 +61,9 @@ def mean_tensor(
     name: str | None = None,
 ) -> Metric:
     """The mean of each element over the batches, whose shape must be known."""
-    return publish(*_running_mean(values, weights, name, True), metrics_collections, updates_collections)
+    return publish(
+        *_running_mean(values, weights, name, True), metrics_collections, updates_collections
+    )
 
 
 def percentage_below(

@@ -24,12 +24,12 @@ class PairMetric(Protocol):
 
     def __call__(
         self,
-    labels: TensorLike,
-    predictions: TensorLike,
-    weights: TensorLike = None,
-    metrics_collections: Collections = None,
-    updates_collections: Collections = None,
-    name: str | None = None,
+        labels: TensorLike,
+        predictions: TensorLike,
+        weights: TensorLike = None,
+        metrics_collections: Collections = None,
+        updates_collections: Collections = None,
+        name: str | None = None,
     ) -> Metric: ...
 
 
@@ -59,12 +59,12 @@ def _count(
 
 def _counter(outcome: str) -> PairMetric:
     def metric(
-    labels: TensorLike,
-    predictions: TensorLike,
-    weights: TensorLike = None,
-    metrics_collections: Collections = None,
-    updates_collections: Collections = None,
-    name: str | None = None,
+        labels: TensorLike,
+        predictions: TensorLike,
+        weights: TensorLike = None,
+        metrics_collections: Collections = None,
+        updates_collections: Collections = None,
+        name: str | None = None,
     ) -> Metric:
         count = _count(outcome, name, labels, predictions, weights)
         return publish(*count, metrics_collections, updates_collections)
@@ -82,12 +82,12 @@ def share_of(outcome: str, other: str, default_name: str) -> PairMetric:
     """The metric outcome / (outcome + other), which is zero until either has happened."""
 
     def metric(
-    labels: TensorLike,
-    predictions: TensorLike,
-    weights: TensorLike = None,
-    metrics_collections: Collections = None,
-    updates_collections: Collections = None,
-    name: str | None = None,
+        labels: TensorLike,
+        predictions: TensorLike,
+        weights: TensorLike = None,
+        metrics_collections: Collections = None,
+        updates_collections: Collections = None,
+        name: str | None = None,
     ) -> Metric:
         with variable_scope(name, default_name, [predictions, labels, weights]):
             inputs = _flags(labels, predictions, weights)

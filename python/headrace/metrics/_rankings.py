@@ -16,7 +16,9 @@ from headrace.metrics._streaming import Collections, Metric, accumulator, publis
 
 
 def _title(stem: str, k: int | None, class_id: int | None = None) -> str:
-    return f"{stem}_at_{'k' if k is None else k}" + ("" if class_id is None else f"_class{class_id}")
+    return f"{stem}_at_{'k' if k is None else k}" + (
+        "" if class_id is None else f"_class{class_id}"
+    )
 
 
 def _label_sets(labels: TensorLike, guesses: Tensor) -> Any:
@@ -109,7 +111,9 @@ def precision_at_k(
 ) -> Metric:
     """`precision_at_top_k`, for the k classes with the highest scores."""
     guesses = nn.top_k(predictions, k)[1]
-    return precision_at_top_k(labels, guesses, k, class_id, weights, metrics_collections, updates_collections, name)
+    return precision_at_top_k(
+        labels, guesses, k, class_id, weights, metrics_collections, updates_collections, name
+    )
 
 
 def recall_at_k(
@@ -124,7 +128,9 @@ def recall_at_k(
 ) -> Metric:
     """`recall_at_top_k`, for the k classes with the highest scores."""
     guesses = nn.top_k(predictions, k)[1]
-    return recall_at_top_k(labels, guesses, k, class_id, weights, metrics_collections, updates_collections, name)
+    return recall_at_top_k(
+        labels, guesses, k, class_id, weights, metrics_collections, updates_collections, name
+    )
 
 
 def average_precision(

@@ -33,7 +33,10 @@ def accumulator(name: str, shape: Any = (), dtype: DType = dtypes.float32) -> Va
 
 
 def publish(
-    value: Tensor, update: Tensor, metrics_collections: Collections, updates_collections: Collections
+    value: Tensor,
+    update: Tensor,
+    metrics_collections: Collections,
+    updates_collections: Collections,
 ) -> Metric:
     """Adds the two halves of a metric to the collections that the caller named."""
     add_to_collections(metrics_collections or (), value)
@@ -62,7 +65,9 @@ def aligned_weights(weights: TensorLike, values: Tensor) -> Tensor | None:
     difference = rank - _array.rank(values)
 
     def widened() -> Any:
-        return cond(math.equal(difference, -1), lambda: _array.expand_dims(given, -1), lambda: given)
+        return cond(
+            math.equal(difference, -1), lambda: _array.expand_dims(given, -1), lambda: given
+        )
 
     def narrowed() -> Tensor:
         return _array.squeeze(given, [-1]) if may_end_in_one(given) else given

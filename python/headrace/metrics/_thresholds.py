@@ -23,13 +23,13 @@ class ThresholdMetric(Protocol):
 
     def __call__(
         self,
-    labels: TensorLike,
-    predictions: TensorLike,
+        labels: TensorLike,
+        predictions: TensorLike,
         thresholds: Sequence[float],
-    weights: TensorLike = None,
-    metrics_collections: Collections = None,
-    updates_collections: Collections = None,
-    name: str | None = None,
+        weights: TensorLike = None,
+        metrics_collections: Collections = None,
+        updates_collections: Collections = None,
+        name: str | None = None,
     ) -> Metric: ...
 
 
@@ -52,7 +52,9 @@ def count_outcomes(
     """The counts so far, and those after taking in a batch."""
     with control_dependencies(_in_unit_range(predictions)):
         predictions = cast_dense(predictions, dtypes.float32)
-        labels, predictions, weights = aligned(cast_dense(labels, dtypes.bool), predictions, weights)
+        labels, predictions, weights = aligned(
+            cast_dense(labels, dtypes.bool), predictions, weights
+        )
 
         # Tiles add the nodes that seeds depend on, and the compiler turns them into broadcasts.
         def repeated(row: Tensor) -> Tensor:
@@ -88,13 +90,13 @@ def share(counts: Counts, outcome: str, other: str, name: str | None = None) -> 
 
 def _counter(outcome: str) -> ThresholdMetric:
     def metric(
-    labels: TensorLike,
-    predictions: TensorLike,
+        labels: TensorLike,
+        predictions: TensorLike,
         thresholds: Sequence[float],
-    weights: TensorLike = None,
-    metrics_collections: Collections = None,
-    updates_collections: Collections = None,
-    name: str | None = None,
+        weights: TensorLike = None,
+        metrics_collections: Collections = None,
+        updates_collections: Collections = None,
+        name: str | None = None,
     ) -> Metric:
         with variable_scope(name, outcome, [predictions, labels, weights]):
             counts, updated = count_outcomes(labels, predictions, thresholds, weights, [outcome])
@@ -110,13 +112,13 @@ def share_at_thresholds(outcome: str, other: str, title: str) -> ThresholdMetric
     """The metric outcome / (outcome + other)."""
 
     def metric(
-    labels: TensorLike,
-    predictions: TensorLike,
+        labels: TensorLike,
+        predictions: TensorLike,
         thresholds: Sequence[float],
-    weights: TensorLike = None,
-    metrics_collections: Collections = None,
-    updates_collections: Collections = None,
-    name: str | None = None,
+        weights: TensorLike = None,
+        metrics_collections: Collections = None,
+        updates_collections: Collections = None,
+        name: str | None = None,
     ) -> Metric:
         with variable_scope(name, f"{title}_at_thresholds", [predictions, labels, weights]):
             old, new = count_outcomes(labels, predictions, thresholds, weights, [outcome, other])

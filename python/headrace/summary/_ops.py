@@ -124,7 +124,9 @@ def tensor_summary(
 def text(name: str, tensor: Tensor, collections: _Keys = None) -> Tensor:
     """A summary of strings, which TensorBoard shows as Markdown."""
     if tensor.dtype.base_dtype != dtypes.string:
-        raise ValueError(f"Expected tensor {tensor.name} to have dtype string, got {tensor.dtype!r}")
+        raise ValueError(
+            f"Expected tensor {tensor.name} to have dtype string, got {tensor.dtype!r}"
+        )
     metadata = _protos.SummaryMetadata(plugin_data={"plugin_name": "text"})
     return tensor_summary(name, tensor, collections=collections, summary_metadata=metadata)
 

@@ -63,7 +63,9 @@ class FileWriter:
     def add_event(self, event: Any) -> None:
         """Write an Event as it is."""
         if self._is_closed:
-            warnings.warn("This FileWriter is closed, and drops events until reopen()", stacklevel=2)
+            warnings.warn(
+                "This FileWriter is closed, and drops events until reopen()", stacklevel=2
+            )
         else:
             self._events.WriteEvent(event)
 

@@ -41,7 +41,9 @@ def create_slot(
     return slot
 
 
-def create_filled_slot(primary: Primary, name: str, fill: Callable[..., Any] = zeros, dtype: Any = None) -> Variable:
+def create_filled_slot(
+    primary: Primary, name: str, fill: Callable[..., Any] = zeros, dtype: Any = None
+) -> Variable:
     """A slot of the same shape as `primary`, which starts as `fill(shape, dtype)`."""
     dtype = dtype or primary.dtype.base_dtype
     if primary.shape.is_fully_defined():
