@@ -12,14 +12,18 @@ namespace headrace {
 namespace {
 
 template <typename T>
-bool ParseInteger(std::string_view text, T& number) {
+bool ParsePlain(std::string_view text, T& number) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   return error == std::errc() && end == text.data() + text.size();
 }
 
-// Unlike std::from_chars, these take a plus sign, and round what is out of range.
+// Unlike std::from_chars, the slower `parse` takes a plus sign, and rounds what is out of range.
 template <typename T>
-bool ParseFloat(const std::string& text, T (*parse)(const char*, char**, locale_t), T& number) {
+bool ParseFloat(std::string_view view, T (*parse)(const char*, char**, locale_t), T& number) {
+#ifdef __cpp_lib_to_chars
+  if (ParsePlain(view, number)) return true;
+#endif
+  const std::string text(view);
   static auto* const kPlainLocale = newlocale(LC_ALL_MASK, "C", nullptr);
   char* end = nullptr;
   number = parse(text.c_str(), &end, kPlainLocale);
@@ -28,12 +32,10 @@ bool ParseFloat(const std::string& text, T (*parse)(const char*, char**, locale_
 
 bool Parse(std::string_view text, DType dtype, void* numbers, int64_t i) {
   switch (dtype) {
-    case DType::kInt32: return ParseInteger(text, static_cast<int32_t*>(numbers)[i]);
-    case DType::kInt64: return ParseInteger(text, static_cast<int64_t*>(numbers)[i]);
-    case DType::kFloat32:
-      return ParseFloat(std::string(text), strtof_l, static_cast<float*>(numbers)[i]);
-    case DType::kFloat64:
-      return ParseFloat(std::string(text), strtod_l, static_cast<double*>(numbers)[i]);
+    case DType::kInt32: return ParsePlain(text, static_cast<int32_t*>(numbers)[i]);
+    case DType::kInt64: return ParsePlain(text, static_cast<int64_t*>(numbers)[i]);
+    case DType::kFloat32: return ParseFloat(text, strtof_l, static_cast<float*>(numbers)[i]);
+    case DType::kFloat64: return ParseFloat(text, strtod_l, static_cast<double*>(numbers)[i]);
     default: return false;
   }
 }
@@ -41,6 +43,7 @@ bool Parse(std::string_view text, DType dtype, void* numbers, int64_t i) {
 }  // namespace
 
 std::string_view StripWhitespace(std::string_view text) {
+  if (text.empty() || (text.front() > ' ' && text.back() > ' ')) return text;
   text.remove_prefix(std::min(text.find_first_not_of(kWhitespace), text.size()));
   return text.substr(0, text.find_last_not_of(kWhitespace) + 1);
 }

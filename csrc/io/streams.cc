@@ -16,12 +16,20 @@ constexpr size_t kMaxReserve = 1 << 22;
 
 class FileBlocks {
  public:
-  explicit FileBlocks(const std::string& path) : file_(path) {}
+  explicit FileBlocks(const std::string& path) : file_(path), may_be_pipe_(file_.Size() == 0) {}
 
-  std::string_view Next() { return {block_.data(), file_.Read(block_.data(), block_.size())}; }
+  // The offset is our own where it can be, since a forked child would share the system's.
+  std::string_view Next() {
+    const size_t size = may_be_pipe_ ? file_.Read(block_.data(), block_.size())
+                                     : file_.ReadAt(offset_, block_.data(), block_.size());
+    offset_ += size;
+    return {block_.data(), size};
+  }
 
  private:
   InputFile file_;
+  bool may_be_pipe_;
+  uint64_t offset_ = 0;
   std::array<char, kBlockBytes> block_;
 };
 

@@ -108,5 +108,5 @@ for runner in tf.get_collection(tf.GraphKeys.QUEUE_RUNNERS):
     runner.create_threads(session, tf.train.Coordinator(), start=True)
 print(session.run(queue.dequeue()))
 """
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
-    assert (done.returncode, done.stdout, done.stderr) == (0, b"1\n", b"")
+    command = [sys.executable, "-c", program]
+    assert subprocess.check_output(command, stderr=subprocess.STDOUT, timeout=60) == b"1\n"

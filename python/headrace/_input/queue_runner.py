@@ -159,7 +159,7 @@ class QueueRunner:
                     sess.run(enqueue_op)
         except Exception as error:
             if coord is not None:
-                coord.request_stop(error)
+                coord.request_stop(None if _is_closed(sess) else error)
                 return
             self._exceptions_raised.append(error)
             if not _is_closed(sess):
@@ -170,11 +170,11 @@ class QueueRunner:
                 is_last = self._working[sess] == 0
             # Even after a failure, or else whoever reads the queue would wait for ever.
             if is_last and not (coord is not None and coord.should_stop()):
-                _run_unless_closed(sess, self._close_op)
+                _close_queue(sess, self._close_op)
 
     def _cancel_on_stop(self, sess: Any, coord: Coordinator) -> None:
         coord.wait_for_stop()
-        _run_unless_closed(sess, self._cancel_op)
+        _close_queue(sess, self._cancel_op)
 
 
 def add_queue_runner(qr: QueueRunner, collection: str = GraphKeys.QUEUE_RUNNERS) -> None:
@@ -222,9 +222,11 @@ def _is_closed(sess: Any) -> bool:
     return bool(getattr(sess, "_closed", False))
 
 
-def _run_unless_closed(sess: Any, op: Any) -> None:
+def _close_queue(sess: Any, op: Any) -> None:
+    """Run `op`, unless another thread has just closed the queue or the session."""
     try:
-        sess.run(op)
-    except (RuntimeError, errors.CancelledError):
+        with contextlib.suppress(errors.CancelledError):
+            sess.run(op)
+    except RuntimeError:
         if not _is_closed(sess):
             raise

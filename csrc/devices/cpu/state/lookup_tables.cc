@@ -1,12 +1,12 @@
 // Kernels of the table ops.
-#include <algorithm>
+#include <string>
 #include <vector>
 
-#include "base/files.h"
 #include "base/text.h"
 #include "devices/cpu/state/lookup_table.h"
 #include "devices/cpu/state/shared_handles.h"
 #include "devices/kernel_registry.h"
+#include "io/lines.h"
 
 namespace headrace {
 namespace {
@@ -87,23 +87,23 @@ Kernel BindExport(BindContext& b) {
   };
 }
 
-// The first `count` lines of a file's text, or all if that is -1.
-std::vector<std::string_view> Lines(std::string_view text, int64_t count) {
-  std::vector<std::string_view> lines = SplitAtAny(text, "\n");
-  if (lines.back().empty()) lines.pop_back();
-  if (lines.empty()) throw OutOfRange("The file is empty");
-  if (count > std::ssize(lines)) {
-    throw InvalidArgument("vocab_size is ", count, ", but the file has ", lines.size(), " lines");
+// The first `count` lines of a file, or all if that is -1.
+std::vector<std::string> Lines(const std::string& path, int64_t count) {
+  std::vector<std::string> lines;
+  LineReader reader(InputStream::Open(path));
+  for (std::string line; reader.count() != count && reader.Next(line);) {
+    if (line.empty()) throw InvalidArgument("Line ", reader.count(), " of ", path, " is empty");
+    lines.push_back(line);
   }
-  if (count >= 0) lines.resize(count);
-  if (const auto blank = std::ranges::find(lines, ""); blank != lines.end()) {
-    throw InvalidArgument("Line ", blank - lines.begin(), " of the file is empty");
+  if (lines.empty() && count != 0) throw OutOfRange(path, " is empty");
+  if (count > reader.count()) {
+    throw InvalidArgument("vocab_size is ", count, ", but ", path, " has ", lines.size(), " lines");
   }
   return lines;
 }
 
 // A field of each line: the one at `index`, the line's number for -1, or all of it for -2.
-Tensor Column(const std::vector<std::string_view>& lines, int64_t index, std::string_view delimiter,
+Tensor Column(const std::vector<std::string>& lines, int64_t index, std::string_view delimiter,
               DType dtype) {
   Tensor column(dtype, {std::ssize(lines)});
   for (int64_t i = 0; i < std::ssize(lines); ++i) {
@@ -111,7 +111,9 @@ Tensor Column(const std::vector<std::string_view>& lines, int64_t index, std::st
     std::string_view field = index == -1 ? number : lines[i];
     if (index >= 0) {
       const std::vector<std::string_view> fields = SplitAtAny(field, delimiter);
-      if (index >= std::ssize(fields)) throw InvalidArgument("Line ", i, " has no column ", index);
+      if (index >= std::ssize(fields)) {
+        throw InvalidArgument("Line ", i + 1, " has no column ", index, ": ", QuoteLine(lines[i]));
+      }
       field = fields[index];
     }
     if (dtype == DType::kString) {
@@ -127,9 +129,8 @@ Kernel BindTextFile(BindContext& b) {
   const std::string& delimiter = b.attr("delimiter").AsString();
   if (delimiter.size() != 1) throw InvalidArgument("The delimiter must be one byte");
   return [inputs = TableInputs(b), node = b.shared_node(), delimiter](KernelContext& k) {
-    std::string text = ReadFile(*k.input<std::string>(1));
-    std::erase(text, '\r');
-    const std::vector<std::string_view> lines = Lines(text, node->attr("vocab_size").AsInt());
+    const std::vector<std::string> lines =
+        Lines(*k.input<std::string>(1), node->attr("vocab_size").AsInt());
     const std::shared_ptr<LookupTable> table = inputs.Table(k);
     table->Import(
         Column(lines, node->attr("key_index").AsInt(), delimiter, table->key_dtype()),
