@@ -88,6 +88,8 @@ bool WireReader::Next() {
   return true;
 }
 
+bool WireReader::is_delimited() const { return type_ == kDelimited; }
+
 void WireReader::Expect(int type) const {
   if (type_ != type) throw Damaged(StrCat("field ", field_, " has the wrong type"));
 }

@@ -51,6 +51,8 @@ class WireReader {
 
   bool Next();
   int field() const { return field_; }
+  // Whether the field is a string, a message or a packed list.
+  bool is_delimited() const;
 
   int64_t Int() const;
   float Float() const;

@@ -6,29 +6,35 @@
 
 #include "graph/op_registry.h"
 #include "graph/shape_context.h"
+#include "ops/resources.h"
 
 namespace headrace {
 namespace {
 
-Shape HandleShapeOf(DType dtype) { return dtype == DType::kResource ? Shape() : Shape{2}; }
-
-void QueueShape(ShapeContext& c) {
+// The attributes give the components that follow those of `components`.
+void SetQueue(ShapeContext& c, bool pads, std::vector<TensorType> components = {}) {
   const std::vector<DType>& dtypes = c.attr("component_types").AsTypes();
   const std::vector<Shape>& shapes = c.attr("shapes").AsShapes();
-  if (!shapes.empty() && shapes.size() != dtypes.size()) {
+  if ((pads || !shapes.empty()) && shapes.size() != dtypes.size()) {
     throw InvalidArgument("The queue has ", dtypes.size(), " dtypes but ", shapes.size(),
                           " shapes");
   }
-  std::vector<TensorType> components;
-  for (size_t i = 0; i < dtypes.size(); ++i) {
-    if (!shapes.empty() && !shapes[i].is_known()) {
-      throw InvalidArgument("The shapes of a queue must be fully known, got ", shapes[i]);
+  for (const Shape& shape : shapes) {
+    if (pads ? !shape.has_rank() : !shape.is_known()) {
+      throw InvalidArgument("The shapes of this queue must ",
+                            pads ? "have a rank" : "be fully known", ", got ", shape);
     }
+  }
+  for (size_t i = 0; i < dtypes.size(); ++i) {
     components.push_back({dtypes[i], shapes.empty() ? Shape::Unknown() : shapes[i]});
   }
-  c.set_output(0, HandleShapeOf(c.node().output_types[0]));
+  NewHandleShape(c);
   c.set_output_contents(0, std::move(components));
 }
+
+void QueueShape(ShapeContext& c) { SetQueue(c, false); }
+void PaddingQueueShape(ShapeContext& c) { SetQueue(c, true); }
+void PriorityQueueShape(ShapeContext& c) { SetQueue(c, false, {{DType::kInt64, Shape()}}); }
 
 // The kernels check the components against the queue that the handle turns out to name.
 void HandleShape(ShapeContext& c) {
@@ -65,9 +71,7 @@ void DequeueUpToShape(ShapeContext& c) {
   SetDequeuedShapes(c, {kUnknownDim});
 }
 
-std::string_view HandleOf(std::string_view op) {
-  return op.ends_with("V2") ? "handle: resource" : "handle: string";
-}
+std::string HandleOf(std::string_view op) { return HandleArg("handle", op.ends_with("V2")); }
 
 OpDef& AddQueueOp(OpRegistry& ops, std::string_view name, Trait trait, ShapeFn shape) {
   return ops.Add(name).Input(HandleOf(name)).Is(trait).Infer(shape).NotDifferentiable();
@@ -87,17 +91,25 @@ OpDef& AddDequeue(OpRegistry& ops, std::string_view name, ShapeFn shape) {
       .Attr("timeout_ms: int = -1");
 }
 
-void DefineVersion(OpRegistry& ops, const std::string& version) {
-  ops.Add("FIFOQueue" + version)
-      .Output(HandleOf(version))
-      .Attr("component_types: list(type) >= 1")
+OpDef& AddQueue(OpRegistry& ops, std::string_view name, ShapeFn shape,
+                std::string_view types = "component_types: list(type) >= 1") {
+  return AddResourceOp(ops, name)
+      .Output(HandleOf(name))
+      .Attr(types)
       .Attr("shapes: list(shape) >= 0 = []")
       .Attr("capacity: int = -1")
-      .Attr("container: string = ''")
-      .Attr("shared_name: string = ''")
-      .Is(Trait::kStateful)
-      .Infer(QueueShape)
-      .NotDifferentiable();
+      .Infer(shape);
+}
+
+void DefineVersion(OpRegistry& ops, const std::string& version) {
+  AddQueue(ops, "FIFOQueue" + version, QueueShape);
+  AddQueue(ops, "PaddingFIFOQueue" + version, PaddingQueueShape);
+  AddQueue(ops, "PriorityQueue" + version, PriorityQueueShape,
+           "component_types: list(type) >= 0 = []");
+  AddQueue(ops, "RandomShuffleQueue" + version, QueueShape)
+      .Attr("min_after_dequeue: int = 0")
+      .Attr("seed: int = 0")
+      .Attr("seed2: int = 0");
   AddEnqueue(ops, "QueueEnqueue" + version, HandleShape);
   AddEnqueue(ops, "QueueEnqueueMany" + version, EnqueueManyShape);
   AddDequeue(ops, "QueueDequeue" + version, DequeueShape);

@@ -1,4 +1,5 @@
 // Ops that turn sparse tensors into strings or hashes, and back.
+#include "ops/resources.h"
 #include "ops/sparse_support.h"
 
 namespace headrace::sparse {
@@ -23,6 +24,21 @@ void DeserializeShape(ShapeContext& c) {
 void DeserializeManyShape(ShapeContext& c) {
   c.input(0).WithRank(2);
   DeserializeShape(c);
+}
+
+void AddToMapShape(ShapeContext& c) {
+  CheckInput(c, 0);
+  c.set_output(0, {});
+}
+
+void AddManyToMapShape(ShapeContext& c) {
+  SerializeManyShape(c);
+  c.set_output(0, {kUnknownDim});
+}
+
+void TakeFromMapShape(ShapeContext& c) {
+  c.input(0).WithRank(1);
+  SetOutput(c, 0, {kUnknownDim, kUnknownDim});
 }
 
 void CrossShape(ShapeContext& c) {
@@ -50,9 +66,8 @@ OpDef& AddSerializer(OpRegistry& ops, std::string_view name) {
       .Attr("out_type: {string} = string");
 }
 
-OpDef& AddDeserializer(OpRegistry& ops, std::string_view name, std::string_view input) {
-  return ops.Add(name)
-      .Input(input)
+OpDef& AsDeserializer(OpDef& op, std::string_view input) {
+  return op.Input(input)
       .Output("sparse_indices: int64")
       .Output("sparse_values: dtype")
       .Output("sparse_shape: int64")
@@ -62,11 +77,21 @@ OpDef& AddDeserializer(OpRegistry& ops, std::string_view name, std::string_view 
 void DefineOps(OpRegistry& ops) {
   AddSerializer(ops, "SerializeSparse").Infer(SerializeShape);
   AddSerializer(ops, "SerializeManySparse").Infer(SerializeManyShape);
-  AddDeserializer(ops, "DeserializeSparse", "serialized_sparse: Tserialized")
+  AsDeserializer(ops.Add("DeserializeSparse"), "serialized_sparse: Tserialized")
       .Attr("Tserialized: {string} = string")
       .Infer(DeserializeShape);
-  AddDeserializer(ops, "DeserializeManySparse", "serialized_sparse: string")
+  AsDeserializer(ops.Add("DeserializeManySparse"), "serialized_sparse: string")
       .Infer(DeserializeManyShape);
+  AddInput(AddResourceOp(ops, "AddSparseToTensorsMap"), "sparse_")
+      .Output("sparse_handle: int64")
+      .Attr("T: type")
+      .Infer(AddToMapShape);
+  AddInput(AddResourceOp(ops, "AddManySparseToTensorsMap"), "sparse_")
+      .Output("sparse_handles: int64")
+      .Attr("T: type")
+      .Infer(AddManyToMapShape);
+  AsDeserializer(AddResourceOp(ops, "TakeManySparseFromTensorsMap"), "sparse_handles: int64")
+      .Infer(TakeFromMapShape);
   ops.Add("SparseCross")
       .Input("indices: N * int64")
       .Input("values: sparse_types")

@@ -5,7 +5,12 @@ from __future__ import annotations
 from headrace import raw_ops
 from headrace._framework import Operation, Tensor, TensorLike
 
-__all__ = ["read_file", "write_file"]
+__all__ = ["matching_files", "read_file", "write_file"]
+
+
+def matching_files(pattern: TensorLike, name: str | None = None) -> Tensor:
+    """The paths that match a shell pattern, or any of a vector of them, in order."""
+    return raw_ops.MatchingFiles(pattern=pattern, name=name)
 
 
 def read_file(filename: TensorLike, name: str | None = None) -> Tensor:

@@ -75,6 +75,11 @@ SOURCES = {
     "headrace._tensor_bytes": ["fingerprint", "parse_tensor", "serialize_tensor"],
     "headrace._files": ["matching_files", "read_file", "write_file"],
     "headrace._graphs": ["import_graph_def"],
+    "headrace._input.accumulators": [
+        "ConditionalAccumulator",
+        "ConditionalAccumulatorBase",
+        "SparseConditionalAccumulator",
+    ],
     "headrace._input.parsing": [
         "FixedLenFeature",
         "FixedLenSequenceFeature",
@@ -243,6 +248,7 @@ UNSUPPORTED = {
     "TPUs": ["tpu"],
     "ragged tensors": ["RaggedTensor", "RaggedTensorSpec", "ragged"],
     "feature columns": ["feature_column"],
+    "LMDB files": ["LMDBReader"],
     "TensorFlow Lite": ["lite"],
     "XLA": ["xla"],
     "distribution strategies": ["distribute"],

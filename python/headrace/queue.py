@@ -12,19 +12,19 @@ from headrace._framework import (
     Operation,
     Tensor,
     TensorLike,
-    TensorShape,
-    as_dtype,
-    as_shape,
     constant_value,
     convert_to_tensor,
     name_scope,
 )
+from headrace._input.components import Components, describe
+from headrace.dtypes import int64
+from headrace.random import get_seed
 
-__all__ = ["FIFOQueue", "QueueBase"]
+__all__ = ["FIFOQueue", "PaddingFIFOQueue", "PriorityQueue", "QueueBase", "RandomShuffleQueue"]
 __dir__ = _lazy.directory(__all__)
 
 
-class QueueBase:
+class QueueBase(Components):
     """The ops of the queue behind `queue_ref`.
 
     An element is a tuple of tensors, its components. It is written as a list, as a bare tensor if
@@ -38,12 +38,7 @@ class QueueBase:
         names: Sequence[str] | None,
         queue_ref: Tensor,
     ) -> None:
-        for what, given in (("shapes", shapes), ("names", names)):
-            if given is not None and len(given) != len(dtypes):
-                raise ValueError(f"The queue has {len(dtypes)} dtypes but {len(given)} {what}")
-        self._dtypes = list(dtypes)
-        self._shapes = [as_shape(s) for s in ([None] * len(dtypes) if shapes is None else shapes)]
-        self._names = None if names is None else list(names)
+        super().__init__(dtypes, shapes, names)
         self._queue_ref = queue_ref
 
     @staticmethod
@@ -73,21 +68,6 @@ class QueueBase:
         """The name of the op that gives the handle."""
         return self._queue_ref.op.name
 
-    @property
-    def dtypes(self) -> list[DType]:
-        """The dtype of each component."""
-        return self._dtypes
-
-    @property
-    def shapes(self) -> list[TensorShape]:
-        """The shape of each component."""
-        return self._shapes
-
-    @property
-    def names(self) -> list[str] | None:
-        """The name of each component, if they have names."""
-        return self._names
-
     def enqueue(self, vals: Any, name: str | None = None) -> Operation:
         """An op that adds one element, waiting for room. It is cancelled if the queue is closed."""
         return self._add(raw_ops.QueueEnqueueV2, vals, name, "enqueue", batch_axes=0)
@@ -99,7 +79,7 @@ class QueueBase:
     def dequeue(self, name: str | None = None) -> Any:
         """The next element, once there is one. A closed, empty queue raises OutOfRangeError."""
         values = self._remove(raw_ops.QueueDequeueV2, name, "Dequeue")
-        return self._element(values, [])
+        return self._element(values)
 
     def dequeue_many(self, n: TensorLike, name: str | None = None) -> Any:
         """The next `n` elements, stacked. A closed queue with fewer raises OutOfRangeError."""
@@ -140,8 +120,6 @@ class QueueBase:
         self, op: Callable[..., Operation], vals: Any, name: str | None, verb: str, batch_axes: int
     ) -> Operation:
         values = self._components(vals)
-        if len(values) != len(self._dtypes):
-            raise ValueError(f"{self.name} has {len(self._dtypes)} components, not {len(values)}")
         with name_scope(name, self._op_name(verb), [self._queue_ref, *values]) as scope:
             tensors = []
             for i, (value, dtype) in enumerate(zip(values, self._dtypes, strict=True)):
@@ -156,22 +134,16 @@ class QueueBase:
         name = name or self._op_name(verb)
         return op(handle=self._queue_ref, component_types=self._dtypes, name=name, **inputs)
 
-    def _components(self, element: Any) -> list[Any]:
-        if not self._names:
-            if isinstance(element, dict):
-                raise ValueError("Only a queue whose components have names takes a dict")
-            return _as_list(element)
-        if not isinstance(element, dict) or set(element) != set(self._names):
-            raise ValueError(f"An element of {self.name} is a dict with the keys {self._names}")
-        return [element[name] for name in self._names]
+    def _element(self, values: list[Tensor], batch: Sequence[int | None] = ()) -> Any:
+        element = super()._element(values, batch)
+        return values[0] if len(values) == 1 and not self._names else element
 
-    def _element(self, values: list[Tensor], batch: list[int | None]) -> Any:
-        # The engine infers these shapes itself, unless the handle is computed, as in from_list.
-        for value, shape in zip(values, self._shapes, strict=True):
-            value.set_shape(TensorShape(batch).concatenate(shape))
-        if self._names:
-            return dict(zip(self._names, values, strict=True))
-        return values[0] if len(values) == 1 else list(values)
+    def _create(
+        self, op: Callable[..., Tensor], dtypes: Any, shapes: Any, names: Any, **attrs: Any
+    ) -> None:
+        dtypes, shapes, names = describe(dtypes, shapes, names)
+        handle = op(component_types=dtypes, shapes=shapes, **attrs)
+        QueueBase.__init__(self, dtypes, shapes, names, handle)
 
 
 class FIFOQueue(QueueBase):
@@ -187,28 +159,94 @@ class FIFOQueue(QueueBase):
         shapes: Any = None,
         names: str | Sequence[str] | None = None,
         shared_name: str | None = None,
-        name: str = "fifo_queue",
+        name: str | None = "fifo_queue",
     ) -> None:
-        dtypes = [as_dtype(dtype) for dtype in _as_list(dtypes)]
-        shapes = None if shapes is None else _as_shapes(shapes)
-        handle = raw_ops.FIFOQueueV2(
-            component_types=dtypes,
-            shapes=shapes,
+        attrs = {"capacity": capacity, "shared_name": shared_name, "name": name}
+        self._create(raw_ops.FIFOQueueV2, dtypes, shapes, names, **attrs)
+
+
+class PaddingFIFOQueue(QueueBase):
+    """A FIFO queue whose shapes may have unknown sizes.
+
+    A batch pads those to the largest among its elements, with zeros or empty strings.
+    """
+
+    def __init__(
+        self,
+        capacity: int | None,
+        dtypes: Any,
+        shapes: Any,
+        names: str | Sequence[str] | None = None,
+        shared_name: str | None = None,
+        name: str = "padding_fifo_queue",
+    ) -> None:
+        if not isinstance(shapes, list | tuple) or any(
+            shape is None or isinstance(shape, int) for shape in shapes
+        ):
+            raise ValueError(f"A padding queue needs a list of shapes, not {shapes!r}")
+        attrs = {"capacity": capacity, "shared_name": shared_name, "name": name}
+        self._create(raw_ops.PaddingFIFOQueueV2, dtypes, shapes, names, **attrs)
+
+
+class RandomShuffleQueue(QueueBase):
+    """A queue that gives its elements in a random order.
+
+    Until it is closed, a dequeue waits rather than leave fewer than `min_after_dequeue` behind.
+    """
+
+    def __init__(
+        self,
+        capacity: int | None,
+        min_after_dequeue: int,
+        dtypes: Any,
+        shapes: Any = None,
+        names: str | Sequence[str] | None = None,
+        seed: int | None = None,
+        shared_name: str | None = None,
+        name: str = "random_shuffle_queue",
+    ) -> None:
+        first, second = get_seed(seed)
+        if first is not None and seed is None and shared_name is not None:
+            # Every graph that shares the queue must agree, wherever the op lies in each.
+            import hashlib
+
+            digest = hashlib.md5(f"{first}{shared_name}".encode(), usedforsecurity=False).digest()
+            second = int.from_bytes(digest[:4], "big") % 2**31
+        self._create(
+            raw_ops.RandomShuffleQueueV2,
+            dtypes,
+            shapes,
+            names,
+            capacity=capacity,
+            min_after_dequeue=min_after_dequeue,
+            seed=first,
+            seed2=second,
+            shared_name=shared_name,
+            name=name,
+        )
+
+
+class PriorityQueue(QueueBase):
+    """A queue that gives the element with the least priority first.
+
+    The priority is an int64 scalar, which comes before the components that `types` describes.
+    """
+
+    def __init__(
+        self,
+        capacity: int | None,
+        types: Any,
+        shapes: Any = None,
+        names: str | Sequence[str] | None = None,
+        shared_name: str | None = None,
+        name: str = "priority_queue",
+    ) -> None:
+        types, shapes, names = describe(types, shapes, names)
+        handle = raw_ops.PriorityQueueV2(
+            component_types=types,
+            shapes=shapes or [],
             capacity=capacity,
             shared_name=shared_name,
             name=name,
         )
-        super().__init__(dtypes, shapes, None if names is None else _as_list(names), handle)
-
-
-def _as_list(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def _as_shapes(shapes: Any) -> list[TensorShape]:
-    """A list of shapes, from that or from a single shape."""
-    if not isinstance(shapes, list | tuple | TensorShape):
-        raise TypeError(f"shapes must be a shape or a list of shapes, not {shapes!r}")
-    if isinstance(shapes, TensorShape) or all(s is None or isinstance(s, int) for s in shapes):
-        shapes = [shapes]
-    return [as_shape(shape) for shape in shapes]
+        super().__init__([int64, *types], shapes and [(), *shapes], names, handle)

@@ -1,4 +1,4 @@
-"""Kernels that need what only Python has at hand: Pillow, `re`, and the tables of Unicode.
+"""Kernels that need what only Python has at hand: Pillow, `re`, protobuf and the Unicode tables.
 
 The engine calls `run` for each op that has its BindHostKernel. A kernel takes the op's inputs, and
 by keyword its attributes, with bytes for strings. It raises ValueError for bad input.
@@ -7,9 +7,14 @@ by keyword its attributes, with bytes for strings. It raises ValueError for bad 
 from collections.abc import Callable
 from typing import Any
 
-from headrace._kernels import codecs, regexes, unicode
+from headrace._kernels import codecs, examples, regexes, unicode
 
-_KERNELS: dict[str, Callable[..., Any]] = {**codecs.KERNELS, **regexes.KERNELS, **unicode.KERNELS}
+_KERNELS: dict[str, Callable[..., Any]] = {
+    **codecs.KERNELS,
+    **examples.KERNELS,
+    **regexes.KERNELS,
+    **unicode.KERNELS,
+}
 
 
 def run(op_type: bytes, num_inputs: int, *arguments: Any) -> Any:

@@ -3,6 +3,7 @@
 from headrace._array import SparseTensor
 from headrace._array import sparse_placeholder as placeholder
 from headrace._array import sparse_tensor_to_dense as to_dense
+from headrace._input.accumulators import SparseConditionalAccumulator
 from headrace.math._segments import sparse_segment_mean as segment_mean
 from headrace.math._segments import sparse_segment_sqrt_n as segment_sqrt_n
 from headrace.math._segments import sparse_segment_sum as segment_sum
@@ -35,6 +36,7 @@ from headrace.sparse._math import (
 matmul = sparse_dense_matmul
 
 __all__ = [
+    "SparseConditionalAccumulator",
     "SparseTensor",
     "add",
     "concat",

@@ -53,6 +53,12 @@ SparseView SparseInput::Read(const KernelContext& k) const {
   return {indices, k.input(first_ + step_), shape};
 }
 
+std::vector<std::vector<int64_t>> MembersByRow(const SparseView& x) {
+  std::vector<std::vector<int64_t>> members(x.shape[0]);
+  for (int64_t i = 0; i < x.indices.count(); ++i) members[x.indices[i][0]].push_back(i);
+  return members;
+}
+
 Tensor Int64Vector(std::span<const int64_t> values) {
   return Tensor::FromInts(DType::kInt64, {std::ssize(values)}, values);
 }

@@ -67,6 +67,9 @@ class SparseInput {
   Shape indices_;
 };
 
+// The numbers of the elements in each slice along axis 0.
+std::vector<std::vector<int64_t>> MembersByRow(const SparseView& x);
+
 Tensor Int64Vector(std::span<const int64_t> values);
 
 }  // namespace headrace

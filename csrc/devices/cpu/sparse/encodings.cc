@@ -5,105 +5,21 @@
 #include <vector>
 
 #include "base/hashes.h"
-#include "devices/cpu/rows.h"
 #include "devices/cpu/sparse/coordinates.h"
+#include "devices/cpu/sparse/serialized.h"
 #include "devices/kernel_registry.h"
-#include "graph/tensor_proto.h"
 
 namespace headrace {
 namespace {
 
-// The numbers of the elements in each slice along axis 0.
-std::vector<std::vector<int64_t>> MembersByRow(const SparseView& x) {
-  std::vector<std::vector<int64_t>> members(x.shape[0]);
-  for (int64_t i = 0; i < x.indices.count(); ++i) members[x.indices[i][0]].push_back(i);
-  return members;
-}
-
+template <SparseSerializer (*kSerializer)(const BindContext&)>
 Kernel BindSerialize(BindContext& b) {
-  return [types = std::vector{b.input(0), b.input(1), b.input(2)}](KernelContext& k) {
-    for (int i = 0; i < 3; ++i) {
-      k.output<std::string>(0)[i] = EncodeTensor(Tensor::Borrow(types[i], k.input(i)));
-    }
-  };
+  return [serialize = kSerializer(b)](KernelContext& k) { k.SetOutput(0, serialize(k)); };
 }
 
-Kernel BindSerializeMany(BindContext& b) {
-  return [input = SparseInput(b, 0)](KernelContext& k) {
-    const SparseView x = input.Read(k);
-    const int64_t rank = x.indices.rank() - 1;
-    Tensor serialized(DType::kString, {x.shape[0], 3});
-    std::string* next = serialized.data<std::string>();
-    for (const std::vector<int64_t>& members : MembersByRow(x)) {
-      const Tensor indices(DType::kInt64, {std::ssize(members), rank});
-      for (int64_t i = 0; i < std::ssize(members); ++i) {
-        std::ranges::copy(x.indices[members[i]].subspan(1), indices.data<int64_t>() + i * rank);
-      }
-      *next++ = EncodeTensor(indices);
-      *next++ = EncodeTensor(Rows(input.dtype(), 1).Select(x.values, members));
-      *next++ = EncodeTensor(Int64Vector(x.shape.subspan(1)));
-    }
-    k.SetOutput(0, std::move(serialized));
-  };
-}
-
-struct Decoded {
-  Decoded(const std::string* parts, DType dtype)
-      : indices(DecodeTensor(parts[0])),
-        values(DecodeTensor(parts[1])),
-        shape(DecodeTensor(parts[2])) {
-    if (values.type() != TensorType{dtype, {values.num_elements()}} ||
-        shape.type() != TensorType{DType::kInt64, {shape.num_elements()}} ||
-        indices.type() !=
-            TensorType{DType::kInt64, {values.num_elements(), shape.num_elements()}}) {
-      throw InvalidArgument(indices.type(), ", ", values.type(), " and ", shape.type(),
-                            " do not make a sparse tensor of ", dtype);
-    }
-  }
-
-  Tensor indices;
-  Tensor values;
-  Tensor shape;
-};
-
-// The axes of the batch come first, and each of the others fits the largest member.
 Kernel BindDeserialize(BindContext& b) {
-  const Shape batch = b.input_shape(0).Slice(0, -1);
-  if (batch.num_elements() == 0) throw InvalidArgument("There is nothing to deserialize");
-  return [batch, elements = Rows(b.output(1).dtype, 1)](KernelContext& k) {
-    std::vector<Decoded> members;
-    int64_t count = 0;
-    for (int64_t i = 0; i < batch.num_elements(); ++i) {
-      const Decoded& member =
-          members.emplace_back(k.input<std::string>(0) + 3 * i, elements.dtype());
-      member.shape.shape().Merge(members[0].shape.shape());
-      count += member.values.num_elements();
-    }
-    const int64_t rank = members[0].shape.num_elements();
-    Dims shape = batch.dims();
-    shape.resize(shape.size() + rank);
-    Tensor indices(DType::kInt64, {count, std::ssize(shape)});
-    Tensor values(elements.dtype(), {count});
-    int64_t* coordinate = indices.data<int64_t>();
-    Dims place(batch.dims().size());
-    int64_t next = 0;
-    for (const Decoded& member : members) {
-      for (int64_t i = 0; i < member.values.num_elements(); ++i) {
-        coordinate = std::copy_n(member.indices.data<int64_t>() + i * rank, rank,
-                                 std::ranges::copy(place, coordinate).out);
-        elements.Copy(member.values.data(), i, values.data(), next++);
-      }
-      for (int64_t axis = 0; axis < rank; ++axis) {
-        int64_t& size = shape[batch.rank() + axis];
-        size = std::max(size, member.shape.data<int64_t>()[axis]);
-      }
-      for (int axis = batch.rank() - 1; axis >= 0 && ++place[axis] == shape[axis]; --axis) {
-        place[axis] = 0;
-      }
-    }
-    k.SetOutput(0, std::move(indices));
-    k.SetOutput(1, std::move(values));
-    k.SetOutput(2, Int64Vector(shape));
+  return [batch = b.input_shape(0).Slice(0, -1), dtype = b.output(1).dtype](KernelContext& k) {
+    OutputDeserialized(k.input<std::string>(0), batch, dtype, k);
   };
 }
 
@@ -215,8 +131,8 @@ class Cross {
 
 void AddKernels(KernelRegistry& kernels) {
   constexpr DTypeSet kTypes = kPlainTypes | DTypeSet{DType::kString};
-  kernels.Add("SerializeSparse", kTypes, BindSerialize);
-  kernels.Add("SerializeManySparse", kTypes, BindSerializeMany);
+  kernels.Add("SerializeSparse", kTypes, BindSerialize<WholeSerializer>);
+  kernels.Add("SerializeManySparse", kTypes, BindSerialize<RowSerializer>);
   kernels.Add("DeserializeSparse", kTypes, BindDeserialize);
   kernels.Add("DeserializeManySparse", kTypes, BindDeserialize);
   kernels.Add("SparseCross", kTypes, [](BindContext& b) -> Kernel { return Cross(b); });

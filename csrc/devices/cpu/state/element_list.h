@@ -13,21 +13,8 @@ namespace headrace {
 // one list to another copies no data and costs the same for any number of them.
 class ElementList {
  public:
-  ElementList() = default;
-  // `count` elements. Component i of each has types[i], and values[i] holds them end to end.
-  ElementList(std::vector<TensorType> types, std::vector<Tensor> values, int64_t count);
-
-  int64_t size() const { return size_; }
-  bool empty() const { return size_ == 0; }
-  // The types of the first element's components.
-  const std::vector<TensorType>& front_types() const { return stretches_.front().batch->types; }
-
-  // Moves as many as `count` elements from the front of `source` to the back of this list.
-  void TakeFrom(ElementList& source, int64_t count);
-  // One component of every element, end to end, as a tensor of `type`.
-  Tensor Join(int component, const TensorType& type) const;
-
- private:
+  // Elements that came together. Component i of each has types[i], and values[i] holds them end to
+  // end.
   struct Batch {
     std::vector<TensorType> types;
     std::vector<Tensor> values;
@@ -38,6 +25,26 @@ class ElementList {
     int64_t count;
   };
 
+  ElementList() = default;
+  ElementList(Batch batch, int64_t count);
+
+  int64_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  // The types of the first element's components.
+  const std::vector<TensorType>& front_types() const { return stretches_.front().batch->types; }
+
+  void PushBack(Stretch stretch);
+  // Removes at least one element, and at most `count`.
+  Stretch PopFront(int64_t count);
+  // Moves as many as `count` elements from the front of `source` to the back of this list.
+  void TakeFrom(ElementList& source, int64_t count);
+  // The smallest shape like `pattern` that holds this component of every element.
+  Shape BoundingShape(int component, const Shape& pattern) const;
+  // One component of every element, end to end under the axes of `batch`. Those that are smaller
+  // than `element` are padded with zeros or empty strings.
+  Tensor Join(int component, const Shape& batch, const TensorType& element) const;
+
+ private:
   std::deque<Stretch> stretches_;
   int64_t size_ = 0;
 };

@@ -5,41 +5,58 @@
 #include <utility>
 #include <vector>
 
-#include "devices/cpu/state/fifo_queue.h"
+#include "devices/cpu/state/queue.h"
 #include "devices/cpu/state/shared_handles.h"
 #include "devices/kernel_registry.h"
 
 namespace headrace {
 namespace {
 
-using Request = FifoQueue::Request;
+using Request = Queue::Request;
 
 constexpr int64_t kMaxSize = std::numeric_limits<int32_t>::max();
 
-Kernel BindFifoQueue(BindContext& b) {
+// The attributes give the components that follow those of `components`.
+Kernel OutputQueue(const BindContext& b, std::unique_ptr<QueueOrder> order,
+                   std::vector<TensorType> components = {}) {
+  const std::vector<DType>& dtypes = b.attr("component_types").AsTypes();
   const std::vector<Shape>& shapes = b.attr("shapes").AsShapes();
-  std::vector<TensorType> components;
-  for (const DType dtype : b.attr("component_types").AsTypes()) {
-    components.push_back({dtype, shapes.empty() ? Shape::Unknown() : shapes[components.size()]});
+  for (size_t i = 0; i < dtypes.size(); ++i) {
+    components.push_back({dtypes[i], shapes.empty() ? Shape::Unknown() : shapes[i]});
   }
   const int64_t asked = b.attr("capacity").AsInt();
   const int64_t capacity = asked < 0 ? kMaxSize : std::min(asked, kMaxSize);
-  const auto queue = b.device().resources().FindOrCreate<FifoQueue>(b.node(), [&]() -> Handle {
-    return std::make_shared<FifoQueue>(b.node().name, components, capacity);
-  });
-  if (queue->capacity() != capacity || queue->components() != components) {
-    throw InvalidArgument("The shared queue '", queue->name(), "' holds ", queue->capacity(),
-                          " of (", StrJoin(queue->components(), ", "), "), not ", capacity, " of (",
-                          StrJoin(components, ", "), ")");
+  const auto fresh =
+      std::make_shared<Queue>(b.node().name, std::move(components), capacity, std::move(order));
+  const auto queue =
+      b.device().resources().FindOrCreate<Queue>(b.node(), [&]() -> Handle { return fresh; });
+  if (queue->Describe() != fresh->Describe()) {
+    throw InvalidArgument("The shared queue '", queue->name(), "' is ", queue->Describe(), ", not ",
+                          fresh->Describe());
   }
   return OutputHandle(b, queue);
 }
 
-HandleInput<FifoQueue> QueueInput(const BindContext& b) { return {b, "queue"}; }
+Kernel BindFifoQueue(BindContext& b) { return OutputQueue(b, ArrivalOrder()); }
+
+Kernel BindShuffleQueue(BindContext& b) {
+  const int64_t reserve = b.attr("min_after_dequeue").AsInt();
+  const int64_t capacity = b.attr("capacity").AsInt();
+  if (reserve < 0 || (capacity >= 0 && reserve >= capacity)) {
+    throw InvalidArgument("min_after_dequeue must be from 0 to less than the capacity, ", capacity,
+                          ", but is ", reserve);
+  }
+  return OutputQueue(b, RandomOrder(SeededGenerator(b.node()), reserve));
+}
+
+Kernel BindPriorityQueue(BindContext& b) {
+  return OutputQueue(b, PriorityOrder(), {{DType::kInt64, Shape()}});
+}
+
+HandleInput<Queue> QueueInput(const BindContext& b) { return {b, "queue"}; }
 
 // The queue, once it is known to hold elements of these types.
-std::shared_ptr<FifoQueue> Holding(std::shared_ptr<FifoQueue> queue,
-                                   const std::vector<TensorType>& types) {
+std::shared_ptr<Queue> Holding(std::shared_ptr<Queue> queue, const std::vector<TensorType>& types) {
   const auto fits = [](const TensorType& a, const TensorType& b) {
     return a.dtype == b.dtype && a.shape.IsCompatibleWith(b.shape);
   };
@@ -57,7 +74,7 @@ void RefuseTimeout(const BindContext& b) {
   }
 }
 
-void AwaitWrite(KernelContext& k, std::shared_ptr<FifoQueue> queue, Request::Kind kind,
+void AwaitWrite(KernelContext& k, std::shared_ptr<Queue> queue, Request::Kind kind,
                 ElementList elements) {
   k.Await([request = std::make_shared<Request>(std::move(queue), kind, std::move(elements), 0,
                                                k.waker())](KernelContext&) {
@@ -81,15 +98,16 @@ Kernel Enqueue(const BindContext& b, bool batched) {
     for (const TensorType& type : inputs) {
       values.push_back(Tensor::CopyOf(type, k.input(static_cast<int>(values.size()) + 1)));
     }
-    AwaitWrite(k, std::move(queue), Request::Kind::kEnqueue, {element, std::move(values), count});
+    AwaitWrite(k, std::move(queue), Request::Kind::kEnqueue, {{element, std::move(values)}, count});
   };
 }
 
-void Deliver(KernelContext& k, const FifoQueue& queue, const ElementList& elements, bool batched) {
+void Deliver(KernelContext& k, const Queue& queue, const ElementList& elements, bool batched) {
   const std::vector<TensorType>& types = batched ? queue.components() : elements.front_types();
   const Shape batch = batched ? Shape{elements.size()} : Shape();
   for (int i = 0; std::cmp_less(i, types.size()); ++i) {
-    k.SetOutput(i, elements.Join(i, {types[i].dtype, batch.Concat(types[i].shape)}));
+    k.SetOutput(
+        i, elements.Join(i, batch, {types[i].dtype, elements.BoundingShape(i, types[i].shape)}));
   }
 }
 
@@ -101,7 +119,7 @@ Kernel Dequeue(const BindContext& b, Request::Kind kind, bool batched) {
     auto queue = Holding(queue_of(k), element);
     const int64_t count = batched ? *k.input<int32_t>(1) : 1;
     if (count < 0) throw InvalidArgument("Cannot dequeue ", count, " elements");
-    if (batched && !queue->components().front().shape.is_known()) {
+    if (batched && !queue->components().back().shape.has_rank()) {
       throw InvalidArgument("Queue '", queue->name(), "' needs shapes to dequeue a batch");
     }
     auto request = std::make_shared<Request>(queue, kind, ElementList(), count, k.waker());
@@ -140,6 +158,9 @@ void AddKernels(KernelRegistry& kernels) {
   using enum Request::Kind;
   for (const std::string version : {"", "V2"}) {
     kernels.Add("FIFOQueue" + version, kAllTypes, BindFifoQueue);
+    kernels.Add("PaddingFIFOQueue" + version, kAllTypes, BindFifoQueue);
+    kernels.Add("RandomShuffleQueue" + version, kAllTypes, BindShuffleQueue);
+    kernels.Add("PriorityQueue" + version, kAllTypes, BindPriorityQueue);
     kernels.Add("QueueEnqueue" + version, kAllTypes,
                 [](BindContext& b) { return Enqueue(b, false); });
     kernels.Add("QueueEnqueueMany" + version, kAllTypes,

@@ -24,22 +24,23 @@ inline Kernel OutputHandle(const BindContext& b, Handle resource) {
   };
 }
 
-// Finds the T that input 0 names. `kind` is what messages call it.
+// Finds the T that an input names. `kind` is what messages call it.
 template <typename T>
 class HandleInput {
  public:
-  HandleInput(const BindContext& b, const char* kind)
+  HandleInput(const BindContext& b, const char* kind, int index = 0)
       : resources_(&b.device().resources()),
         kind_(kind),
-        is_resource_(b.input(0).dtype == DType::kResource) {}
+        index_(index),
+        is_resource_(b.input(index).dtype == DType::kResource) {}
 
   std::shared_ptr<T> operator()(const KernelContext& k) const {
     if (is_resource_) {
-      auto found = std::dynamic_pointer_cast<T>(*k.input<Handle>(0));
+      auto found = std::dynamic_pointer_cast<T>(*k.input<Handle>(index_));
       if (!found) throw InvalidArgument("The handle does not name a ", kind_);
       return found;
     }
-    const std::string* names = k.input<std::string>(0);
+    const std::string* names = k.input<std::string>(index_);
     const NodeInfo owner = {.name = names[1], .attrs = {{"container", names[0]}}};
     return resources_->FindOrCreate<T>(
         owner, [&]() -> Handle { throw NotFound("No ", kind_, " is named '", owner.name, "'"); });
@@ -48,6 +49,7 @@ class HandleInput {
  private:
   ResourceStore* resources_;
   const char* kind_;
+  int index_;
   bool is_resource_;
 };
 

@@ -10,24 +10,28 @@
 #include <vector>
 
 #include "base/fork.h"
-#include "devices/cpu/state/element_list.h"
+#include "devices/cpu/state/queue_order.h"
 #include "devices/kernel.h"
 
 namespace headrace {
 
-// A bounded first-in, first-out queue that never blocks a thread. An op files a Request, which
+// A bounded queue that never blocks a thread. An op files a Request, which
 // waits in line; whichever thread changes the queue serves all the requests that it can.
-class FifoQueue : public Resource {
+class Queue : public Resource {
  public:
   class Request;
 
-  // The components' shapes are all known, or all unknown.
-  FifoQueue(std::string name, std::vector<TensorType> components, int64_t capacity)
-      : name_(std::move(name)), components_(std::move(components)), capacity_(capacity) {}
+  Queue(std::string name, std::vector<TensorType> components, int64_t capacity,
+        std::unique_ptr<QueueOrder> order)
+      : name_(std::move(name)),
+        components_(std::move(components)),
+        capacity_(capacity),
+        elements_(std::move(order)) {}
 
   const std::string& name() const { return name_; }
   const std::vector<TensorType>& components() const { return components_; }
-  int64_t capacity() const { return capacity_; }
+  // Its kind, capacity and components, on which all nodes that share it must agree.
+  std::string Describe() const;
   int64_t size() const;
   bool is_closed() const;
 
@@ -45,15 +49,15 @@ class FifoQueue : public Resource {
   int64_t capacity_;
 
   mutable std::mutex mutex_;
-  ElementList elements_;
+  std::unique_ptr<QueueOrder> elements_;
   bool closed_ = false;
   std::list<Request*> writers_;
   std::list<Request*> readers_;
 };
 
-// One op's place in line. Destroying it gives up the place, and returns to the front of the queue
-// any elements that it took but did not deliver.
-class FifoQueue::Request {
+// One op's place in line. Destroying it gives up the place, and returns to the queue any
+// elements that it took but did not deliver.
+class Queue::Request {
  public:
   enum class Kind : uint8_t {
     kEnqueue,
@@ -63,7 +67,7 @@ class FifoQueue::Request {
   };
 
   // An enqueue brings `elements`, and a dequeue asks for `wanted` of them.
-  Request(std::shared_ptr<FifoQueue> queue, Kind kind, ElementList elements, int64_t wanted,
+  Request(std::shared_ptr<Queue> queue, Kind kind, ElementList elements, int64_t wanted,
           Waker wake);
   Request(const Request&) = delete;
   Request& operator=(const Request&) = delete;
@@ -76,7 +80,7 @@ class FifoQueue::Request {
   void MarkDelivered() { elements_ = {}; }
 
  private:
-  friend class FifoQueue;
+  friend class Queue;
 
   bool is_reader() const { return kind_ == Kind::kDequeue || kind_ == Kind::kDequeueUpTo; }
   std::list<Request*>& line() const { return is_reader() ? queue_->readers_ : queue_->writers_; }
@@ -84,7 +88,7 @@ class FifoQueue::Request {
   void Finish(std::optional<Error> error = std::nullopt);
   void ReturnElements();
 
-  std::shared_ptr<FifoQueue> queue_;
+  std::shared_ptr<Queue> queue_;
   Kind kind_;
   ElementList elements_;
   int64_t wanted_;

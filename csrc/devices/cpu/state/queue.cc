@@ -1,29 +1,35 @@
-#include "devices/cpu/state/fifo_queue.h"
+#include "devices/cpu/state/queue.h"
+
+#include <algorithm>
 
 namespace headrace {
 
-int64_t FifoQueue::size() const {
-  const ForkSafeLock lock(mutex_);
-  return elements_.size();
+std::string Queue::Describe() const {
+  return StrCat(elements_->Describe(), " of ", capacity_, " (", StrJoin(components_, ", "), ")");
 }
 
-bool FifoQueue::is_closed() const {
+int64_t Queue::size() const {
+  const ForkSafeLock lock(mutex_);
+  return elements_->size();
+}
+
+bool Queue::is_closed() const {
   const ForkSafeLock lock(mutex_);
   return closed_;
 }
 
-void FifoQueue::CloseAndCancel() {
+void Queue::CloseAndCancel() {
   const ForkSafeLock lock(mutex_);
   closed_ = true;
   Serve();
 }
 
-void FifoQueue::Serve() {
+void Queue::Serve() {
   while (ServeWriter() || ServeReader()) {
   }
 }
 
-bool FifoQueue::ServeWriter() {
+bool Queue::ServeWriter() {
   if (writers_.empty()) return false;
   Request& writer = *writers_.front();
   if (closed_) {
@@ -35,23 +41,24 @@ bool FifoQueue::ServeWriter() {
     writer.Finish();
     return true;
   }
-  const int64_t room = capacity_ - elements_.size();
+  const int64_t room = capacity_ - elements_->size();
   if (room <= 0) return false;
-  elements_.TakeFrom(writer.elements_, room);
+  elements_->Add(writer.elements_, room);
   if (writer.elements_.empty()) writer.Finish();
   return true;
 }
 
 // A reader takes elements as they come, so that it can wait for more than the queue holds.
-bool FifoQueue::ServeReader() {
-  if (readers_.empty() || (elements_.empty() && !closed_)) return false;
+bool Queue::ServeReader() {
+  const int64_t available = elements_->size() - (closed_ ? 0 : elements_->reserve());
+  if (readers_.empty() || (available <= 0 && !closed_)) return false;
   Request& reader = *readers_.front();
   if (reader.fork_depth_ != ForkDepth()) {
     reader.ReturnElements();
     reader.Finish(Error(Code::kAborted, "The dequeue began before the process was forked"));
     return true;
   }
-  reader.elements_.TakeFrom(elements_, reader.wanted_ - reader.elements_.size());
+  elements_->Take(std::min(available, reader.wanted_ - reader.elements_.size()), reader.elements_);
   const int64_t taken = reader.elements_.size();
   if (taken == reader.wanted_ ||
       (closed_ && taken > 0 && reader.kind_ == Request::Kind::kDequeueUpTo)) {
@@ -64,8 +71,8 @@ bool FifoQueue::ServeReader() {
   return true;
 }
 
-FifoQueue::Request::Request(std::shared_ptr<FifoQueue> queue, Kind kind, ElementList elements,
-                            int64_t wanted, Waker wake)
+Queue::Request::Request(std::shared_ptr<Queue> queue, Kind kind, ElementList elements,
+                        int64_t wanted, Waker wake)
     : queue_(std::move(queue)), kind_(kind), elements_(std::move(elements)), wanted_(wanted) {
   // Moving no elements always succeeds at once, even on a closed queue.
   if (kind_ != Kind::kClose && elements_.empty() && wanted_ == 0) {
@@ -83,30 +90,28 @@ FifoQueue::Request::Request(std::shared_ptr<FifoQueue> queue, Kind kind, Element
   wake_ = std::move(wake);
 }
 
-FifoQueue::Request::~Request() {
+Queue::Request::~Request() {
   const ForkSafeLock lock(queue_->mutex_);
   if (!finished_) line().erase(place_);
   if (is_reader()) ReturnElements();
   queue_->Serve();
 }
 
-bool FifoQueue::Request::Finished() const {
+bool Queue::Request::Finished() const {
   const ForkSafeLock lock(queue_->mutex_);
   if (error_) throw Error(*error_);
   return finished_;
 }
 
-void FifoQueue::Request::Finish(std::optional<Error> error) {
+void Queue::Request::Finish(std::optional<Error> error) {
   line().erase(place_);
   finished_ = true;
   error_ = std::move(error);
   if (wake_) wake_();
 }
 
-void FifoQueue::Request::ReturnElements() {
-  if (elements_.empty()) return;
-  elements_.TakeFrom(queue_->elements_, queue_->elements_.size());
-  std::swap(elements_, queue_->elements_);
+void Queue::Request::ReturnElements() {
+  if (!elements_.empty()) queue_->elements_->PutBack(elements_);
 }
 
 }  // namespace headrace
