@@ -27,25 +27,32 @@ from headrace.version import *
 
 if _TYPE_CHECKING:
     # At run time, every public submodule loads on first use.
+    from headrace import app as app
     from headrace import bitwise as bitwise
     from headrace import compat as compat
+    from headrace import config as config
     from headrace import contrib as contrib
     from headrace import debugging as debugging
+    from headrace import flags as flags
+    from headrace import gfile as gfile
     from headrace import image as image
     from headrace import initializers as initializers
     from headrace import io as io
     from headrace import layers as layers
     from headrace import linalg as linalg
+    from headrace import logging as logging
     from headrace import lookup as lookup
     from headrace import manip as manip
     from headrace import math as math
     from headrace import nn as nn
     from headrace import quantization as quantization
+    from headrace import resource_loader as resource_loader
     from headrace import sets as sets
     from headrace import signal as signal
     from headrace import sparse as sparse
     from headrace import spectral as spectral
     from headrace import strings as strings
+    from headrace import summary as summary
     from headrace import test as test
     from headrace import train as train
     from headrace._array.blocks import *

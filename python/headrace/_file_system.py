@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from typing import IO, Any, TypeAlias
 
 from headrace import errors
-from headrace.compat import as_bytes
 
 Path: TypeAlias = "str | bytes | os.PathLike[str]"
 
@@ -122,7 +121,7 @@ class GFile:
 
     def write(self, file_content: str | bytes) -> None:
         """Write text or bytes, whatever the mode."""
-        data = file_content if isinstance(file_content, memoryview) else as_bytes(file_content)
+        data = file_content.encode() if isinstance(file_content, str) else file_content
         try:
             self._output().write(data)
         except OSError:

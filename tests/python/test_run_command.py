@@ -8,6 +8,8 @@ import textwrap
 
 import pytest
 
+import headrace as tf
+
 RUN = ("-m", "headrace", "run")
 
 
@@ -26,7 +28,7 @@ def python(tmp_path):
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
         command = [sys.executable, *arguments]
         return subprocess.run(
-            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False
         )
 
     return run
@@ -148,8 +150,6 @@ def test_a_file_of_tests_runs(python):
 
 
 def test_events_outlive_a_killed_process(python, tmp_path):
-    import headrace as tf
-
     source = """
         import os, tensorflow as tf
         tf.summary.FileWriter("logs").add_summary(tf.Summary(value=[{"tag": "last"}]), 9)

@@ -45,7 +45,7 @@ def test_each_value_is_counted_in_its_bucket():
 @pytest.mark.parametrize("channels", [1, 3, 4])
 def test_images_of_bytes_are_kept_exactly(channels):
     images = np.random.default_rng(0).integers(0, 256, (3, 5, 7, channels), np.uint8)
-    values = values_of(tf.summary.image("i", images, max_outputs=2))
+    values = values_of(tf.summary.image("i", tf.constant(images), max_outputs=2))
     decoded = [np.atleast_3d(Image.open(io.BytesIO(v.image.encoded_image_string))) for v in values]
     np.testing.assert_array_equal(decoded, images[:2])
 

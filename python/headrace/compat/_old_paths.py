@@ -1,8 +1,9 @@
 """TensorFlow's inner modules, by where their names are in headrace.
 
 An entry is a list of words. "tf.nn:" says where the words after it are to be found: `relu` is one
-name, `old=new` is one that was called otherwise, and `*` is all that are there. Names come
-before stars, and stars in their order. A module without names is one that programs import far more often than they use.
+name, `old=new` is one that was called otherwise, and `*` is all that are there. Names are tried
+first, and then stars in their order. A module without names is one that programs import far more
+often than they use.
 """
 
 _TOP = "tf: *"
@@ -117,7 +118,7 @@ _TRAINING = {
     "gen_training_ops training_ops": _RAW_OPS,
     "moving_averages": """
         tf.train._moving_averages: ExponentialMovingAverage assign_moving_average
-        weighted_moving_average
+        tf.compat._internals.averages: weighted_moving_average
     """,
     "slot_creator": "tf.compat._internals.slots: *",
     "summary_io": """
@@ -171,7 +172,9 @@ _PYTHON = {
 
 _MESSAGES = {
     "example.example_pb2": "Example SequenceExample",
-    "example.feature_pb2": "BytesList Feature FeatureList FeatureLists Features FloatList Int64List",
+    "example.feature_pb2": """
+        BytesList Feature FeatureList FeatureLists Features FloatList Int64List
+    """,
     "framework.attr_value_pb2": "AttrValue NameAttrList",
     "framework.device_attributes_pb2": "DeviceAttributes DeviceLocality",
     "framework.function_pb2": "FunctionDef FunctionDefLibrary GradientDef",

@@ -29,7 +29,7 @@ __all__ = [
     "tensor_summary",
     "text",
 ]
-__all__ += _MESSAGES
+__all__.extend(_MESSAGES)
 __dir__ = _lazy.directory(__all__)
 __getattr__ = _lazy.attributes(
     __name__,

@@ -72,11 +72,11 @@ class Assertions(absltest.TestCase):
     def _assert_everywhere(self, holds: Any, claim: str, *arrays: Any, msg: Any = None) -> None:
         if np.all(holds):
             return
-        holds, *arrays = np.broadcast_arrays(holds, *arrays)
+        holds, *operands = np.broadcast_arrays(holds, *arrays)
         wrong = np.argwhere(~holds)
         lines = [f"Not {claim} at {len(wrong)} of {holds.size} places. {msg or ''}".rstrip()]
         for index in wrong[:_SHOWN]:
-            values = " and ".join(str(array[tuple(index)]) for array in arrays)
+            values = " and ".join(str(array[tuple(index)]) for array in operands)
             lines.append(f"  {index.tolist()}: {values}")
         self.fail("\n".join(lines))
 
@@ -105,7 +105,8 @@ class Assertions(absltest.TestCase):
         self, a: Any, b: Any, rtol: float = 1e-6, atol: float = 1e-6, msg: Any = None
     ) -> None:
         """The arrays, or the like structures of arrays, have the same shapes and close values."""
-        for path, x, y in self._paired(*self._evaluated((a, b)), ""):
+        a, b = self._evaluated((a, b))
+        for path, x, y in self._paired(a, b, ""):
             note = f"{path} {msg or ''}".strip()
             self._assert_same_shape(x, y, note)
             close = np.isclose(_widened(x), _widened(y), rtol, atol, equal_nan=True)
@@ -236,7 +237,7 @@ class Assertions(absltest.TestCase):
         if isinstance(expected, str):
             expected = text_format.Parse(expected, type(message)())
         self.assertIsInstance(expected, type(message), msg)
-        self.assertMultiLineEqual(str(expected), str(message), msg)
+        self.assertEqual(str(expected), str(message), msg)
 
     @contextlib.contextmanager
     def assertRaisesOpError(

@@ -19,6 +19,7 @@ from absl.testing import absltest
 from headrace import _protos
 from headrace._client import Session
 from headrace._framework import Graph, get_default_graph, reset_default_graph
+from headrace._framework.stacks import stacks
 from headrace.random import set_random_seed
 from headrace.test._assertions import Assertions
 
@@ -76,6 +77,9 @@ class TestCase(Assertions):
         super().setUp()
         random.seed(_SEED)
         np.random.seed(_SEED)
+        # A graph that the test's runner has made the default one is set aside.
+        self.addCleanup(stacks.graphs.extend, list(stacks.graphs))
+        stacks.graphs.clear()
         reset_default_graph()
         set_random_seed(_SEED)
 
@@ -155,6 +159,6 @@ def _new_session(graph: Graph | None, config: Any, force_gpu: bool) -> Session:
 @contextlib.contextmanager
 def _using(session: Session, use_gpu: bool, force_gpu: bool) -> Iterator[None]:
     device = "/device:GPU:0" if force_gpu else None if use_gpu else "/device:CPU:0"
-    with session.graph.as_default(), session.as_default():
-        with session.graph.device(device) if device else contextlib.nullcontext():
-            yield
+    placed = session.graph.device(device) if device else contextlib.nullcontext()
+    with session.graph.as_default(), session.as_default(), placed:
+        yield

@@ -1,6 +1,6 @@
 """`util.deprecation` and `util.tf_export`, which come along with code copied out of TensorFlow.
 
-Their decorators label TensorFlow's own API, so on a program's copy they leave the function as it is.
+Their decorators label TensorFlow's own API, so they leave a program's copy as it is.
 """
 
 from __future__ import annotations

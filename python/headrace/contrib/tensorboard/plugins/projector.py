@@ -12,7 +12,7 @@ from headrace.summary import FileWriter
 _MESSAGES = ["EmbeddingInfo", "ProjectorConfig", "SpriteMetadata"]
 
 __all__ = ["visualize_embeddings"]
-__all__ += _MESSAGES
+__all__.extend(_MESSAGES)
 __dir__ = _lazy.directory(__all__)
 __getattr__ = _lazy.attributes(__name__, {"headrace._protos": _MESSAGES})
 
