@@ -92,3 +92,7 @@ __getattr__ = _lazy.attributes(
 
 def __dir__() -> list[str]:
     return sorted({*globals(), *_namespace.SUBMODULES}.union(*_namespace.SOURCES.values()))
+
+
+if not _TYPE_CHECKING:
+    __all__ = [name for name in __dir__() if not name.startswith("_")]

@@ -81,9 +81,7 @@ def glob(pattern: Path | Iterable[Path]) -> list[str]:
     if not isinstance(pattern, (str, bytes, os.PathLike)):
         return [path for each in pattern for path in glob(each)]
     text = local_path(pattern)
-    if not text:
-        return []
-    return sorted(_matches(text if "/" in text else f"./{text}"))
+    return sorted(_matches(text if "/" in text else f"./{text}")) if text else []
 
 
 def _matches(pattern: str) -> list[str]:

@@ -27,6 +27,8 @@ _absl.disclaim_key_flags()
 class _SelfParsingFlags:
     """Stands for `absl.flags.FLAGS`."""
 
+    __class__ = _absl.FlagValues  # type: ignore[assignment]  # for `isinstance`
+
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") and name.endswith("__"):
             raise AttributeError(name)

@@ -175,3 +175,44 @@ def test_shallow_structures_and_paths():
         nest.assert_shallow_structure([0], 1)
     with pytest.raises(ValueError, match="lengths"):
         nest.flatten_up_to([0], [1, 2])
+
+
+@pytest.mark.parametrize("use_resource", [False, True])
+@pytest.mark.parametrize("source", ["graph.pbtxt", "model.meta"])
+def test_a_model_is_frozen_and_trimmed_by_the_tools(tmp_path, capsys, source, use_resource):
+    from tensorflow.python.tools import freeze_graph, inspect_checkpoint, optimize_for_inference_lib
+
+    x = tf.identity(tf.placeholder(tf.float32) + 100, "x")
+    w = tf.Variable([2.0, 3.0], name="w", use_resource=use_resource)
+    tf.multiply(x, w, "y")
+    with tf.Session() as session:
+        session.run(w.initializer)
+        checkpoint = tf.train.Saver().save(session, str(tmp_path / "model"))
+        tf.train.write_graph(session.graph, tmp_path, "graph.pbtxt")
+    path, is_meta = str(tmp_path / source), source.endswith("meta")
+    freeze_graph.freeze_graph(
+        *(
+            "" if is_meta else path,
+            "",
+            is_meta,
+            checkpoint,
+            "y",
+            "",
+            "",
+            tmp_path / "out",
+            True,
+            "",
+        ),
+        input_meta_graph=is_meta and path,
+    )
+    frozen = tf.GraphDef.FromString((tmp_path / "out").read_bytes())
+    trimmed = optimize_for_inference_lib.optimize_for_inference(frozen, ["x"], ["y"], 1)
+    assert sorted(node.op for node in trimmed.node) == ["Const", "Mul", "Placeholder"]
+    with tf.Graph().as_default():
+        (y,) = tf.import_graph_def(trimmed, {"x": tf.constant(2.0)}, ["y:0"])
+        assert run(y).tolist() == [4, 6]
+
+    inspect_checkpoint.print_tensors_in_checkpoint_file(checkpoint, "", all_tensors=True)
+    assert capsys.readouterr().out.endswith(
+        "tensor_name:  w\n[2. 3.]\n# Total number of params: 2\n"
+    )

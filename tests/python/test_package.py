@@ -16,6 +16,8 @@ import headrace as tf
 x = tf.placeholder(tf.float32, [None, 2])
 w = tf.Variable([[1.0], [2.0]])
 step = tf.train.GradientDescentOptimizer(0.1).minimize(tf.reduce_sum(tf.matmul(x, w)))
+tf.summary.scalar("x", x)
+tf.logging.info(tf.gfile.Exists("."))
 with tf.Session() as session:
     session.run(tf.global_variables_initializer())
     session.run(step, {x: [[1, 1]]})
@@ -29,9 +31,10 @@ def test_every_listed_name_resolves_under_both_paths():
         if not name.startswith("_"):
             assert getattr(v1, name) is getattr(tf, name)
     assert tf.compat.v1.compat.v1 is v1
+    assert {"constant", "map_fn", "train"} <= set(v1.__all__)
 
 
-@pytest.mark.parametrize("name", sorted(set(_namespace.SUBMODULES) - {"raw_ops"}))
+@pytest.mark.parametrize("name", sorted(set(_namespace.SUBMODULES) - {"examples", "raw_ops"}))
 def test_a_namespace_lists_nothing_that_it_merely_imports(name):
     namespace = getattr(tf, name)
     listed = {each: getattr(namespace, each) for each in dir(namespace) if each[0] != "_"}
@@ -42,7 +45,7 @@ def test_a_namespace_lists_nothing_that_it_merely_imports(name):
 @pytest.mark.parametrize("name", ["keras", "function", "GradientTape", "ragged", "feature_column"])
 def test_what_is_out_of_scope_says_so(name):
     assert not hasattr(tf, name)
-    with pytest.raises(AttributeError, match=f"{name} is not supported"):
+    with pytest.raises(AttributeError, match=f"{name} is not supported.*docs/compatibility.md"):
         getattr(v1, name)
 
 

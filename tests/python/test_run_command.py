@@ -135,7 +135,7 @@ def test_a_program_with_flags_and_logging(python):
     """
     result = python(*RUN, "main.py", "--steps=5", "--other", "file", main=source)
     assert (result.returncode, result.stdout) == (3, "['--other', 'file'] 5 logs\n")
-    assert result.stderr.count("5 steps") == 1
+    assert "INFO:tensorflow:5 steps" in result.stderr
 
 
 def test_a_file_of_tests_runs(python):

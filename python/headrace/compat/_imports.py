@@ -74,12 +74,12 @@ class _Finder:
         package, _, rest = name.partition(".")
         if package == "tensorflow":
             module = _find(name) if rest else headrace
-            return ModuleSpec(name, _Alias(module), is_package=True)  # type: ignore[arg-type]
-        if package == "headrace" and _is_asked_for_by_alias(name, path):
+        elif package == "headrace" and _is_asked_for_by_alias(name, path):
             # `from tensorflow.a import b` asks for b under the real name of a.
-            module = _find(f"tensorflow.{rest}", is_file=False)
-            return ModuleSpec(name, _Alias(module), is_package=True)  # type: ignore[arg-type]
-        return None
+            module = _find(f"tensorflow.{rest}")
+        else:
+            return None
+        return ModuleSpec(name, _Alias(module), is_package=True)  # type: ignore[arg-type]
 
 
 def _is_asked_for_by_alias(name: str, path: Sequence[str] | None) -> bool:
@@ -99,7 +99,7 @@ def _is_asked_for_by_alias(name: str, path: Sequence[str] | None) -> bool:
     return _old_modules.exists(rest)
 
 
-def _find(name: str, is_file: bool = True) -> ModuleType:
+def _find(name: str) -> ModuleType:
     """The module that stands for `name`, whose parent is imported."""
     parent_name, _, child = name.rpartition(".")
     parent, rest = sys.modules[parent_name], name.partition(".")[2]
@@ -113,7 +113,7 @@ def _find(name: str, is_file: bool = True) -> ModuleType:
     except AttributeError:
         pass
     real_name = f"{parent.__name__}.{child}"
-    if is_file and PathFinder.find_spec(real_name, parent.__path__) is not None:
+    if PathFinder.find_spec(real_name, parent.__path__) is not None:
         return importlib.import_module(real_name)
     if _old_modules.exists(rest):
         return _old_modules.load(rest)

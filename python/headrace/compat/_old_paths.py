@@ -7,6 +7,7 @@ often than they use.
 """
 
 _TOP = "tf: *"
+_TOOLS = "tf.compat._internals.tools:"
 _TRAIN = "tf.train: *"
 _RAW_OPS = "tf.compat._internals.generated: *"
 _NN = "tf.nn: * softmax_cross_entropy_with_logits_v2_helper=softmax_cross_entropy_with_logits_v2"
@@ -26,7 +27,11 @@ _FRAMEWORK = {
     "function": "",
     "graph_io": "tf.train: write_graph",
     "graph_util graph_util_impl": "tf.graph_util: *",
-    "meta_graph": "tf.train: export_meta_graph import_meta_graph",
+    "meta_graph": """
+        tf._graphs.files: read_meta_graph_file tf._graphs.meta_graph: copy_scoped_meta_graph
+        create_meta_graph_def export_scoped_meta_graph import_scoped_meta_graph
+        import_scoped_meta_graph_with_return_elements
+    """,
     "ops": """
         tf.compat._internals.graphs: * tf: * _colocate_with=colocate_with name_scope_v1=name_scope
         internal_convert_to_tensor=convert_to_tensor
@@ -34,6 +39,7 @@ _FRAMEWORK = {
         executing_eagerly_outside_functions=executing_eagerly inside_function=executing_eagerly
         tf._framework: IndexedSlicesValue convert_n_to_tensor _TensorLike=Operand
         internal_convert_n_to_tensor=convert_n_to_tensor
+        tf._framework.scoped_names: prepend_name_scope strip_name_scope
         tf._framework.defaults: _get_graph_from_inputs=graph_of
     """,
     "smart_cond": "tf._control_flow.smart: smart_cond smart_constant_value",
@@ -163,6 +169,11 @@ _PYTHON = {
     "saved_model.utils_impl": "tf.saved_model.utils: *",
     "summary.summary summary.writer.writer summary.writer.writer_cache": "tf.summary: *",
     "summary.summary_iterator": "tf.train: summary_iterator",
+    "tools.freeze_graph": f"{_TOOLS} freeze_graph freeze_graph_with_def_protos",
+    "tools.inspect_checkpoint": f"{_TOOLS} print_tensors_in_checkpoint_file",
+    "tools.optimize_for_inference_lib": f"{_TOOLS} optimize_for_inference",
+    "tools.strip_unused_lib": f"{_TOOLS} strip_unused",
+    "util.module_wrapper": "",
     "util.compat": "tf.compat: *",
     "util.deprecation util.tf_export": """
         tf.compat._internals.decorators: * tf._framework: deprecated_argument_lookup=renamed

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import itertools
-import re
 from typing import Any
 
 from headrace import _lazy, raw_ops
 from headrace._framework import TensorLike, convert_to_tensor, get_default_graph, name_scope
 
-__all__ = ["get_name_scope", "prepend_name_scope", "strip_name_scope", "switch", "uid"]
+__all__ = ["get_name_scope", "switch", "uid"]
 __dir__ = _lazy.directory(__all__)
 
 uid = itertools.count(1).__next__
@@ -18,20 +17,6 @@ uid = itertools.count(1).__next__
 def get_name_scope() -> str:
     """Return the default graph's current name scope."""
     return get_default_graph().get_name_scope()
-
-
-def strip_name_scope(name: str, export_scope: str | None) -> str:
-    """Take a scope off the name of a node, a control input or a colocation."""
-    if not export_scope:
-        return name
-    return re.sub(rf"^(\^|loc:@)?{re.escape(export_scope.rstrip('/'))}/+", r"\1", name)
-
-
-def prepend_name_scope(name: str, import_scope: str | None) -> str:
-    """Put a scope before the name of a node, a control input or a colocation."""
-    if not import_scope:
-        return name
-    return re.sub(r"^(\^|loc:@)?", lambda marker: f"{marker[0]}{import_scope.rstrip('/')}/", name)
 
 
 def switch(data: TensorLike, pred: TensorLike, dtype: Any = None, name: str | None = None) -> Any:

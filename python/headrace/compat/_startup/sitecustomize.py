@@ -27,6 +27,11 @@ def _execute(spec: Any) -> Any:
     return module
 
 
+def _has_headrace() -> bool:
+    spec = importlib.util.find_spec("headrace")
+    return spec is not None and spec.has_location  # a mere folder of that name has none
+
+
 class _FirstImports:
     """Acts on the first import of TensorFlow, and on that of NumPy."""
 
@@ -36,7 +41,7 @@ class _FirstImports:
             self._awaited.add("numpy")
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> Any:
-        if name not in self._awaited or importlib.util.find_spec("headrace") is None:
+        if name not in self._awaited or not _has_headrace():
             return None
         if name == "tensorflow":
             return importlib.machinery.ModuleSpec(name, self)  # type: ignore[arg-type]
