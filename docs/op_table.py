@@ -60,7 +60,7 @@ def describe_dtypes(op: str, kernel_types: int) -> str:
 def describe(op: str) -> str:
     support = _core.op_support(op)
     assert support is not None
-    has_gradient, stops_gradients, is_expanded, kernel_types = support
+    has_gradient, stops_gradients, is_expanded, kernel_types, _ = support
     devices = "expanded" if is_expanded else "CPU" if kernel_types else "any"
     gradient = "yes" if has_gradient else "stops" if stops_gradients else ""
     return f"| {op} | {describe_dtypes(op, kernel_types)} | {devices} | {gradient} |"

@@ -38,12 +38,18 @@ class WithoutGil {
 // On any thread, whether or not it has the GIL already.
 class WithGil {
  public:
-  WithGil() : state_(SleepIfExiting(PyGILState_Ensure)) {}
+  WithGil() : state_(SleepIfExiting(Take)) {}
   WithGil(const WithGil&) = delete;
   WithGil& operator=(const WithGil&) = delete;
   ~WithGil() { PyGILState_Release(state_); }
 
  private:
+  // A thread of the engine's may outlive Python, which then has no state to give it.
+  static PyGILState_STATE Take() {
+    while (Py_IsInitialized() == 0 && PyGILState_GetThisThreadState() == nullptr) pause();
+    return PyGILState_Ensure();
+  }
+
   PyGILState_STATE state_;
 };
 

@@ -194,6 +194,14 @@ py::object AddFunction(const Graph& graph, py::handle name, const Graph& body, p
                  })).cast<std::string>());
 }
 
+py::object CopyIn(const Graph& graph, const Graph& source, py::handle tensor) {
+  const Status status;
+  const TF_Output copy =
+      HR_GraphCopyTensor(graph.get(), source.get(), source.Output(tensor), status.get());
+  status.Check();
+  return ToPython(copy);
+}
+
 // An edge of the GraphDef is a node's name and a position, which is -1 for the node itself.
 py::object Import(const Graph& graph, std::string_view graph_def, const py::tuple& scope,
                   const py::dict& input_map, const py::list& wanted) {
@@ -318,6 +326,7 @@ void BindGraph(py::module_& module) {
       .def("graph_def", GraphDef)
       .def("import_graph_def", Import)
       .def("add_function", AddFunction)
+      .def("copy_in", CopyIn)
       .def("context_defs", ContextDefs)
       .def("set_loop_options", SetLoopOptions)
       .def("versions", Versions)

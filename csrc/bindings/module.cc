@@ -39,7 +39,7 @@ py::object OpSupport(py::handle op_type) {
   HR_OpSupport support;
   HR_OpDefSupport(op, &support);
   return py::make_tuple(support.has_gradient, support.stops_gradients, support.is_expanded,
-                        support.cpu_types);
+                        support.cpu_types, support.is_stateful);
 }
 
 py::object OpNames() {

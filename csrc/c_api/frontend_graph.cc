@@ -85,6 +85,18 @@ void HR_GraphAddFunction(TF_Graph* graph, const char* name, TF_Graph* body,
   });
 }
 
+TF_Output HR_GraphCopyTensor(TF_Graph* graph, TF_Graph* source, TF_Output tensor,
+                             TF_Status* status) {
+  return Guard(status, [&] {
+    auto lock = source->graph->Lock();
+    const auto function = MakeFunction("copy", *source->graph, {}, ToOutputs(&tensor, 1), {});
+    lock.unlock();
+    lock = graph->graph->Lock();
+    const NamedFunction named{function->name, {}, function};
+    return ToHandle(Instantiate(Builder(*graph->graph), named, {}).results[0]);
+  });
+}
+
 void HR_GraphToContextDefs(TF_Graph* graph, TF_Buffer* proto, TF_Status* status) {
   Guard(status, [&] {
     const auto lock = graph->graph->Lock();

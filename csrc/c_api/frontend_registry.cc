@@ -78,7 +78,8 @@ void HR_OpDefSupport(const HR_OpDef* op, HR_OpSupport* support) {
   const OpDef& def = ToOpDef(op);
   *support = {.has_gradient = def.gradient_function() != nullptr,
               .stops_gradients = def.stops_gradients(),
-              .is_expanded = def.expansion_function() != nullptr};
+              .is_expanded = def.expansion_function() != nullptr,
+              .is_stateful = def.has(Trait::kStateful)};
   support->cpu_types =
       Guard(nullptr, [&] { return ToMask(KernelRegistry::For(kCpu).SupportedTypes(def.name())); });
 }

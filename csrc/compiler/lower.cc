@@ -4,6 +4,7 @@
 
 #include "compiler/lowering.h"
 #include "compiler/passes.h"
+#include "devices/function_runner.h"
 #include "graph/op_registry.h"
 
 namespace headrace {
@@ -269,7 +270,9 @@ Lowering::LoweredNode Lowering::LowerKernel(const Node& node, const Device* devi
   }
   std::vector<ValueId> inputs;
   for (size_t i = 0; i < node.inputs().size(); ++i) {
-    const ValueId input = inputs.emplace_back(edges[i].value);
+    ValueId& input = inputs.emplace_back(edges[i].value);
+    if (IsVariable(input) && IsCaptured(*info, static_cast<int>(i)))
+      input = program_.AddConstant(Tensor::Scalar<Handle>(program_.values[input].variable));
     const InputUse use = node.info()->input_uses[i];
     const bool needs_variable = IsWrite(use) || (use == InputUse::kReadVariable &&
                                                  node.inputs()[i].dtype() == DType::kResource);

@@ -35,6 +35,23 @@ std::string BodyName(Output tensor) {
   throw Internal("The signature of ", tensor.node->type(), " has no ", tensor.name());
 }
 
+// By id, whether the results or the effects depend on the node.
+std::vector<bool> NeededNodes(const Graph& graph, std::span<const Output> results,
+                              std::span<Node* const> effects) {
+  std::vector<bool> needed(graph.num_nodes());
+  std::vector<const Node*> pending(effects.begin(), effects.end());
+  for (const Output& result : results) pending.push_back(result.node);
+  while (!pending.empty()) {
+    const Node& node = *pending.back();
+    pending.pop_back();
+    if (&node.graph() != &graph || needed[node.id()]) continue;
+    needed[node.id()] = true;
+    for (const Output& input : node.inputs()) pending.push_back(input.node);
+    pending.insert(pending.end(), node.control_inputs().begin(), node.control_inputs().end());
+  }
+  return needed;
+}
+
 }  // namespace
 
 std::shared_ptr<const FunctionDef> FunctionLibrary::Find(std::string_view name) const {
@@ -110,9 +127,10 @@ std::shared_ptr<const FunctionDef> MakeFunction(std::string_view name, Graph& bo
     return found != argument_names.end() ? found->second : BodyName(tensor);
   };
 
+  const std::vector<bool> needed = NeededNodes(body, results, effects);
   for (int id = 0; id < body.num_nodes(); ++id) {
     const Node& node = *body.node(id);
-    if (argument_names.contains(&node)) continue;
+    if (!needed[id] || argument_names.contains(&node)) continue;
     NodeDef& def = function->nodes.emplace_back(ToNodeDef(node));
     def.inputs.clear();
     for (const Output& input : node.inputs()) def.inputs.push_back(spell(input));

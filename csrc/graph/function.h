@@ -71,8 +71,9 @@ void ForEachFunction(const Attrs& attrs, FunctionRef<void(const NamedFunction&)>
 // Replaces each value by `change`'s, after doing so inside the attributes of named functions.
 Attrs MapAttrs(const Attrs& attrs, FunctionRef<AttrValue(const AttrValue&)> change);
 
-// A function of all the nodes in `body` but the `arguments`, which are placeholders. Its name is
-// `name` and a fingerprint, so that functions which differ can share a library.
+// A function of the nodes in `body` that `results` and `effects` need, but for the `arguments`,
+// which are placeholders. Its name is `name` and a fingerprint, so that functions which differ can
+// share a library.
 std::shared_ptr<const FunctionDef> MakeFunction(std::string_view name, Graph& body,
                                                 std::span<const Output> arguments,
                                                 std::span<const Output> results,

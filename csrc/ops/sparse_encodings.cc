@@ -63,7 +63,7 @@ OpDef& AddSerializer(OpRegistry& ops, std::string_view name) {
   return AddInput(ops.Add(name), "sparse_")
       .Output("serialized_sparse: out_type")
       .Attr("T: type")
-      .Attr("out_type: {string} = string");
+      .Attr("out_type: {string, variant} = string");
 }
 
 OpDef& AsDeserializer(OpDef& op, std::string_view input) {
@@ -78,7 +78,7 @@ void DefineOps(OpRegistry& ops) {
   AddSerializer(ops, "SerializeSparse").Infer(SerializeShape);
   AddSerializer(ops, "SerializeManySparse").Infer(SerializeManyShape);
   AsDeserializer(ops.Add("DeserializeSparse"), "serialized_sparse: Tserialized")
-      .Attr("Tserialized: {string} = string")
+      .Attr("Tserialized: {string, variant} = string")
       .Infer(DeserializeShape);
   AsDeserializer(ops.Add("DeserializeManySparse"), "serialized_sparse: string")
       .Infer(DeserializeManyShape);

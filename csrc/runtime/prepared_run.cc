@@ -36,10 +36,11 @@ size_t Footprint(const Plan& plan) {
 }  // namespace
 
 PreparedRun::PreparedRun(const void* owner, const Signature& signature, Program program,
-                         Optimization optimization)
+                         Optimization optimization, std::unique_ptr<PreparedRun> prologue)
     : owner_(owner),
       optimization_(optimization),
       num_fetches_(signature.fetches.size()),
+      prologue_(std::move(prologue)),
       program_(std::make_shared<Program>(std::move(program))) {
   for (const Output& feed : signature.feeds) {
     feed_names_.push_back(feed.name());
@@ -114,6 +115,7 @@ void PreparedRun::Release(std::unique_ptr<Workspace> workspace) {
 }
 
 void PreparedRun::Discard() {
+  if (prologue_) prologue_->Discard();
   std::list<Entry> entries;
   std::shared_ptr<const Program> program;
   const ForkSafeLock lock(mutex_);

@@ -21,10 +21,13 @@ void CheckFeed(const std::string& name, DType dtype, const Tensor& value);
 class PreparedRun {
  public:
   PreparedRun(const void* owner, const Signature& signature, Program program,
-              Optimization optimization);
+              Optimization optimization, std::unique_ptr<PreparedRun> prologue = nullptr);
 
   // Tells one session's runs from another's.
   const void* owner() const { return owner_; }
+  // If there is one, it takes the same feeds, and its fetches are the program's further feeds.
+  PreparedRun* prologue() const { return prologue_.get(); }
+  size_t num_fetches() const { return num_fetches_; }
   // Throws unless there are the right number of feeds, of the right dtypes, and of fetches.
   void CheckArguments(std::span<const Tensor> feeds, size_t num_fetches) const;
 
@@ -49,6 +52,7 @@ class PreparedRun {
   std::vector<std::string> feed_names_;
   std::vector<DType> feed_types_;
   size_t num_fetches_;
+  std::unique_ptr<PreparedRun> prologue_;
 
   std::mutex mutex_;
   std::shared_ptr<const Program> program_;

@@ -35,6 +35,13 @@ void RunControl::CheckInterrupt(Clock::time_point now, Clock::duration period) {
   if (options_.interrupted()) throw Cancelled("The run was interrupted.");
 }
 
+void RunCaller::Check() {
+  control_.Check();
+  if (abandoned_ != nullptr && abandoned_->load(std::memory_order_relaxed))
+    throw Cancelled("Another part of the run has failed.");
+  if (control_.options().interrupted) control_.CheckInterrupt(RunControl::Clock::now());
+}
+
 void RunControl::Record(const Instruction& instruction, Clock::time_point start) {
   const int64_t duration = Nanos(Clock::now() - start);
   int64_t begin = Nanos(std::chrono::system_clock::now().time_since_epoch()) - duration;

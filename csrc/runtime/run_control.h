@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "compiler/program.h"
+#include "devices/function_runner.h"
 #include "runtime/cancellation.h"
 #include "runtime/options.h"
 
@@ -43,6 +44,21 @@ class RunControl {
   std::optional<Clock::time_point> last_asked_;
   RunReport* trace_;
   std::mutex trace_mutex_;
+};
+
+// A run, as its kernels see it when they work for long or call functions.
+class RunCaller final : public Caller {
+ public:
+  // `abandoned`, if given, is set when another part of the run has failed.
+  explicit RunCaller(RunControl& control, const std::atomic<bool>* abandoned = nullptr)
+      : control_(control), abandoned_(abandoned) {}
+
+  RunControl& control() const { return control_; }
+  void Check() override;
+
+ private:
+  RunControl& control_;
+  const std::atomic<bool>* abandoned_;
 };
 
 }  // namespace headrace

@@ -35,6 +35,8 @@ void RequireUnmoved(const std::vector<Assumption>& assumptions) {
 
 }  // namespace
 
+Caller& CallerOf(KernelContext& k) { return dynamic_cast<SegmentRunner&>(k).caller(); }
+
 SegmentRunner::SegmentRunner(Workspace& workspace, int segment, ThreadPool& pool,
                              const Surroundings* surroundings)
     : workspace_(workspace),
@@ -54,6 +56,7 @@ const SegmentRunner::Surroundings& SegmentRunner::surroundings() const {
 
 bool SegmentRunner::Resume(RunControl& control) {
   const FlushDenormals flush;
+  caller_.emplace(control, surroundings_ != nullptr ? surroundings_->abandoned : nullptr);
   const bool unattended = surroundings_ == nullptr && !control.needs_attention();
   while (step_ != end_) {
     control.Check();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 
 #include "devices/kernel.h"
 #include "runtime/run_control.h"
@@ -24,6 +25,9 @@ class SegmentRunner final : public KernelContext {
   // Runs until the segment ends, and returns true, or until a kernel has to wait. A later call
   // then goes on from there. An error that it throws blames the node.
   bool Resume(RunControl& control);
+
+  // For the kernel that is running.
+  Caller& caller() { return *caller_; }
 
   void SetOutput(int i, Tensor value) override;
   void Await(Poll poll) override { poll_ = std::move(poll); }
@@ -54,6 +58,7 @@ class SegmentRunner final : public KernelContext {
   const Step* step_;
   const Step* end_;
   Poll poll_;
+  std::optional<RunCaller> caller_;
   RunControl::Clock::time_point started_;
 
   // Reading the clock takes as long as a short iteration, so it is done once for several.

@@ -9,10 +9,11 @@
 
 #include "base/fork.h"
 #include "compiler/compile.h"
+#include "runtime/executor.h"
+#include "runtime/functions.h"
 #include "runtime/partial_run.h"
-#include "runtime/partition_report.h"
 #include "runtime/prepared_run.h"
-#include "runtime/segment_runner.h"
+#include "runtime/prologue.h"
 
 namespace headrace {
 namespace {
@@ -49,37 +50,14 @@ void Log(const std::string& line) {
   (void)std::fflush(stdout);
 }
 
-// Gives a workspace and its arena back, however the run ends.
-class Lease {
- public:
-  Lease(PreparedRun& prepared, std::span<const Tensor> feeds, ArenaPool& arenas)
-      : prepared_(prepared), arenas_(arenas), workspace_(prepared.Acquire(feeds)) {}
-  Lease(const Lease&) = delete;
-  Lease& operator=(const Lease&) = delete;
-  ~Lease() {
-    try {
-      workspace_->End(arenas_);
-      prepared_.Release(std::move(workspace_));
-    } catch (const std::bad_alloc&) {
-      workspace_.reset();  // the next run makes another
-    }
-  }
-
-  Workspace& workspace() const { return *workspace_; }
-
- private:
-  PreparedRun& prepared_;
-  ArenaPool& arenas_;
-  std::unique_ptr<Workspace> workspace_;
-};
-
 }  // namespace
 
-struct Session::State {
+struct Session::State : Executor {
   State(std::shared_ptr<Graph> shared_graph, SessionOptions session_options)
-      : graph(std::move(shared_graph)),
-        options(std::move(session_options)),
-        pool(ThreadCount(options.intra_op_threads), ThreadCount(options.inter_op_threads)) {
+      : Executor(ThreadCount(session_options.intra_op_threads),
+                 ThreadCount(session_options.inter_op_threads), OptimizationFromEnvironment()),
+        graph(std::move(shared_graph)),
+        options(std::move(session_options)) {
     for (int i = 0, count = CpuCount(options); i < count; ++i) {
       devices.emplace_back(DeviceName{"localhost", 0, 0, std::string(kCpu), i}, pool, resources);
     }
@@ -114,14 +92,28 @@ struct Session::State {
     return Compile(*graph, signature, compile);
   }
 
+  std::unique_ptr<PreparedRun> Wrap(const Signature& signature, Program program,
+                                    std::unique_ptr<PreparedRun> prologue = nullptr) {
+    const ForkGuard guard;
+    const auto lock = graph->Lock();
+    return std::make_unique<PreparedRun>(this, signature, std::move(program), optimization,
+                                         std::move(prologue));
+  }
+
+  std::unique_ptr<PreparedRun> PrepareAnew(const Signature& signature) {
+    Program whole = CompileSignature(signature, false);
+    const Signature first{signature.feeds, FindPrologue(*graph, signature, whole), {}};
+    if (first.fetches.empty()) return Wrap(signature, std::move(whole));
+    Signature rest = signature;
+    rest.feeds.insert(rest.feeds.end(), first.fetches.begin(), first.fetches.end());
+    return Wrap(signature, CompileSignature(rest, false),
+                Wrap(first, CompileSignature(first, false)));
+  }
+
   const std::shared_ptr<Graph> graph;
   const SessionOptions options;
-  const Optimization optimization = OptimizationFromEnvironment();
-  ThreadPool pool;
   ResourceStore resources;
   std::vector<Device> devices;
-  ArenaPool arenas;
-  Cancellation closed;
   std::unordered_set<const Node*> logged;  // guarded by the graph's lock
 
   std::mutex mutex;
@@ -131,6 +123,7 @@ struct Session::State {
 
 Session::Session(std::shared_ptr<Graph> graph, const SessionOptions& options)
     : state_(std::make_shared<State>(std::move(graph), options)) {
+  FunctionRunner::Install(MakeFunctionRunner(state_, devices().front()), state_->resources);
   if (!options.log_device_placement) return;
   Log("Device mapping:");
   for (const Device& device : state_->devices)
@@ -152,14 +145,7 @@ std::shared_ptr<PreparedRun> Session::Prepare(const Signature& signature) {
     return found->second;
   }
   lock.reset();
-  Program program = state.CompileSignature(signature, false);
-  std::shared_ptr<PreparedRun> prepared;
-  {
-    const ForkGuard guard;
-    const auto graph_lock = state.graph->Lock();
-    prepared =
-        std::make_shared<PreparedRun>(&state, signature, std::move(program), state.optimization);
-  }
+  std::shared_ptr<PreparedRun> prepared = state.PrepareAnew(signature);
   lock.emplace(state.mutex);
   state.CheckOpen();
   state.recent.emplace_front(signature, prepared);
@@ -177,19 +163,7 @@ void Session::Run(PreparedRun& prepared, std::span<const Tensor> feeds, std::spa
   if (prepared.owner() != &state) throw InvalidArgument("The run was prepared by another session");
   prepared.CheckArguments(feeds, fetches.size());
   RunControl control(state.closed, options, state.options.timeout_ms, report);
-
-  const Lease lease(prepared, feeds, state.arenas);
-  Workspace& workspace = lease.workspace();
-  const Plan& plan = workspace.plan();
-  workspace.Begin(feeds, fetches, state.arenas);
-  if (plan.segments.size() == 1 && !plan.may_wait) {
-    SegmentRunner(workspace, 0, state.pool).Resume(control);
-  } else if (!plan.steps.empty()) {
-    Execution(workspace, state.pool).Drive(control, [] { return false; });
-  }
-  workspace.CollectFetches(fetches);
-  if (report != nullptr && options.report_partitions)
-    report->partitions = DescribePartitions(plan.program);
+  state.Replay(prepared, feeds, fetches, control, options.report_partitions ? report : nullptr);
 }
 
 std::shared_ptr<PartialRun> Session::StartPartialRun(const Signature& signature) {

@@ -41,6 +41,7 @@ typedef struct HR_OpSupport {
   bool stops_gradients;
   bool is_expanded;   /* into other ops */
   uint32_t cpu_types; /* those with a CPU kernel, as in allowed_types; 0 if there is none */
+  bool is_stateful;
 } HR_OpSupport;
 
 /* NULL if there is none. */
@@ -90,6 +91,9 @@ void HR_GraphAddFunction(TF_Graph* graph, const char* name, TF_Graph* body,
                          const TF_Output* arguments, int num_arguments, const TF_Output* results,
                          int num_results, TF_Operation* const* effects, int num_effects,
                          TF_Buffer* full_name, TF_Status* status);
+/* Adds to `graph` a copy of all that a tensor of another graph depends on, and returns its copy. */
+TF_Output HR_GraphCopyTensor(TF_Graph* graph, TF_Graph* source, TF_Output tensor,
+                             TF_Status* status);
 /* Imports under the scope, but for its device and colocation. Names that are taken get a suffix,
  * and mapping an input that the GraphDef lacks is a failure. */
 void HR_ImportGraphDefOptionsSetScope(TF_ImportGraphDefOptions* options, const HR_NodeScope* scope);

@@ -100,12 +100,11 @@ SOURCES = {
         "TextLineReader",
         "WholeFileReader",
     ],
+    "headrace.data._optional": ["OptionalSpec"],
     "headrace._type_specs": [
         "IndexedSlicesSpec",
-        "OptionalSpec",
         "SparseTensorSpec",
         "TensorArraySpec",
-        "TypeSpec",
     ],
     "headrace.compat._imports": ["install_as_tensorflow"],
     "headrace.logging": ["get_logger"],

@@ -1,13 +1,12 @@
 """What happens to a run while it waits, and to a session when the process forks."""
 
 import contextlib
-import os
-import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from forks import succeeds_in_a_child
 
 import headrace as tf
 
@@ -70,19 +69,6 @@ def test_a_run_may_itself_reshape_a_variable_between_waits(session):
         second = queue.dequeue()
     with tf.control_dependencies([second]):
         assert session.run(v.read_value()).tolist() == [1, 2, 5, 6]
-
-
-def succeeds_in_a_child(check):
-    child = os.fork()
-    if child == 0:
-        passed = False
-        try:
-            signal.signal(signal.SIGALRM, signal.SIG_DFL)
-            signal.alarm(20)
-            passed = check()
-        finally:
-            os._exit(0 if passed else 1)
-    return os.waitpid(child, 0)[1] == 0
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

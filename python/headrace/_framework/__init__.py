@@ -11,6 +11,7 @@ from headrace._framework.indexed_slices import IndexedSlicesValue as IndexedSlic
 from headrace._framework.operand import Operand as Operand
 from headrace._framework.operand import Symbolic as Symbolic
 from headrace._framework.operand import TensorLike as TensorLike
+from headrace._framework.scopes import outside_functions as outside_functions
 from headrace._framework.tensor_shape import as_shape as as_shape
 from headrace._framework.tensor_shape import unknown_shape as unknown_shape
 from headrace.dtypes import DType as DType

@@ -45,6 +45,8 @@ def default_session(session: _T) -> AbstractContextManager[_T, None]:
 
 def graph_of(values: Iterable[Any]) -> Graph:
     """Return the graph that the symbolic ones among `values` share, or else the default one."""
+    if stacks.graphs and stacks.graphs[-1]._outer is not None:
+        return get_default_graph()  # a function's body, which captures what it uses
     first: Any = None
     for value in values:
         if not isinstance(value, (Symbolic, Operation)):

@@ -15,7 +15,7 @@ from headrace._framework.device_spec import DeviceSpec
 from headrace._framework.operand import Symbolic
 from headrace._framework.operation import Operation
 from headrace._framework.scope_state import ControlBlock, DeviceRequest, NodeScope, ScopeState
-from headrace._framework.stacks import Default
+from headrace._framework.stacks import Default, stacks
 from headrace._framework.tensor import Tensor
 
 __all__ = ["Graph"]
@@ -32,6 +32,8 @@ class Graph:
 
     # With an operation's own seed, or else its place in the graph, this fixes its random numbers.
     seed: int | None = None
+    # For the body of a function, the graph that the function belongs to.
+    _outer: Graph | None = None
 
     def __init__(self) -> None:
         self._handle = _core.Graph()
@@ -62,7 +64,7 @@ class Graph:
     @property
     def building_function(self) -> bool:
         """Whether this graph is the body of a function."""
-        return False
+        return self._outer is not None
 
     @property
     def graph_def_versions(self) -> Any:
@@ -78,7 +80,13 @@ class Graph:
 
     def as_default(self) -> AbstractContextManager[Graph, None]:
         """Return a context in which this is the current thread's default graph."""
-        return Default("graphs", self)
+        # Inside a function, that is where the graph's tensors are used.
+        current = stacks.graphs[-1] if stacks.graphs else self
+        return Default("graphs", current if current._is_inside(self) else self)
+
+    def _is_inside(self, graph: Graph) -> bool:
+        """Whether this is the body of a function of `graph`, directly or not."""
+        return self._outer is not None and (self._outer is graph or self._outer._is_inside(graph))
 
     def as_graph_def(self, from_version: int | None = None, add_shapes: bool = False) -> Any:
         """Return the graph as a GraphDef.
@@ -182,10 +190,12 @@ class Graph:
         for tensor in tensors:
             if not isinstance(tensor, Tensor):
                 raise TypeError(f"Expected a Tensor, got {tensor!r}")
-            if tensor._graph is not self:
-                raise ValueError(f"{tensor!r} is not an element of this graph")
-            outputs.append(tensor._output)
+            outputs.append((tensor if tensor._graph is self else self._capture(tensor))._output)
         return outputs
+
+    def _capture(self, tensor: Tensor) -> Tensor:
+        """Return what stands here for another graph's tensor. Only a function's body has that."""
+        raise ValueError(f"{tensor!r} is not an element of this graph")
 
     # Finding operations and tensors.
 

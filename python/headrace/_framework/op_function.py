@@ -153,6 +153,8 @@ class OpFunction:
             tensor = value
         else:
             tensor = self._to_tensor(call, name, arg, value, expected or hint)
+        if tensor._graph is not call.graph and call.graph.building_function:
+            tensor = call.graph._capture(tensor)
         self._check(call.graph, arg, tensor, expected)
         if arg.type_attr:
             call.types[arg.type_attr] = tensor._dtype._base

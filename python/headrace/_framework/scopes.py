@@ -9,7 +9,7 @@ from typing import Any
 
 from headrace._framework.defaults import get_default_graph, graph_of
 from headrace._framework.scope_state import DeviceRequest
-from headrace._framework.stacks import stacks
+from headrace._framework.stacks import Default, stacks
 
 __all__ = [
     "colocate_with",
@@ -96,6 +96,14 @@ def container(container_name: str) -> AbstractContextManager[str]:
 
 @contextlib.contextmanager
 def init_scope() -> Iterator[None]:
-    """Lift new operations out of all control dependencies and control flow."""
-    with control_dependencies(None):
+    """Lift new operations out of all functions, control dependencies and control flow."""
+    with outside_functions(), control_dependencies(None):
         yield
+
+
+def outside_functions() -> AbstractContextManager[object]:
+    """Return a context for adding state, which must outlast the calls of any function."""
+    graph = get_default_graph()
+    while graph._outer is not None:
+        graph = graph._outer
+    return Default("graphs", graph)

@@ -19,6 +19,7 @@ from headrace._framework import (
     get_collection,
     is_tensor,
     name_scope,
+    outside_functions,
 )
 
 if TYPE_CHECKING:
@@ -59,8 +60,9 @@ class KeyValueTensorInitializer(TableInitializerBase):
         value_dtype: Any = None,
         name: str | None = None,
     ) -> None:
-        self._keys = convert_to_tensor(keys, key_dtype, name="keys")
-        self._values = convert_to_tensor(values, value_dtype, name="values")
+        with outside_functions():
+            self._keys = convert_to_tensor(keys, key_dtype, name="keys")
+            self._values = convert_to_tensor(values, value_dtype, name="values")
         self._name = name
         super().__init__(self._keys.dtype, self._values.dtype)
 

@@ -15,6 +15,7 @@ from headrace._framework import (
     constant,
     convert_to_tensor,
     name_scope,
+    outside_functions,
 )
 from headrace._lookup.initializers import (
     KeyValueTensorInitializer,
@@ -173,7 +174,7 @@ def index_table_from_tensor(
     if mapping is None:
         raise ValueError("The table needs a vector of words")
     stored = _stored_dtype(dtype)
-    with name_scope(name, "string_to_index"):
+    with outside_functions(), name_scope(name, "string_to_index"):
         words = convert_to_tensor(mapping)
         if _stored_dtype(words.dtype.base_dtype) != stored:
             raise ValueError(f"The words are {words.dtype.name}, not {as_dtype(dtype).name}")
@@ -206,7 +207,7 @@ def index_to_string_table_from_tensor(
     """A table from each position in a vector to its word."""
     if mapping is None:
         raise ValueError("The table needs a vector of words")
-    with name_scope(name, "index_to_string"):
+    with outside_functions(), name_scope(name, "index_to_string"):
         words = convert_to_tensor(mapping, dtypes.string)
         return HashTable(
             KeyValueTensorInitializer(_positions(words), words, name="table_init"), default_value

@@ -73,6 +73,8 @@ class ResourceVariable(Variable):
 
     def _read(self) -> Tensor:
         value: Tensor = raw_ops.ReadVariableOp(resource=self.handle, dtype=self.dtype)
+        if value.graph is not self.graph:  # a function knows nothing of a handle that it captures
+            value.set_shape(self.shape)
         return value
 
     @contextlib.contextmanager
@@ -185,11 +187,11 @@ class _WrittenVariable(ResourceVariable):
         return self._after
 
     def _gather(self, op_type: str, indices: TensorLike, name: str | None) -> Tensor:
-        with self.graph.control_dependencies([self._after]):
+        with self.graph.as_default(), control_dependencies([self._after]):
             return super()._gather(op_type, indices, name)
 
     def _read(self) -> Tensor:
-        with self.graph.control_dependencies([self._after]):
+        with self.graph.as_default(), control_dependencies([self._after]):
             return super()._read()
 
     @contextlib.contextmanager

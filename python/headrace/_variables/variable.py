@@ -21,6 +21,7 @@ from headrace._framework import (
     get_default_session,
     init_scope,
     name_scope,
+    outside_functions,
     register_tensor_conversion_function,
 )
 from headrace._framework.scoped_names import is_in_scope, prepend_name_scope, strip_name_scope
@@ -155,7 +156,7 @@ class Variable(Operand, Scatters, metaclass=_VariableType):
             keys.append(GraphKeys.TRAINABLE_VARIABLES)
 
         inputs = [] if callable(initial_value) else [initial_value]
-        with name_scope(name, "Variable", inputs) as scope, init_scope():
+        with outside_functions(), name_scope(name, "Variable", inputs) as scope, init_scope():
             self._initial_value = self._convert_initial_value(initial_value, dtype, scope)
             if self._initial_value.op._is_in_control_flow():
                 raise ValueError(

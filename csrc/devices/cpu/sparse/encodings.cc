@@ -18,8 +18,9 @@ Kernel BindSerialize(BindContext& b) {
 }
 
 Kernel BindDeserialize(BindContext& b) {
-  return [batch = b.input_shape(0).Slice(0, -1), dtype = b.output(1).dtype](KernelContext& k) {
-    OutputDeserialized(k.input<std::string>(0), batch, dtype, k);
+  return [format = b.input(0).dtype, batch = b.input_shape(0).Slice(0, -1),
+          dtype = b.output(1).dtype](KernelContext& k) {
+    OutputDeserialized(format, k.input(0), batch, dtype, k);
   };
 }
 

@@ -1,21 +1,42 @@
 #include "devices/cpu/sparse/serialized.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "devices/cpu/rows.h"
 #include "devices/cpu/sparse/coordinates.h"
+#include "devices/cpu/variants.h"
 #include "graph/tensor_proto.h"
 
 namespace headrace {
 namespace {
 
+DType FormatOf(const BindContext& b) {
+  return b.output(0).dtype == DType::kVariant ? DType::kVariant : DType::kString;
+}
+
+void WritePart(const Tensor& part, const Tensor& parts, int64_t i) {
+  if (parts.dtype() == DType::kString) {
+    parts.data<std::string>()[i] = EncodeTensor(part);
+  } else {
+    parts.data<Handle>()[i] = std::make_shared<Box>(std::vector{part.Clone()});
+  }
+}
+
+Tensor ReadPart(DType format, const void* parts, int64_t i) {
+  if (format == DType::kString) return DecodeTensor(static_cast<const std::string*>(parts)[i]);
+  const Box& box = Box::In(static_cast<const Handle*>(parts)[i]);
+  if (box.tensors.size() != 1) throw InvalidArgument("The variant is no part of a sparse tensor");
+  return box.tensors[0];
+}
+
 struct Decoded {
-  Decoded(const std::string* parts, DType dtype)
-      : indices(DecodeTensor(parts[0])),
-        values(DecodeTensor(parts[1])),
-        shape(DecodeTensor(parts[2])) {
+  Decoded(DType format, const void* parts, int64_t first, DType dtype)
+      : indices(ReadPart(format, parts, first)),
+        values(ReadPart(format, parts, first + 1)),
+        shape(ReadPart(format, parts, first + 2)) {
     if (values.type() != TensorType{dtype, {values.num_elements()}} ||
         shape.type() != TensorType{DType::kInt64, {shape.num_elements()}} ||
         indices.type() !=
@@ -33,43 +54,42 @@ struct Decoded {
 }  // namespace
 
 SparseSerializer WholeSerializer(const BindContext& b) {
-  return [types = std::vector{b.input(0), b.input(1), b.input(2)}](const KernelContext& k) {
-    Tensor serialized(DType::kString, {3});
-    for (int i = 0; i < 3; ++i) {
-      serialized.data<std::string>()[i] = EncodeTensor(Tensor::Borrow(types[i], k.input(i)));
-    }
+  return [types = std::vector{b.input(0), b.input(1), b.input(2)},
+          format = FormatOf(b)](const KernelContext& k) {
+    Tensor serialized(format, {3});
+    for (int i = 0; i < 3; ++i) WritePart(Tensor::Borrow(types[i], k.input(i)), serialized, i);
     return serialized;
   };
 }
 
 SparseSerializer RowSerializer(const BindContext& b) {
-  return [input = SparseInput(b, 0)](const KernelContext& k) {
+  return [input = SparseInput(b, 0), format = FormatOf(b)](const KernelContext& k) {
     const SparseView x = input.Read(k);
     const int64_t rank = x.indices.rank() - 1;
-    Tensor serialized(DType::kString, {x.shape[0], 3});
-    std::string* next = serialized.data<std::string>();
+    Tensor serialized(format, {x.shape[0], 3});
+    int64_t next = 0;
     for (const std::vector<int64_t>& members : MembersByRow(x)) {
       const Tensor indices(DType::kInt64, {std::ssize(members), rank});
       for (int64_t i = 0; i < std::ssize(members); ++i) {
         std::ranges::copy(x.indices[members[i]].subspan(1), indices.data<int64_t>() + i * rank);
       }
-      *next++ = EncodeTensor(indices);
-      *next++ = EncodeTensor(Rows(input.dtype(), 1).Select(x.values, members));
-      *next++ = EncodeTensor(Int64Vector(x.shape.subspan(1)));
+      WritePart(indices, serialized, next++);
+      WritePart(Rows(input.dtype(), 1).Select(x.values, members), serialized, next++);
+      WritePart(Int64Vector(x.shape.subspan(1)), serialized, next++);
     }
     return serialized;
   };
 }
 
 // The axes of the batch come first, and each of the others fits the largest member.
-void OutputDeserialized(const std::string* strings, const Shape& batch, DType dtype,
+void OutputDeserialized(DType format, const void* parts, const Shape& batch, DType dtype,
                         KernelContext& k) {
   if (batch.num_elements() == 0) throw InvalidArgument("There is nothing to deserialize");
   const Rows elements(dtype, 1);
   std::vector<Decoded> members;
   int64_t count = 0;
   for (int64_t i = 0; i < batch.num_elements(); ++i) {
-    const Decoded& member = members.emplace_back(strings + 3 * i, dtype);
+    const Decoded& member = members.emplace_back(format, parts, 3 * i, dtype);
     member.shape.shape().Merge(members[0].shape.shape());
     count += member.values.num_elements();
   }

@@ -65,7 +65,8 @@ Kernel BindAdd(BindContext& b) {
 Kernel BindTake(BindContext& b) {
   return [map = SparseMap::For(b), batch = b.input_shape(0),
           dtype = b.output(1).dtype](KernelContext& k) {
-    OutputDeserialized(map->Take(std::span(k.input<int64_t>(0), batch.dim(0))).data(), batch, dtype,
+    OutputDeserialized(DType::kString,
+                       map->Take(std::span(k.input<int64_t>(0), batch.dim(0))).data(), batch, dtype,
                        k);
   };
 }

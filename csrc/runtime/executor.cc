@@ -1,0 +1,60 @@
+#include "runtime/executor.h"
+
+#include <vector>
+
+#include "runtime/execution.h"
+#include "runtime/partition_report.h"
+#include "runtime/segment_runner.h"
+
+namespace headrace {
+namespace {
+
+// Gives a workspace and its arena back, however the run ends.
+class Lease {
+ public:
+  Lease(PreparedRun& prepared, std::span<const Tensor> feeds, ArenaPool& arenas)
+      : prepared_(prepared), arenas_(arenas), workspace_(prepared.Acquire(feeds)) {}
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  ~Lease() {
+    try {
+      workspace_->End(arenas_);
+      prepared_.Release(std::move(workspace_));
+    } catch (const std::bad_alloc&) {
+      workspace_.reset();  // the next run makes another
+    }
+  }
+
+  Workspace& workspace() const { return *workspace_; }
+
+ private:
+  PreparedRun& prepared_;
+  ArenaPool& arenas_;
+  std::unique_ptr<Workspace> workspace_;
+};
+
+}  // namespace
+
+void Executor::Replay(PreparedRun& prepared, std::span<const Tensor> feeds,
+                      std::span<Tensor> fetches, RunControl& control, RunReport* partitions) {
+  std::vector<Tensor> all_feeds;
+  if (PreparedRun* const prologue = prepared.prologue()) {
+    all_feeds.assign(feeds.begin(), feeds.end());
+    all_feeds.resize(feeds.size() + prologue->num_fetches());
+    Replay(*prologue, feeds, std::span(all_feeds).subspan(feeds.size()), control);
+    feeds = all_feeds;
+  }
+  const Lease lease(prepared, feeds, arenas);
+  Workspace& workspace = lease.workspace();
+  const Plan& plan = workspace.plan();
+  workspace.Begin(feeds, fetches, arenas);
+  if (plan.segments.size() == 1 && !plan.may_wait) {
+    SegmentRunner(workspace, 0, pool).Resume(control);
+  } else if (!plan.steps.empty()) {
+    Execution(workspace, pool).Drive(control, [] { return false; });
+  }
+  workspace.CollectFetches(fetches);
+  if (partitions != nullptr) partitions->partitions = DescribePartitions(plan.program);
+}
+
+}  // namespace headrace
