@@ -15,7 +15,7 @@ from headrace._variables.partitioned import PartitionInfo
 _Self = TypeVar("_Self", bound="Initializer")
 
 # The deviation of a standard normal distribution that is cut off at -2 and 2.
-_TRUNCATED_DEVIATION = 0.87962566103423978
+TRUNCATED_DEVIATION = 0.87962566103423978
 
 
 class Initializer:
@@ -200,7 +200,7 @@ class VarianceScaling(Initializer):
             return random.uniform(shape, -limit, limit, dtype, self.seed)
         if self.distribution == "untruncated_normal":
             return random.normal(shape, 0.0, math.sqrt(variance), dtype, self.seed)
-        deviation = math.sqrt(variance) / _TRUNCATED_DEVIATION
+        deviation = math.sqrt(variance) / TRUNCATED_DEVIATION
         return random.truncated_normal(shape, 0.0, deviation, dtype, self.seed)
 
     def _fan(self, sizes: list[int]) -> float:
