@@ -38,7 +38,10 @@ def deprecated(date: str | None, instructions: str, warn_once: bool = True) -> F
 
 
 def deprecated_args(
-    date: str | None, instructions: str, *deprecated_arg_names_or_tuples: Any, warn_once: bool = True
+    date: str | None,
+    instructions: str,
+    *deprecated_arg_names_or_tuples: Any,
+    warn_once: bool = True,
 ) -> Function:
     """Logs a warning when one of these is given. A pair is a name and the value that is allowed."""
     entries = [(e,) if isinstance(e, str) else e for e in deprecated_arg_names_or_tuples]

@@ -137,7 +137,7 @@ def get_unique_variable(var_op_name: str) -> Any:
 
 
 def get_variables_to_restore(include: Any = None, exclude: Any = None) -> list[Any]:
-    """The variables of the scopes in `include`, or all, without those of the scopes in `exclude`."""
+    """The variables of the scopes in `include`, or all, less those of the scopes in `exclude`."""
 
     def inside(what: str, scopes: Any) -> list[Any]:
         if not isinstance(scopes, list | tuple):
@@ -191,9 +191,10 @@ class VariableDeviceChooser:
         replica: int | None = None,
     ) -> None:
         job = job_name if num_tasks else None
+        tasks: list[Any] = list(range(num_tasks)) or [None]
         self._devices = itertools.cycle(
             tf.DeviceSpec(job, replica, task, device_type, device_index).to_string()
-            for task in list(range(num_tasks)) or [None]
+            for task in tasks
         )
 
     def __call__(self, op: Any) -> str:

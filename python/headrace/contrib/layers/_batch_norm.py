@@ -58,7 +58,7 @@ def batch_norm(
     form = layers_format(data_format, "NHWC", "NCHW")
     inputs = tf.convert_to_tensor(inputs)
     rank = inputs.shape.ndims
-    initializers = _INITIALIZERS | dict(param_initializers or {})
+    initializers: dict[str, Any] = _INITIALIZERS | dict(param_initializers or {})
     regularizers = param_regularizers or {}
     is_usual = batch_weights is None and not zero_debias_moving_mean
     is_usual = is_usual and updates_collections == tf.GraphKeys.UPDATE_OPS
@@ -70,10 +70,10 @@ def batch_norm(
     fuses = (fused is None or fused) and batch_weights is None and not (renorm or adjustment)
     fuses = fuses and rank in (2, 4) and parameter_dtype(inputs.dtype) == tf.float32
 
-    with layer_scope(scope, "BatchNorm", inputs, reuse) as opened:
-        if is_usual and not (fuses and rank == 2):
+    if is_usual and not (fuses and rank == 2):
+        with layer_scope(scope, "BatchNorm", inputs, reuse) as opened:
             layer = tf.layers.BatchNormalization(
-                *(1 if data_format == "NCHW" else -1, decay, epsilon, center, scale),
+                axis=1 if data_format == "NCHW" else -1, momentum=decay, epsilon=epsilon, center=center, scale=scale,
                 **{f"{role}_initializer": initializers[role] for role in _INITIALIZERS},
                 beta_regularizer=regularizers.get("beta"),
                 gamma_regularizer=regularizers.get("gamma"),
@@ -88,22 +88,26 @@ def batch_norm(
             outputs = layer(inputs, training=is_training)
             for role in ("moving_mean", "moving_variance", "beta", "gamma"):
                 collect_variable(getattr(layer, role), variables_collections, role)
-        else:
-            shape = [utils.channel_dimension(inputs.shape, form, 2)]
+            return finished(outputs, activation_fn, outputs_collections, opened.name)
 
-            def variable(role: str) -> Any:
-                return parameter(
-                    *(role, shape, parameter_dtype(inputs.dtype), variables_collections),
-                    initializer=initializers[role],
-                    regularizer=regularizers.get(role),
-                    trainable=trainable and not role.startswith("moving"),
-                )
+    # As in TensorFlow, the variables that debias the mean are model variables only if unfused.
+    plain_scope = tf.variable_scope(scope, "BatchNorm", [inputs], reuse=reuse)
+    with plain_scope if fuses else layer_scope(scope, "BatchNorm", inputs, reuse) as opened:
+        shape = [utils.channel_dimension(inputs.shape, form, 2)]
 
-            norm = _Normalization(
-                *(variable, shape, center, scale, epsilon, data_format),
-                *(is_training, decay, zero_debias_moving_mean, updates_collections),
+        def variable(role: str) -> Any:
+            return parameter(
+                *(role, shape, parameter_dtype(inputs.dtype), variables_collections),
+                initializer=initializers[role],
+                regularizer=regularizers.get(role),
+                trainable=trainable and not role.startswith("moving"),
             )
-            outputs = norm.fused(inputs) if fuses else norm.unfused(inputs, batch_weights)
+
+        norm = _Normalization(
+            *(variable, shape, center, scale, epsilon, data_format),
+            *(is_training, decay, zero_debias_moving_mean, updates_collections),
+        )
+        outputs = norm.fused(inputs) if fuses else norm.unfused(inputs, batch_weights)
         return finished(outputs, activation_fn, outputs_collections, opened.name)
 
 

@@ -26,7 +26,7 @@ def embedding_lookup_unique(
 
 
 def _embeddings(vocab_size: Any, embed_dim: Any, **options: Any) -> Any:
-    if not (vocab_size and embed_dim or tf.get_variable_scope().reuse):
+    if not ((vocab_size and embed_dim) or tf.get_variable_scope().reuse):
         raise ValueError("Must specify vocab size and embedding dimension when not reusing")
     return model_variable("embeddings", [vocab_size, embed_dim], **options)
 

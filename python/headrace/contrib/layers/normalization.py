@@ -61,7 +61,9 @@ def layer_norm(
         inputs = tf.convert_to_tensor(inputs)
         rank, shape = _rank(inputs), inputs.shape[begin_params_axis:]
         if max(begin_norm_axis, begin_params_axis) >= rank:
-            raise ValueError(f"begin_params_axis and begin_norm_axis must be below the rank, {rank}")
+            raise ValueError(
+                f"begin_params_axis and begin_norm_axis must be below the rank, {rank}"
+            )
         if not shape.is_fully_defined():
             raise ValueError(f"The shape of the parameters, {shape}, is not fully defined")
         beta, gamma = _beta_and_gamma(locals(), shape)

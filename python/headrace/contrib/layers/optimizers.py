@@ -20,7 +20,13 @@ OPTIMIZER_CLS_NAMES: dict[str, Callable[..., Any]] = {
     "RMSProp": tf.train.RMSPropOptimizer,
     "SGD": tf.train.GradientDescentOptimizer,
 }
-OPTIMIZER_SUMMARIES = ["learning_rate", "loss", "gradients", "gradient_norm", "global_gradient_norm"]
+OPTIMIZER_SUMMARIES = [
+    "learning_rate",
+    "loss",
+    "gradients",
+    "gradient_norm",
+    "global_gradient_norm",
+]
 
 # Each gradient, or None, with its variable.
 Pairs = list[tuple[Any, Any]]
@@ -43,7 +49,7 @@ def _rate(learning_rate: Any) -> Any:
         return learning_rate
     if not isinstance(learning_rate, float) or learning_rate < 0:
         raise ValueError(
-            f"Learning rate should be a 0d Tensor or a float that is not negative: {learning_rate!r}"
+            f"Learning rate should be a 0d Tensor or a float of at least 0: {learning_rate!r}"
         )
     start = tf.constant_initializer(learning_rate)
     return tf.get_variable("learning_rate", [], initializer=start, trainable=False)
@@ -55,7 +61,9 @@ def _optimizer(given: Any, rate: Any) -> Any:
     if isinstance(given, str | type):
         if rate is None:
             raise ValueError(f"Learning rate is None, but the optimizer {given!r} needs one")
-        given = (OPTIMIZER_CLS_NAMES[given] if isinstance(given, str) else given)(learning_rate=rate)
+        given = (OPTIMIZER_CLS_NAMES[given] if isinstance(given, str) else given)(
+            learning_rate=rate
+        )
     elif callable(given):
         given = given() if rate is None else given(rate)
     if not isinstance(given, tf.train.Optimizer):

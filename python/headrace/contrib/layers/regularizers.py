@@ -57,7 +57,8 @@ def l1_l2_regularizer(
     l1_is_off, l2_is_off = _is_off(scale_l1), _is_off(scale_l2)
     if l1_is_off or l2_is_off:
         return l2_regularizer(scale_l2, scope) if l1_is_off else l1_regularizer(scale_l1, scope)
-    return sum_regularizer([l1_regularizer(scale_l1), l2_regularizer(scale_l2)], scope)
+    both: Regularizer = sum_regularizer([l1_regularizer(scale_l1), l2_regularizer(scale_l2)], scope)
+    return both
 
 
 def sum_regularizer(regularizer_list: Iterable[Any], scope: str | None = None) -> Any:

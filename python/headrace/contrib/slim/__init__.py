@@ -11,7 +11,7 @@ _SOURCES = {
     "headrace.contrib.layers": [name for name in _layers.__all__ if name not in _MODULES],
 }
 
-__all__ = sorted(set(_MODULES).union(*_SOURCES.values()))
+__all__ = list(set(_MODULES).union(*_SOURCES.values()))
 __dir__ = _lazy.directory(__all__)
 __getattr__ = _lazy.attributes(
     __name__, _SOURCES, submodules=_MODULES, others="slim's networks, data sets and evaluation"

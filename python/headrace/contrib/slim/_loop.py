@@ -129,7 +129,9 @@ def train(
             if writer is not None and summary is not None:
                 fetches = summary, step
                 chores.append(
-                    _Periodic(save_summaries_secs, lambda: writer.add_summary(*session.run(fetches)))
+                    _Periodic(
+                        save_summaries_secs, lambda: writer.add_summary(*session.run(fetches))
+                    )
                 )
 
         coordinator, loss, is_done = tf.train.Coordinator(), None, False

@@ -29,7 +29,7 @@ def clip_gradient_norms(gradients_to_variables: Pairs, max_norm: Any) -> Pairs:
 
 
 def multiply_gradients(grads_and_vars: Pairs, gradient_multipliers: Mapping[Any, Any]) -> Pairs:
-    """Multiplies gradients by the factors that are given for their variables, or for their names."""
+    """Multiplies gradients by the factors given for their variables, or for their names."""
     if not isinstance(gradient_multipliers, Mapping) or not gradient_multipliers:
         raise ValueError("`gradient_multipliers` must be a dict that is not empty")
 
