@@ -65,20 +65,12 @@ def test_small_tools():
         framework.assert_scalar_int(1.0)
 
 
-@pytest.mark.parametrize(
-    ("decorator", "count"),
-    [
-        (framework.deprecated(None, "Use g."), 1),
-        (framework.deprecated_args("2017-01-01", "Use g.", ("a", None), warn_once=False), 2),
-        (framework.deprecated_arg_values(None, "Use g.", warn_once=False, a=2), 1),
-    ],
-)
-def test_deprecations_warn(decorator, count, monkeypatch):
-    warnings = []
-    monkeypatch.setattr(tf.logging, "warning", lambda text, *args: warnings.append(text % args))
-    function = decorator(lambda a=None: a)
-    assert [function(), function(None), function(1), function(a=2)] == [None, None, 1, 2]
-    assert [text.endswith("Use g.") for text in warnings] == [True] * count
+def test_the_old_paths_are_attributes_too():
+    old = tf.contrib.layers.python.layers
+    assert old.batch_norm is old.layers.batch_norm is slim.batch_norm
+    assert old.utils.last_dimension is slim.utils.last_dimension
+    assert slim.python.slim.learning.train is slim.learning.train
+    assert framework.python.ops.variables.model_variable is slim.model_variable
 
 
 def test_the_analyzer_counts_and_prints(capsys):

@@ -147,6 +147,7 @@ _PYTHON = {
     "layers.utils": """
         tf._control_flow.smart: smart_cond constant_value=smart_constant_value
         tf.layers._windows: conv_output_length deconv_output_length normalize_tuple
+        convert_data_format normalize_data_format normalize_padding
     """,
     "lib.io.file_io": """
         tf.compat._internals.files: * tf.gfile: FileIO=GFile copy=Copy create_dir=MkDir
@@ -216,9 +217,10 @@ _MESSAGES = {
 # What each part of contrib has is also under its `python`, in these modules.
 _CONTRIB = {
     "crf": "ops.crf",
-    "framework": "framework.checkpoint_utils ops ops.variables",
+    "framework": "framework framework.checkpoint_utils framework.tensor_util ops ops.variables",
     "layers": """
-        layers layers.initializers layers.layers layers.optimizers layers.regularizers
+        layers layers.embedding_ops layers.encoders layers.initializers layers.layers
+        layers.normalization layers.optimizers layers.regularizers layers.summaries
     """,
     "legacy_seq2seq": "ops ops.seq2seq",
     "losses": "losses losses.loss_ops",
@@ -245,6 +247,11 @@ PATHS = {
         f"contrib.{part}.python.{module}": f"tf.contrib.{part}: *"
         for part, modules in _CONTRIB.items()
         for module in modules.split()
+    },
+    "contrib.layers.python.layers.utils": "tf.contrib.layers.utils: *",
+    **{
+        f"contrib.slim.python.slim.{module}": f"tf.contrib.slim.{module}: *"
+        for module in ("learning", "model_analyzer", "summaries")
     },
     **_under(
         "contrib.rnn.python.ops",

@@ -42,7 +42,7 @@ Function = Callable[..., Any]
 # Unlike in the names of modules, a digit does not end a word: Conv2DTranspose is conv2d_transpose.
 _WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z0-9])")
 # Keras takes these, to make a model's placeholders from. They change nothing in a lone layer.
-_MODEL_HINTS = ("input_shape", "batch_input_shape", "batch_size", "input_dim", "autocast")
+_MODEL_HINTS = ("input_shape", "batch_input_shape", "batch_size", "input_dim")
 
 
 class Layer(Module):
@@ -172,8 +172,11 @@ class Layer(Module):
         if any(map(_is_number_or_array, nest.flatten(inputs))):
             inputs = nest.map_structure(_as_input, inputs)
         with self._own_scope() as scope, name_scope(scope.original_name_scope):
-            if _takes_scope(type(self).call):
+            taken = _keywords(type(self).call)
+            if "scope" in taken:
                 kwargs["scope"] = scope
+            if not taken & {"training", "**"}:  # so that a model can tell all its layers alike
+                kwargs.pop("training", None)
             check_inputs(self.input_spec, inputs, self.name)
             if not self.built:
                 self._build_for(inputs)
@@ -335,8 +338,10 @@ def _as_input(value: Any) -> Any:
 
 
 @functools.lru_cache(maxsize=256)
-def _takes_scope(call: Function) -> bool:
-    return "scope" in inspect.signature(call).parameters
+def _keywords(call: Function) -> frozenset[str]:
+    """The names of a function's parameters, with "**" if it takes any keyword."""
+    parameters = inspect.signature(call).parameters.values()
+    return frozenset("**" if p.kind == p.VAR_KEYWORD else p.name for p in parameters)
 
 
 def _penalty(name: str, regularizer: Function, variable: Any) -> Any:

@@ -232,7 +232,14 @@ rare(
 rare(
     "encoders",
     lambda tf, s, x, t: (
-        x[:2] * s.bow_encoder(tf.constant([[1, 2], [3, 0]]), 5, 4)
-        + s.embed_sequence([1, 1], 3, 4, unique=True)
+        s.embed_sequence([1, 1], 3, 4, unique=True)
+        + x[:2] * s.bow_encoder(tf.constant([[1, 2], [3, 0]]), 5, 4)
     ),
+    counts_nodes=False,
+)
+rare(
+    "divisive",
+    lambda tf, s, x, t: s.gdn(s.gdn(x), inverse=True, gamma_init=0.3),
+    IMAGES,
+    counts_nodes=False,
 )

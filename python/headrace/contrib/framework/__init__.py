@@ -21,7 +21,7 @@ _SOURCES = {
         "load_checkpoint",
         "load_variable",
     ],
-    "headrace.contrib.framework._deprecation": [
+    "headrace.compat._internals.decorators": [
         "deprecated",
         "deprecated_arg_values",
         "deprecated_args",
@@ -65,11 +65,8 @@ _SOURCES = {
         "sort",
     ],
     "headrace._control_flow.smart": ["smart_cond", "smart_constant_value"],
-    "headrace.compat._internals.graphs": [
-        "get_name_scope",
-        "prepend_name_scope",
-        "strip_name_scope",
-    ],
+    "headrace.compat._internals.graphs": ["get_name_scope"],
+    "headrace._framework.scoped_names": ["prepend_name_scope", "strip_name_scope"],
     "headrace.train": [
         "assert_global_step",
         "create_global_step",

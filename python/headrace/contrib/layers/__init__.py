@@ -5,6 +5,7 @@ from headrace import _lazy
 _MODULES = _lazy.public_modules(__file__)
 _SOURCES = {
     "headrace.contrib.layers._batch_norm": ["batch_norm"],
+    "headrace.contrib.layers._divisive": ["GDN", "gdn"],
     "headrace.contrib.layers._plain": [
         "dense_to_sparse",
         "dropout",

@@ -73,7 +73,11 @@ def batch_norm(
     if is_usual and not (fuses and rank == 2):
         with layer_scope(scope, "BatchNorm", inputs, reuse) as opened:
             layer = tf.layers.BatchNormalization(
-                axis=1 if data_format == "NCHW" else -1, momentum=decay, epsilon=epsilon, center=center, scale=scale,
+                axis=1 if data_format == "NCHW" else -1,
+                momentum=decay,
+                epsilon=epsilon,
+                center=center,
+                scale=scale,
                 **{f"{role}_initializer": initializers[role] for role in _INITIALIZERS},
                 beta_regularizer=regularizers.get("beta"),
                 gamma_regularizer=regularizers.get("gamma"),

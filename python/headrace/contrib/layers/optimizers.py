@@ -8,6 +8,7 @@ import headrace as tf
 from headrace import _lazy
 from headrace._control_flow import with_dependencies
 from headrace.contrib.framework._variables import assert_or_get_global_step
+from headrace.math._slices import values_of, with_values
 
 __all__ = ["OPTIMIZER_CLS_NAMES", "OPTIMIZER_SUMMARIES", "optimize_loss"]
 __dir__ = _lazy.directory(__all__)
@@ -30,18 +31,6 @@ OPTIMIZER_SUMMARIES = [
 
 # Each gradient, or None, with its variable.
 Pairs = list[tuple[Any, Any]]
-
-
-def values_of(gradient: Any) -> Any:
-    """The elements that a gradient has, whether it is dense or a few rows."""
-    return gradient.values if isinstance(gradient, tf.IndexedSlices) else gradient
-
-
-def with_values(gradient: Any, values: Any) -> Any:
-    """A gradient like this one, with other `values_of`."""
-    if isinstance(gradient, tf.IndexedSlices):
-        return tf.IndexedSlices(values, gradient.indices, gradient.dense_shape)
-    return values
 
 
 def _rate(learning_rate: Any) -> Any:

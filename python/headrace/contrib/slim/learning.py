@@ -6,8 +6,9 @@ from typing import Any
 import headrace as tf
 from headrace import _lazy
 from headrace._control_flow import with_dependencies
-from headrace.contrib.layers.optimizers import Pairs, values_of, with_values
+from headrace.contrib.layers.optimizers import Pairs
 from headrace.contrib.slim._loop import DEFAULT, train, train_step
+from headrace.math._slices import values_of, with_values
 
 __all__ = [
     "add_gradients_summaries",
