@@ -1,5 +1,8 @@
 """The operations that neural networks are made of."""
 
+from typing import TYPE_CHECKING
+
+from headrace import _lazy
 from headrace._array.blocks import depth_to_space, space_to_batch, space_to_depth
 from headrace._array.searching import top_k
 from headrace._array.sorting import in_top_k
@@ -95,6 +98,12 @@ from headrace.nn._sampled_losses import compute_accidental_hits, nce_loss, sampl
 from headrace.nn._sparse_embedding import embedding_lookup_sparse, safe_embedding_lookup_sparse
 from headrace.nn._statistics import normalize_moments, sufficient_statistics, weighted_moments
 
+if TYPE_CHECKING:
+    from headrace._rnn.bidirectional import bidirectional_dynamic_rnn, static_bidirectional_rnn
+    from headrace._rnn.dynamic import dynamic_rnn, raw_rnn
+    from headrace._rnn.static import static_rnn, static_state_saving_rnn
+    from headrace.nn import rnn_cell
+
 avg_pool2d = avg_pool
 conv3d_backprop_filter_v2 = conv3d_backprop_filter
 depthwise_conv2d_native_backprop_filter = depthwise_conv2d_backprop_filter
@@ -113,6 +122,7 @@ __all__ = [
     "batch_norm_with_global_normalization",
     "batch_normalization",
     "bias_add",
+    "bidirectional_dynamic_rnn",
     "collapse_repeated",
     "compute_accidental_hits",
     "compute_average_loss",
@@ -144,6 +154,7 @@ __all__ = [
     "depthwise_conv2d_native_backprop_input",
     "dilation2d",
     "dropout",
+    "dynamic_rnn",
     "elu",
     "embedding_lookup",
     "embedding_lookup_sparse",
@@ -175,9 +186,11 @@ __all__ = [
     "quantized_avg_pool",
     "quantized_conv2d",
     "quantized_max_pool",
+    "raw_rnn",
     "relu",
     "relu6",
     "relu_layer",
+    "rnn_cell",
     "safe_embedding_lookup_sparse",
     "sampled_softmax_loss",
     "scale_regularization_loss",
@@ -193,6 +206,9 @@ __all__ = [
     "space_to_batch",
     "space_to_depth",
     "sparse_softmax_cross_entropy_with_logits",
+    "static_bidirectional_rnn",
+    "static_rnn",
+    "static_state_saving_rnn",
     "sufficient_statistics",
     "swish",
     "tanh",
@@ -204,3 +220,15 @@ __all__ = [
     "xw_plus_b",
     "zero_fraction",
 ]
+__dir__ = _lazy.directory(__all__)
+
+# Cells are layers, and layers are made of this namespace's operations.
+__getattr__ = _lazy.attributes(
+    __name__,
+    {
+        "headrace._rnn.bidirectional": ["bidirectional_dynamic_rnn", "static_bidirectional_rnn"],
+        "headrace._rnn.dynamic": ["dynamic_rnn", "raw_rnn"],
+        "headrace._rnn.static": ["static_rnn", "static_state_saving_rnn"],
+    },
+    submodules=["rnn_cell"],
+)

@@ -1,0 +1,42 @@
+"""What the ways of unrolling a cell have in common."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from headrace import _array
+from headrace._control_flow import TensorArray
+from headrace._framework import Tensor, convert_to_tensor, get_default_graph, nest
+from headrace._variables import VariableScope, variable_scope
+
+
+@contextmanager
+def recurrent_scope(scope: Any, default_name: str | None = None) -> Iterator[VariableScope]:
+    """A variable scope whose variables are read once in a run, and not at every step."""
+    with variable_scope(scope, default_name) as entered:
+        is_outermost = get_default_graph()._state.control_context is None
+        if entered.caching_device is None and is_outermost:
+            entered.set_caching_device(lambda op: op.device)
+        yield entered
+
+
+def unless_finished(finished: Tensor, old: Any, new: Any) -> Any:
+    """The structure `new`, with the rows of `old` for the sequences that have finished.
+
+    Scalars and TensorArrays have no rows, and are always new.
+    """
+
+    def choose(before: Any, after: Any) -> Any:
+        if isinstance(before, TensorArray) or before.shape.rank == 0:
+            return after
+        return _array.where(finished, before, after)
+
+    pairs = zip(nest.flatten(old), nest.flatten(new), strict=True)
+    return nest.pack_sequence_as(new, [choose(before, after) for before, after in pairs])
+
+
+def as_tensors(state: Any) -> Any:
+    """A state with tensors in place of its arrays and variables."""
+    return nest.map_structure(
+        lambda part: part if isinstance(part, TensorArray) else convert_to_tensor(part), state
+    )
