@@ -16,7 +16,9 @@ Kernel BindGatherTree(BindContext& b) {
     int32_t* beams = k.output<int32_t>(0);
     for (int64_t row = 0; row < batch; ++row) {
       const int64_t length = std::clamp<int64_t>(k.input<int32_t>(2)[row], 0, steps);
-      const auto at = [&](int64_t time, int64_t beam) { return (time * batch + row) * width + beam; };
+      const auto at = [&](int64_t time, int64_t beam) {
+        return (time * batch + row) * width + beam;
+      };
       for (int64_t beam = 0; beam < width; ++beam) {
         int64_t parent = beam;
         int64_t end = length;

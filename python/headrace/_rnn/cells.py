@@ -3,7 +3,6 @@
 from typing import Any
 
 from headrace import _array, dtypes, math, nn
-from headrace.math._matmul import matmul
 from headrace._framework import Tensor, constant
 from headrace._rnn.batches import input_depth
 from headrace._rnn.cell import (
@@ -16,6 +15,7 @@ from headrace._rnn.cell import (
 from headrace._variables import constant_initializer, fixed_size_partitioner, zeros_initializer
 from headrace.layers import InputSpec, _by_name
 from headrace.math._clipping import clip_by_value
+from headrace.math._matmul import matmul
 
 
 class MatrixCell(Sized, LayerRNNCell):

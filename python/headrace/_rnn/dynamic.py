@@ -30,7 +30,12 @@ from headrace.math._casts import cast
 
 def _checked_lengths(lengths: Tensor, batch_size: TensorLike) -> Tensor:
     actual, expected = _array.shape(lengths), _array.stack([batch_size])
-    message = [f"Expected shape for Tensor {lengths.name} is ", expected, " but saw shape: ", actual]
+    message = [
+        f"Expected shape for Tensor {lengths.name} is ",
+        expected,
+        " but saw shape: ",
+        actual,
+    ]
     with control_dependencies([Assert(math.reduce_all(math.equal(actual, expected)), message)]):
         return _array.identity(lengths, name="CheckSeqLen")
 
@@ -75,7 +80,9 @@ def _unroll(
         new_array(f"{prefix}output_{i}", dtype, leading[1:].concatenate(static_shape(size)))
         for i, size in enumerate(sizes)
     )
-    sources = [new_array(f"{prefix}input_{i}", x.dtype, x.shape[1:]) for i, x in enumerate(sequences)]
+    sources = [
+        new_array(f"{prefix}input_{i}", x.dtype, x.shape[1:]) for i, x in enumerate(sequences)
+    ]
     sources = [array.unstack(x) for array, x in zip(sources, sequences, strict=True)]
 
     def step(time: Tensor, results: tuple[TensorArray, ...], state: Any) -> Any:

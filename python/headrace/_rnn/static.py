@@ -105,7 +105,9 @@ def static_rnn(
         for time, x in enumerate(inputs):
             if time > 0:
                 entered.reuse_variables()
-            output, state = cell(x, state) if lengths is None else lengths.step(time, cell, x, state)
+            output, state = (
+                cell(x, state) if lengths is None else lengths.step(time, cell, x, state)
+            )
             outputs.append(output)
         return outputs, state
 

@@ -123,7 +123,9 @@ def embedding_tied_rnn_seq2seq(
         cell = _giving_logits(cell, num_decoder_symbols or num_symbols, output_projection)
 
         def decode(feeds_previous: bool, updates: bool) -> Decoded:
-            embed = best_symbol_embedder(table, output_projection, updates) if feeds_previous else None
+            embed = (
+                best_symbol_embedder(table, output_projection, updates) if feeds_previous else None
+            )
             return tied_rnn_seq2seq(sources, targets, cell, embed, entered.dtype)
 
         return _either_way(feed_previous, decode)

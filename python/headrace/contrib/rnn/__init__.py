@@ -10,12 +10,32 @@ from headrace._rnn.static import static_rnn, static_state_saving_rnn
 from headrace._rnn.wrappers import DeviceWrapper, MultiRNNCell, ResidualWrapper
 from headrace.contrib.rnn._attention import AttentionCellWrapper
 from headrace.contrib.rnn._blocks import GRUBlockCell, GRUBlockCellV2, LSTMBlockCell
-from headrace.contrib.rnn._fused import FusedRNNCell, FusedRNNCellAdaptor, LSTMBlockFusedCell, LSTMBlockWrapper, TimeReversedFusedRNN
+from headrace.contrib.rnn._fused import (
+    FusedRNNCell,
+    FusedRNNCellAdaptor,
+    LSTMBlockFusedCell,
+    LSTMBlockWrapper,
+    TimeReversedFusedRNN,
+)
 from headrace.contrib.rnn._gated import IntersectionRNNCell, NASCell, SRUCell, UGRNNCell
 from headrace.contrib.rnn._independent import IndRNNCell, IndyGRUCell, IndyLSTMCell
-from headrace.contrib.rnn._lstm_variants import Conv1DLSTMCell, Conv2DLSTMCell, Conv3DLSTMCell, ConvLSTMCell, CoupledInputForgetGateLSTMCell, GLSTMCell, LayerNormBasicLSTMCell
+from headrace.contrib.rnn._lstm_variants import (
+    Conv1DLSTMCell,
+    Conv2DLSTMCell,
+    Conv3DLSTMCell,
+    ConvLSTMCell,
+    CoupledInputForgetGateLSTMCell,
+    GLSTMCell,
+    LayerNormBasicLSTMCell,
+)
 from headrace.contrib.rnn._phased import PhasedLSTMCell
-from headrace.contrib.rnn._projections import CompiledWrapper, EmbeddingWrapper, HighwayWrapper, InputProjectionWrapper, OutputProjectionWrapper
+from headrace.contrib.rnn._projections import (
+    CompiledWrapper,
+    EmbeddingWrapper,
+    HighwayWrapper,
+    InputProjectionWrapper,
+    OutputProjectionWrapper,
+)
 from headrace.contrib.rnn._stacks import stack_bidirectional_dynamic_rnn, stack_bidirectional_rnn
 
 __all__ = [

@@ -46,7 +46,9 @@ class AttentionCellWrapper(RNNCell):
         super().__init__(_reuse=reuse)
         assert_like_rnncell("cell", cell)
         if nest.is_nested(cell.state_size) and not state_is_tuple:
-            raise ValueError(f"The state {cell.state_size} is nested, so state_is_tuple must be set")
+            raise ValueError(
+                f"The state {cell.state_size} is nested, so state_is_tuple must be set"
+            )
         if attn_length <= 0:
             raise ValueError(f"attn_length should be greater than zero, got {attn_length}")
         self._cell = cell

@@ -108,7 +108,9 @@ class LSTMBlockWrapper(Layer):
             mask = _array.transpose(_array.sequence_mask(lengths, steps, dtype), [1, 0])
             outputs *= _array.tile(_array.expand_dims(mask, [-1]), [1, 1, self.num_units])
             last = [_after(lengths, *pair, batch_size) for pair in ((c, memories), (h, outputs))]
-        return _array.unstack(outputs) if isinstance(inputs, list) else outputs, LSTMStateTuple(*last)
+        return _array.unstack(outputs) if isinstance(inputs, list) else outputs, LSTMStateTuple(
+            *last
+        )
 
 
 def _after(lengths: Tensor, first: Tensor, later: Tensor, batch_size: TensorLike) -> Tensor:

@@ -3,13 +3,13 @@
 from typing import Any
 
 from headrace import _array, math, nn
-from headrace.math._matmul import matmul
 from headrace._framework import Tensor
 from headrace._rnn.batches import input_depth
 from headrace._rnn.cell import Activation, LayerRNNCell, LSTMStateTuple, Sized, Step, WithMemory
 from headrace._rnn.cells import MatrixCell, blend
 from headrace._variables import get_variable_scope, variable_scope, zeros_initializer
 from headrace.contrib.rnn._projections import linear
+from headrace.math._matmul import matmul
 
 
 class NASCell(WithMemory, LayerRNNCell):

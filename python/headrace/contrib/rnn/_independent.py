@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from headrace import _array, math, nn
-from headrace.math._matmul import matmul
+from headrace import _array, nn
 from headrace._framework import Tensor
 from headrace._rnn.batches import input_depth
 from headrace._rnn.cell import Activation, Step
 from headrace._rnn.cells import BasicLSTMCell, GRUCell, MatrixCell
 from headrace._variables import random_uniform_initializer
+from headrace.math._matmul import matmul
 
 
 def _add_kernels(
@@ -92,7 +92,10 @@ class IndyLSTMCell(BasicLSTMCell):
     def build(self, inputs_shape: Any) -> None:
         names = ("kernel_w", "kernel_u")
         kernels = _add_kernels(self, names, inputs_shape, 4, self._kernel_initializer)
-        self._terms = [*kernels, self._add_bias("bias", 4 * self._num_units, self._bias_initializer)]
+        self._terms = [
+            *kernels,
+            self._add_bias("bias", 4 * self._num_units, self._bias_initializer),
+        ]
         self.built = True
 
     def _gate_inputs(self, inputs: Tensor, h: Tensor) -> Tensor:

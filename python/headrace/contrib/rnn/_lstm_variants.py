@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from headrace import _array, math, nn
-from headrace.math._matmul import matmul
 from headrace._framework import Tensor, TensorLike, TensorShape, name_scope
 from headrace._rnn.batches import dimension, input_depth
 from headrace._rnn.cell import Activation, LSTMStateTuple, RNNCell, Step, WithMemory
@@ -17,6 +16,7 @@ from headrace._variables import (
     zeros_initializer,
 )
 from headrace.contrib.rnn._projections import linear
+from headrace.math._matmul import matmul
 
 
 def _next_memory(c: Tensor, i: Tensor, candidate: Tensor, f: Tensor, forget_bias: float) -> Tensor:
@@ -35,8 +35,12 @@ class _Normalizing(WithMemory):
         if not self._layer_norm:
             return x
         with variable_scope(name):
-            gamma = get_variable("gamma", x.shape[1:], x.dtype, constant_initializer(self._norm_gain))
-            beta = get_variable("beta", x.shape[1:], x.dtype, constant_initializer(self._norm_shift))
+            gamma = get_variable(
+                "gamma", x.shape[1:], x.dtype, constant_initializer(self._norm_gain)
+            )
+            beta = get_variable(
+                "beta", x.shape[1:], x.dtype, constant_initializer(self._norm_shift)
+            )
         with name_scope(name):
             mean, variance = nn.moments(x, [1], keep_dims=True)
             return nn.batch_normalization(x, mean, variance, beta, gamma, 1e-12)
@@ -247,7 +251,9 @@ class ConvLSTMCell(RNNCell):
     @property
     def output_size(self) -> Any:
         *area, channels = self._input_shape
-        return TensorShape([*area, self._output_channels + (channels if self._skip_connection else 0)])
+        return TensorShape(
+            [*area, self._output_channels + (channels if self._skip_connection else 0)]
+        )
 
     def call(self, inputs: Tensor, state: Any, scope: Any = None) -> Step:
         c, h = state

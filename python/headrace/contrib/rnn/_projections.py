@@ -3,7 +3,6 @@
 from typing import Any
 
 from headrace import _array, math, nn
-from headrace.math._matmul import matmul
 from headrace._framework import Tensor, device, nest
 from headrace._rnn.batches import input_depth
 from headrace._rnn.cell import Activation, Step
@@ -15,6 +14,7 @@ from headrace._variables import (
     random_uniform_initializer,
     variable_scope,
 )
+from headrace.math._matmul import matmul
 
 
 def _matrices(args: Any) -> list[Tensor]:
@@ -131,7 +131,9 @@ class EmbeddingWrapper(Wrapper):
         with device("/cpu:0"):
             unit_variance = random_uniform_initializer(-(3**0.5), 3**0.5)
             initializer = self._initializer or get_variable_scope().initializer or unit_variance
-            table = get_variable("embedding", self._shape, nest.flatten(state)[0].dtype, initializer)
+            table = get_variable(
+                "embedding", self._shape, nest.flatten(state)[0].dtype, initializer
+            )
             embedded = nn.embedding_lookup(table, _array.reshape(inputs, [-1]))
         return self._cell(embedded, state)
 

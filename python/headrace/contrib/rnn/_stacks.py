@@ -46,7 +46,9 @@ def stack_bidirectional_rnn(
             fw, bw, inputs, state_fw, state_bw, dtype, sequence_length, scope
         )
 
-    return _stack(run_layer, inputs, scope, cells_fw, cells_bw, initial_states_fw, initial_states_bw)
+    return _stack(
+        run_layer, inputs, scope, cells_fw, cells_bw, initial_states_fw, initial_states_bw
+    )
 
 
 def stack_bidirectional_dynamic_rnn(
@@ -71,4 +73,6 @@ def stack_bidirectional_dynamic_rnn(
         )
         return _array.concat(outputs, 2), *states
 
-    return _stack(run_layer, inputs, scope, cells_fw, cells_bw, initial_states_fw, initial_states_bw)
+    return _stack(
+        run_layer, inputs, scope, cells_fw, cells_bw, initial_states_fw, initial_states_bw
+    )

@@ -178,15 +178,21 @@ class AttentionWrapper(RNNCell):
 
     def call(self, inputs: Any, state: Any) -> Step:
         if not isinstance(state, AttentionWrapperState):
-            raise TypeError(f"Expected the state to be an AttentionWrapperState, but it is {state!r}")
-        query, cell_state = self._cell(self._cell_input_fn(inputs, state.attention), state.cell_state)
+            raise TypeError(
+                f"Expected the state to be an AttentionWrapperState, but it is {state!r}"
+            )
+        query, cell_state = self._cell(
+            self._cell_input_fn(inputs, state.attention), state.cell_state
+        )
         query = self._checked(query, dimension(query, 0), "checked_cell_output")
         previous = (state.attention_state, state.alignment_history)
         states, histories = previous if self._is_multi else ([part] for part in previous)
         results = []
         for i, mechanism in enumerate(self._attention_mechanisms):
             layer = self._attention_layers[i] if self._attention_layers else None
-            attention, alignments, next_state = self._attention_fn(mechanism, query, states[i], layer)
+            attention, alignments, next_state = self._attention_fn(
+                mechanism, query, states[i], layer
+            )
             history = histories[i].write(state.time, alignments) if self._alignment_history else ()
             results.append((attention, alignments, history, next_state))
         attentions, *fields = zip(*results, strict=True)

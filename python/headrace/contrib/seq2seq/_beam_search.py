@@ -144,7 +144,9 @@ class BeamSearchDecoder(CellDecoder):
         return _on_batches(lambda x: _relaid(x, 1, [self._batch_size, self._beam_width]), structure)
 
     def _merged(self, structure: Any) -> Any:
-        return _on_batches(lambda x: _relaid(x, 2, [self._batch_size * self._beam_width]), structure)
+        return _on_batches(
+            lambda x: _relaid(x, 2, [self._batch_size * self._beam_width]), structure
+        )
 
     @property
     def batch_size(self) -> Any:
@@ -224,7 +226,9 @@ class BeamSearchDecoder(CellDecoder):
             finished = had_finished | math.equal(ids, self._end_token)
             lengths += cast(~had_finished, dtypes.int64)
             inputs = cond(
-                math.reduce_all(finished), lambda: self._start_inputs, lambda: self._embedding_fn(ids)
+                math.reduce_all(finished),
+                lambda: self._start_inputs,
+                lambda: self._embedding_fn(ids),
             )
         state = BeamSearchDecoderState(cell_state, log_probs, finished, lengths, coverage)
         return BeamSearchDecoderOutput(scores, ids, parents), state, inputs, finished

@@ -138,7 +138,9 @@ def dynamic_decode(
             limit = checked_rank(limit, 0, "maximum_iterations", dtypes.int32)
         finished, inputs, state = decoder.initialize()
         batch_size, kinds = decoder.batch_size, (decoder.output_size, decoder.output_dtype)
-        zeros = nest.map_structure(lambda size, dtype: zero_batches(size, batch_size, dtype), *kinds)
+        zeros = nest.map_structure(
+            lambda size, dtype: zero_batches(size, batch_size, dtype), *kinds
+        )
         if limit is not None:
             finished = math.logical_or(finished, limit <= 0)
         lengths = _array.zeros_like(finished, dtypes.int32)
@@ -157,7 +159,9 @@ def dynamic_decode(
             lengths = _array.where(is_active, _array.fill(_array.shape(lengths), time + 1), lengths)
             nest.assert_same_structure(state, next_state)
             if impute_finished:
-                outputs, next_state = unless_finished(finished, (zeros, state), (outputs, next_state))
+                outputs, next_state = unless_finished(
+                    finished, (zeros, state), (outputs, next_state)
+                )
             arrays = nest.map_structure(lambda array, x: array.write(time, x), arrays, outputs)
             return time + 1, arrays, next_state, inputs, next_finished, lengths
 

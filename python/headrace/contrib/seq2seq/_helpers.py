@@ -5,7 +5,7 @@ from typing import Any
 
 from headrace import _array, dtypes, math, nn
 from headrace._control_flow import TensorArray, cond
-from headrace._framework import Tensor, TensorLike, TensorShape, convert_to_tensor, name_scope, nest
+from headrace._framework import Tensor, TensorLike, TensorShape, convert_to_tensor, name_scope
 from headrace._rnn.batches import transpose_batch_time
 from headrace.math._casts import cast
 
@@ -156,9 +156,7 @@ class TrainingHelper(Helper):
             finished = math.equal(0, self._sequence_length)
             return finished, self._inputs_at(0, finished)
 
-    def sample(
-        self, time: Any, outputs: Any, state: Any = None, name: str | None = None
-    ) -> Any:
+    def sample(self, time: Any, outputs: Any, state: Any = None, name: str | None = None) -> Any:
         with name_scope(name, "TrainingHelperSample"):
             return cast(math.argmax(outputs, -1), dtypes.int32)
 

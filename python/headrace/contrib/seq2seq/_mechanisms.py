@@ -11,7 +11,7 @@ from headrace._framework import (
     name_scope,
     nest,
 )
-from headrace._rnn.batches import dimension, input_depth, zero_batches
+from headrace._rnn.batches import dimension, zero_batches
 from headrace._variables import (
     constant_initializer,
     get_variable,
@@ -205,7 +205,9 @@ class LuongAttention(Scoring):
         self._scale = scale
 
     def _scores(self, query: Tensor) -> Any:
-        gain = get_variable("attention_g", (), query.dtype, ones_initializer) if self._scale else None
+        gain = (
+            get_variable("attention_g", (), query.dtype, ones_initializer) if self._scale else None
+        )
         return luong_score(query, self._keys, gain)
 
 

@@ -10,7 +10,6 @@ from headrace._control_flow.functional import scan
 from headrace._framework import Tensor, TensorLike, convert_to_tensor, name_scope
 from headrace._rnn.batches import dimension
 from headrace._variables import get_variable
-from headrace.contrib.seq2seq._helpers import Function
 from headrace.contrib.seq2seq._mechanisms import BahdanauAttention, LuongAttention, Scoring
 from headrace.math._casts import cast
 from headrace.math._clipping import clip_by_value
@@ -59,9 +58,7 @@ def monotonic_attention(p_choose_i: TensorLike, previous_attention: TensorLike, 
     return _MODES[mode](p, convert_to_tensor(previous_attention, name="previous_attention"))
 
 
-def _alignments(
-    noise: float, seed: int | None, mode: str, scores: Tensor, previous: Tensor
-) -> Any:
+def _alignments(noise: float, seed: int | None, mode: str, scores: Tensor, previous: Tensor) -> Any:
     if noise > 0:
         scores += noise * random.normal(_array.shape(scores), dtype=scores.dtype, seed=seed)
     p = cast(scores > 0, scores.dtype) if mode == "hard" else math.sigmoid(scores)

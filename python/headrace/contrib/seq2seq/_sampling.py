@@ -169,7 +169,9 @@ class ScheduledOutputTrainingHelper(TrainingHelper):
         if self._auxiliary is None:
             return rows
         extra = self._auxiliary.read(time + 1)
-        return _array.concat((rows, extra if places is None else _array.gather_nd(extra, places)), -1)
+        return _array.concat(
+            (rows, extra if places is None else _array.gather_nd(extra, places)), -1
+        )
 
     def next_inputs(
         self, time: Any, outputs: Any, state: Any, sample_ids: Any = None, name: str | None = None
