@@ -134,7 +134,7 @@ def recall_at_k(
 
 
 def average_precision(
-    labels: TensorLike, guesses: TensorLike, class_count: TensorLike, weights: TensorLike
+    labels: TensorLike, guesses: TensorLike, class_count: TensorLike, weights: TensorLike, count_name: str
 ) -> Metric:
     """The mean average precision of ranked guesses. Labels beyond `class_count` are padding."""
     guesses = cast_dense(guesses, dtypes.int64)
@@ -149,7 +149,7 @@ def average_precision(
     ranks = math.cumsum(_array.ones_like(hits), -1)
     possible = math.minimum(math.count_nonzero(is_class, -1, dtype=hits.dtype), ranks[..., -1])
     averages = math.reduce_sum(hits * math.cumsum(hits, -1) / ranks, -1) / possible
-    count, new_count = _weighted_total("max_1", _array.ones_like(averages), weights)
+    count, new_count = _weighted_total(count_name, _array.ones_like(averages), weights)
     total, new_total = _weighted_total("total", averages, weights)
     return ratio(total, count, "mean"), ratio(new_total, new_count, "update")
 
@@ -169,7 +169,7 @@ def average_precision_at_k(
     with name_scope(name, _title("average_precision", k), [predictions, labels, weights]):
         predictions = convert_to_tensor(predictions)
         class_count = _array.shape(predictions, out_type=dtypes.int64)[-1]
-        metric = average_precision(labels, nn.top_k(predictions, k)[1], class_count, weights)
+        metric = average_precision(labels, nn.top_k(predictions, k)[1], class_count, weights, "max_1")
         return publish(*metric, metrics_collections, updates_collections)
 
 
