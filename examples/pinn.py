@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 DIFFUSIVITY = 0.1
-WIDTHS = [2, 16, 16, 1]
+LAYERS = [(2, 16), (16, 16), (16, 1)]
 
 
 def exact(x, t):
@@ -21,7 +21,7 @@ def exact(x, t):
 def network(x, t):
     signal = 2 * tf.concat([x, t], 1) - 1
     with tf.variable_scope("network", reuse=tf.AUTO_REUSE):
-        for i, shape in enumerate(zip(WIDTHS, WIDTHS[1:])):
+        for i, shape in enumerate(LAYERS):
             weights = tf.get_variable(f"weights{i}", shape)
             biases = tf.get_variable(f"biases{i}", shape[1], initializer=tf.zeros_initializer())
             signal = tf.matmul(tf.tanh(signal) if i else signal, weights) + biases
@@ -41,7 +41,7 @@ def main():
 
     adam = tf.train.AdamOptimizer(0.01).minimize(loss)
     lbfgs = tf.contrib.opt.ScipyOptimizerInterface(
-        loss, method="L-BFGS-B", options={"maxiter": 600, "maxcor": 50, "ftol": np.finfo(float).eps}
+        loss, method="L-BFGS-B", options={"maxiter": 300, "ftol": np.finfo(float).eps}
     )
 
     along, zeros = points.rand(40, 1), np.zeros((40, 1))
@@ -58,7 +58,7 @@ def main():
             session.run(adam, feed)
         print(f"Loss after Adam: {session.run(loss, feed):.4f}")
         lbfgs.minimize(session, feed)
-        print(f"Loss after L-BFGS-B: {session.run(loss, feed):.4f}")
+        print(f"Loss after L-BFGS-B: {session.run(loss, feed):.0e}")
 
         grid_x, grid_t = np.mgrid[0:1:50j, 0:1:50j].reshape(2, -1, 1)
         truth = exact(grid_x, grid_t)

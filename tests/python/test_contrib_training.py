@@ -93,7 +93,15 @@ def test_the_swapping_saver_saves_averages(session, tmp_path):
 def test_kmeans_finds_distant_clusters(start, steps, session):
     centers = np.float32([[0, 0], [50, 0], [0, 50]])
     points = np.repeat(centers, 10, 0) + np.random.default_rng(0).random((30, 2), np.float32)
-    model = tf.contrib.factorization.KMeans([points[:7], points[7:]], 3, start, "squared_euclidean", True, steps, kmeans_plus_plus_num_retries=-1)
+    model = tf.contrib.factorization.KMeans(
+        [points[:7], points[7:]],
+        3,
+        start,
+        "squared_euclidean",
+        True,
+        steps,
+        kmeans_plus_plus_num_retries=-1,
+    )
     _, nearest, scores, _, initialize, step = model.training_graph()
     session.run(tf.global_variables_initializer())
     session.run(initialize)
@@ -103,6 +111,16 @@ def test_kmeans_finds_distant_clusters(start, steps, session):
     owners = session.run(tf.concat(nearest, 0)).reshape(3, 10)
     assert sorted(map(set, owners), key=min) == [{0}, {1}, {2}]
     assert session.run(tf.concat(scores, 0)).sum() < before
+
+
+def test_mini_batch_kmeans_keeps_running_means(session):
+    # Nothing is recorded for this, since TensorFlow reads the counts while it adds to them.
+    points = np.float32([[2, 0], [4, 0], [10, 12]])
+    model = tf.contrib.factorization.KMeans(points, 2, [[0, 0], [10, 10]], use_mini_batch=True)
+    *_, initialize, step = model.training_graph()
+    for op in tf.global_variables_initializer(), initialize, step, step:
+        session.run(op)
+    np.testing.assert_allclose(session.run("clusters:0"), [[12 / 5, 0], [10, 34 / 3]], rtol=1e-6)
 
 
 def test_draws_have_the_moments_of_their_distribution(session):
@@ -124,5 +142,5 @@ def test_the_physics_informed_network_solves_its_equation():
     script = Path(__file__).parents[2] / "examples/pinn.py"
     command = [sys.executable, "-m", "headrace", "run", script]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert "Loss at the start: START" in printed  # as under TensorFlow 1.15
+    assert "Loss at the start: 0.7159" in printed  # as under TensorFlow 1.15
     assert float(re.search(r"error: (.*)%", printed)[1]) < 1

@@ -20,11 +20,16 @@ from headrace.math._casts import cast_dense
 from headrace.math._matmul import matmul
 
 __all__ = [
-    "COSINE_DISTANCE", "KMEANS_PLUS_PLUS_INIT", "KMeans", "RANDOM_INIT", "SQUARED_EUCLIDEAN_DISTANCE",
+    "COSINE_DISTANCE",
+    "KMEANS_PLUS_PLUS_INIT",
+    "RANDOM_INIT",
+    "SQUARED_EUCLIDEAN_DISTANCE",
+    "KMeans",
 ]
 __dir__ = _lazy.directory(__all__)
 __getattr__ = _lazy.attributes(
-    __name__, unsupported={"canned estimators": ["GMM", "KMeansClustering", "WALSMatrixFactorization"]}
+    __name__,
+    unsupported={"canned estimators": ["GMM", "KMeansClustering", "WALSMatrixFactorization"]},
 )
 
 SQUARED_EUCLIDEAN_DISTANCE = "squared_euclidean"
@@ -50,10 +55,14 @@ def _spread_out(points: Tensor, count: Tensor, tries: int, seed: int | None) -> 
         best = math.argmin(math.reduce_sum(left, 0), output_type=dtypes.int32)
         return _array.concat([chosen, [drawn[best]]], 0), left[:, best]
 
-    first = random.uniform([1], 0, _array.shape(points, out_type=dtypes.int64)[0], dtypes.int64, seed)
+    first = random.uniform(
+        [1], 0, _array.shape(points, out_type=dtypes.int64)[0], dtypes.int64, seed
+    )
     gaps = math.maximum(_squared_distances(points, _array.gather(points, first))[:, 0], 0)
     shapes = [TensorShape([None])] * 2
-    chosen, _ = while_loop(lambda chosen, _: _array.size(chosen) < count, add_one, [first, gaps], shapes)
+    chosen, _ = while_loop(
+        lambda chosen, _: _array.size(chosen) < count, add_one, [first, gaps], shapes
+    )
     return _array.gather(points, chosen)
 
 
@@ -106,10 +115,12 @@ class KMeans:
         initialized = Variable(False, name="initialized")
         is_delayed = self._use_mini_batch and self._steps > 1
         running = _unshaped("clusters_updated") if is_delayed else centers
-        init_op = cond(initialized, no_op, lambda: self._add_centers(shards, centers, running, initialized))
+        init_op = cond(
+            initialized, no_op, lambda: self._add_centers(shards, centers, running, initialized)
+        )
 
         shards = [self._normalized(shard) for shard in shards]
-        distances = [self._distances(shard, centers) for shard in shards]
+        distances = tuple(self._distances(shard, centers) for shard in shards)
         nearest = tuple(math.argmin(d, 1) for d in distances)
         scores = tuple(math.maximum(math.reduce_min(d, 1), 0) for d in distances)
         points, owners = _array.concat(shards, 0), _array.concat(nearest, 0)
@@ -144,7 +155,9 @@ class KMeans:
         def draw() -> Tensor:
             if self._start == RANDOM_INIT:
                 limit = cast_dense(size, dtypes.int64)
-                return _array.gather(points, random.uniform([count], 0, limit, limit.dtype, self._seed))
+                return _array.gather(
+                    points, random.uniform([count], 0, limit, limit.dtype, self._seed)
+                )
             retries = self._retries
             if retries < 0:
                 retries = 2 + int(log(constant_value(convert_to_tensor(self._num_clusters)) or 1))
@@ -152,11 +165,15 @@ class KMeans:
 
         return cond(size <= count, lambda: points, draw)
 
-    def _add_centers(self, shards: list[Tensor], centers: Variable, running: Variable, initialized: Variable) -> Any:
+    def _add_centers(
+        self, shards: list[Tensor], centers: Variable, running: Variable, initialized: Variable
+    ) -> Any:
         wanted = cast_dense(self._num_clusters, dtypes.int32)
         new = self._normalized(self._pick(shards, wanted - _array.shape(centers)[0]))
         joined = _array.concat([_array.reshape(centers, [-1, _array.shape(new)[1]]), new], 0)
-        writes = [assign(var, joined, validate_shape=False) for var in dict.fromkeys([centers, running])]
+        writes = [
+            assign(var, joined, validate_shape=False) for var in dict.fromkeys([centers, running])
+        ]
         return group(*writes, assign(initialized, _array.shape(joined)[0] >= wanted))
 
     def _absorb(self, means: Variable, seen: Variable, sums: Tensor, sizes: Tensor) -> Any:
@@ -166,7 +183,9 @@ class KMeans:
         with control_dependencies([moved]):
             return group(assign_add(seen, sizes))
 
-    def _delayed_step(self, centers: Variable, running: Variable, sums: Tensor, sizes: Tensor) -> Any:
+    def _delayed_step(
+        self, centers: Variable, running: Variable, sums: Tensor, sizes: Tensor
+    ) -> Any:
         steps_left = Variable(self._steps, dtype=dtypes.int64, name="update_in_steps")
         seen = Variable(_array.zeros([self._num_clusters], dtypes.int64))
 

@@ -12,10 +12,20 @@ from headrace.losses._weights import may_end_in_one
 from headrace.math._casts import cast_dense
 
 __all__ = [
-    "absolute_difference", "add_loss", "compute_weighted_loss", "cosine_distance", "get_losses",
-    "get_regularization_losses", "get_total_loss", "hinge_loss", "log_loss",
-    "mean_pairwise_squared_error", "mean_squared_error", "sigmoid_cross_entropy",
-    "softmax_cross_entropy", "sparse_softmax_cross_entropy",
+    "absolute_difference",
+    "add_loss",
+    "compute_weighted_loss",
+    "cosine_distance",
+    "get_losses",
+    "get_regularization_losses",
+    "get_total_loss",
+    "hinge_loss",
+    "log_loss",
+    "mean_pairwise_squared_error",
+    "mean_squared_error",
+    "sigmoid_cross_entropy",
+    "softmax_cross_entropy",
+    "sparse_softmax_cross_entropy",
 ]
 __dir__ = _lazy.directory(__all__)
 
@@ -50,7 +60,9 @@ def _counts(losses: Tensor, weights: Tensor) -> Tensor:
     return math.multiply(_array.ones(_array.reshape(batch, [1])), each)
 
 
-def compute_weighted_loss(losses: TensorLike, weights: TensorLike = 1.0, scope: str | None = None) -> Tensor:
+def compute_weighted_loss(
+    losses: TensorLike, weights: TensorLike = 1.0, scope: str | None = None
+) -> Tensor:
     """The weighted sum over the number of losses that have a weight. It joins the collection."""
     with name_scope(scope, "weighted_loss", [losses, weights]):
         given = convert_to_tensor(losses)

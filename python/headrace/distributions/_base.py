@@ -189,7 +189,9 @@ class Distribution:
         self, value: TensorLike, name: str = "log_survival_function"
     ) -> Tensor:
         """The logarithm of `survival_function`."""
-        return self._at(value, name, self._log_survival_function, lambda x: math.log1p(-self.cdf(x)))
+        return self._at(
+            value, name, self._log_survival_function, lambda x: math.log1p(-self.cdf(x))
+        )
 
     def survival_function(self, value: TensorLike, name: str = "survival_function") -> Tensor:
         """P(X > value)."""
@@ -300,7 +302,9 @@ class Distribution:
 
     def _shape_tensor(self, known: TensorShape, measure: Callable[[], Tensor], name: str) -> Tensor:
         with self._name_scope(name):
-            return constant(known.as_list(), dtypes.int32) if known.is_fully_defined() else measure()
+            return (
+                constant(known.as_list(), dtypes.int32) if known.is_fully_defined() else measure()
+            )
 
     def _is_scalar(self, known: TensorShape, measure: Callable[[], Tensor], name: str) -> Tensor:
         with self._name_scope(name):

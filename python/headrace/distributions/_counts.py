@@ -89,7 +89,9 @@ class DirichletMultinomial(_Trials):
         name: str = "DirichletMultinomial",
     ) -> None:
         with self._building(locals()):
-            total_count, concentration = floats(total_count=total_count, concentration=concentration)
+            total_count, concentration = floats(
+                total_count=total_count, concentration=concentration
+            )
             self.concentration = self._positive(concentration, "concentration")
             self.total_concentration = math.reduce_sum(self.concentration, -1)
             self._set_trials(total_count, self.concentration / self.total_concentration[..., None])

@@ -3,10 +3,10 @@
 from math import log, sqrt, tau
 
 from headrace import _array, dtypes, math
-from headrace.math._clipping import clip_by_value
 from headrace._framework import Tensor, constant
 from headrace.distributions._family import Formula
 from headrace.math._casts import cast_dense
+from headrace.math._clipping import clip_by_value
 
 HALF_LOG_TAU = 0.5 * log(tau)
 

@@ -7,11 +7,11 @@ from math import log, pi, sqrt
 import numpy as np
 
 from headrace import _array, math, random
-from headrace.math._clipping import clip_by_value
 from headrace._framework import Tensor, TensorLike, constant, name_scope
 from headrace.distributions._divergence import RegisterKL
 from headrace.distributions._family import Family, Formula, LocationScale, floats, salted
 from headrace.distributions._gaussian import HALF_LOG_TAU, log_ndtr, ndtr, ndtri
+from headrace.math._clipping import clip_by_value
 
 
 class Normal(LocationScale):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from headrace import _array, math, sets
+from headrace import _array, math, raw_ops, sets
 from headrace._control_flow import Assert, cond, no_op
 from headrace._framework import (
     Operation,
@@ -77,7 +77,7 @@ def broadcast_weights(weights: TensorLike, values: TensorLike) -> Tensor:
         if weights.shape.is_fully_defined() and weights.shape == values.shape:
             return weights
         with control_dependencies([assert_broadcastable(weights, values)]):
-            return math.multiply(weights, _array.ones_like(values), name=scope)
+            return raw_ops.Mul(x=weights, y=_array.ones_like(values), name=scope)
 
 
 def may_end_in_one(x: Tensor) -> bool:

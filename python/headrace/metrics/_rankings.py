@@ -134,7 +134,11 @@ def recall_at_k(
 
 
 def average_precision(
-    labels: TensorLike, guesses: TensorLike, class_count: TensorLike, weights: TensorLike, count_name: str
+    labels: TensorLike,
+    guesses: TensorLike,
+    class_count: TensorLike,
+    weights: TensorLike,
+    count_name: str,
 ) -> Metric:
     """The mean average precision of ranked guesses. Labels beyond `class_count` are padding."""
     guesses = cast_dense(guesses, dtypes.int64)
@@ -169,7 +173,9 @@ def average_precision_at_k(
     with name_scope(name, _title("average_precision", k), [predictions, labels, weights]):
         predictions = convert_to_tensor(predictions)
         class_count = _array.shape(predictions, out_type=dtypes.int64)[-1]
-        metric = average_precision(labels, nn.top_k(predictions, k)[1], class_count, weights, "max_1")
+        metric = average_precision(
+            labels, nn.top_k(predictions, k)[1], class_count, weights, "max_1"
+        )
         return publish(*metric, metrics_collections, updates_collections)
 
 

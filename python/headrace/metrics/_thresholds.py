@@ -85,7 +85,7 @@ def count_outcomes(
 
 def share(counts: Counts, outcome: str, other: str, name: str | None = None) -> Tensor:
     """outcome / (outcome + other), which is zero until either has happened."""
-    return math.divide(counts[outcome], EPSILON + counts[outcome] + counts[other], name)
+    return math.truediv(counts[outcome], EPSILON + counts[outcome] + counts[other], name)
 
 
 def _counter(outcome: str) -> ThresholdMetric:

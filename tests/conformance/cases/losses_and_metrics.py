@@ -228,20 +228,51 @@ def metrics_refuse_bad_arguments(tf):
 # Their forerunners in contrib.
 
 KNOWN_RANKS = ("fixed", "any_batch")
-for kind in ("absolute_difference", "mean_squared_error", "log_loss", "sigmoid_cross_entropy", "softmax_cross_entropy", "mean_pairwise_squared_error"):
+for kind in (
+    "absolute_difference",
+    "mean_squared_error",
+    "log_loss",
+    "sigmoid_cross_entropy",
+    "softmax_cross_entropy",
+    "mean_pairwise_squared_error",
+):
     for tag, extra in (("", []), ("_weighted", [WEIGHTS[:, 0]])):
         loss(
             "contrib_" + kind + tag,
             lambda tf, y, p, *w, k=kind: getattr(tf.contrib.losses, k)(p, y, *w),
-            BITS, CHANCES, *extra, batches=KNOWN_RANKS, counted="pairwise" not in kind,
+            BITS,
+            CHANCES,
+            *extra,
+            batches=KNOWN_RANKS,
+            counted="pairwise" not in kind,
         )
-loss("contrib_sparse", lambda tf, y, p, w: tf.contrib.losses.sparse_softmax_cross_entropy(p, y, w), CLASSES, X, WEIGHTS, batches=["fixed"])
+loss(
+    "contrib_sparse",
+    lambda tf, y, p, w: tf.contrib.losses.sparse_softmax_cross_entropy(p, y, w),
+    CLASSES,
+    X,
+    WEIGHTS,
+    batches=["fixed"],
+)
 loss("contrib_hinge", lambda tf, y, p: tf.contrib.losses.hinge_loss(p, y), BITS, X)
-loss("contrib_cosine", lambda tf, y, p: tf.contrib.losses.cosine_distance(p, y, 1) + tf.contrib.losses.get_total_loss(), BITS, X, batches=["fixed"])
+loss(
+    "contrib_cosine",
+    lambda tf, y, p: (
+        tf.contrib.losses.cosine_distance(p, y, 1) + tf.contrib.losses.get_total_loss()
+    ),
+    BITS,
+    X,
+    batches=["fixed"],
+)
 
 
 def streaming(kind, *arrays, **options):
-    metric("streaming_" + kind, call("contrib", "streaming_" + kind, **options), *arrays, batches=["fixed"])
+    metric(
+        "streaming_" + kind,
+        call("contrib", "streaming_" + kind, **options),
+        *arrays,
+        batches=["fixed"],
+    )
 
 
 for kind in OUTCOMES + ("precision", "recall", "false_negative_rate", "false_positive_rate"):
@@ -252,7 +283,12 @@ for kind in ("auc", "mean_absolute_error", "mean_squared_error", "root_mean_squa
     streaming(kind, CHANCES, BITS)
 for kind in ("covariance", "pearson_correlation"):
     streaming(kind, X, CHANCES, WEIGHTS)
-for kind in ("sparse_precision_at_k", "sparse_recall_at_k", "sparse_average_precision_at_k", "recall_at_k"):
+for kind in (
+    "sparse_precision_at_k",
+    "sparse_recall_at_k",
+    "sparse_average_precision_at_k",
+    "recall_at_k",
+):
     streaming(kind, X, CLASSES, k=2)
 for kind in ("sparse_precision_at_top_k", "sparse_average_precision_at_top_k"):
     streaming(kind, np.argsort(X)[:, :2], SEVERAL)
@@ -274,10 +310,23 @@ both_ways("cohen_kappa", [CLASSES, GUESSES], "contrib", WEIGHTS[:, 0], num_class
 def other_metrics_of_contrib(tf):
     m, x = tf.contrib.metrics, tf.constant(X)
     classes, guesses = tf.constant(CLASSES), tf.constant(GUESSES)
-    named = {kind: getattr(m, "streaming_" + kind + "_at_thresholds")(tf.constant(CHANCES), tf.constant(BITS), LEVELS) for kind in OUTCOMES}
-    named.update(rows=m.streaming_concat(x), columns=m.streaming_concat(x, 1, 9), curve=m.streaming_curve_points(BITS, tf.constant(CHANCES), num_thresholds=5))
+    named = {
+        kind: getattr(m, "streaming_" + kind + "_at_thresholds")(
+            tf.constant(CHANCES), tf.constant(BITS), LEVELS
+        )
+        for kind in OUTCOMES
+    }
+    named.update(
+        rows=m.streaming_concat(x),
+        columns=m.streaming_concat(x, 1, 9),
+        curve=m.streaming_curve_points(BITS, tf.constant(CHANCES), num_thresholds=5),
+    )
     values, updates = m.aggregate_metric_map(named)
-    at_once = [m.accuracy(guesses, classes), m.accuracy(guesses, classes, tf.constant(WEIGHTS[:, 0])), m.confusion_matrix(classes, guesses)]
+    at_once = [
+        m.accuracy(guesses, classes),
+        m.accuracy(guesses, classes, tf.constant(WEIGHTS[:, 0])),
+        m.confusion_matrix(classes, guesses),
+    ]
     with tf.Session() as session:
         session.run(tf.local_variables_initializer())
         for _ in range(3):

@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from headrace import _array, math, nn
-from headrace._framework import Tensor, TensorLike, TensorShape, constant_value, convert_to_tensor, name_scope
+from headrace._framework import (
+    Tensor,
+    TensorLike,
+    TensorShape,
+    constant_value,
+    convert_to_tensor,
+    name_scope,
+)
 from headrace.distributions._base import NOT_REPARAMETERIZED, Distribution
 from headrace.distributions._choices import Categorical
 from headrace.distributions._divergence import RegisterKL, kl_divergence
@@ -132,7 +138,9 @@ class _Mixed(Family):
     def _sample_n(self, n: TensorLike, seed: int | None = None) -> Formula:
         draws = self._each_sample(n, salted(seed, "mixture"))
         size = self._choice.event_size
-        logits = _array.broadcast_to(self._choice.logits, _array.concat([self.batch_shape_tensor(), [size]], 0))
+        logits = _array.broadcast_to(
+            self._choice.logits, _array.concat([self.batch_shape_tensor(), [size]], 0)
+        )
         chosen = Categorical(logits).sample(n, seed)
         return self._weighted(draws, _array.one_hot(chosen, size, dtype=self.dtype))
 

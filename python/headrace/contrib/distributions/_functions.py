@@ -10,9 +10,9 @@ import numpy as np
 
 from headrace import _array, dtypes, linalg, math
 from headrace._control_flow import Assert, with_dependencies
-from headrace.math._clipping import clip_by_value
 from headrace._framework import Tensor, TensorLike, convert_to_tensor, name_scope
 from headrace.math._casts import cast_dense
+from headrace.math._clipping import clip_by_value
 
 # Positions count down from the largest value, which decides the ties of "nearest".
 _ROUNDINGS: dict[str, Callable[[Tensor], Tensor]] = {

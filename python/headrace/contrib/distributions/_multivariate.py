@@ -26,7 +26,9 @@ class _MultivariateNormal(VectorFamily):
 
     def _place(self, loc: Tensor | None, scale: Any) -> None:
         self.loc, self.scale = loc, scale
-        diagonal = self._checked(scale.diag_part(), lambda x: math.not_equal(x, 0), "scale is singular")
+        diagonal = self._checked(
+            scale.diag_part(), lambda x: math.not_equal(x, 0), "scale is singular"
+        )
         self._center = _array.zeros_like(diagonal) + (0 if loc is None else loc)
         self._log_diagonal = math.log(math.abs(diagonal)) + _array.zeros_like(self._center)
         self._define(self._center)
@@ -124,12 +126,16 @@ class MultivariateNormalFullCovariance(_MultivariateNormal):
             root = None
             if covariance_matrix is not None:
                 message = "covariance_matrix must be symmetric"
-                root = linalg.cholesky(self._checked(given["covariance_matrix"], _is_symmetric, message))
+                root = linalg.cholesky(
+                    self._checked(given["covariance_matrix"], _is_symmetric, message)
+                )
             self._place_triangle(given.get("loc"), root)
 
 
 @RegisterKL(_MultivariateNormal, _MultivariateNormal)
-def _kl_multivariate(a: _MultivariateNormal, b: _MultivariateNormal, name: str | None = None) -> Formula:
+def _kl_multivariate(
+    a: _MultivariateNormal, b: _MultivariateNormal, name: str | None = None
+) -> Formula:
     with name_scope(name, "kl_multivariate_normal", [a._center, b._center]):
         if isinstance(a, MultivariateNormalDiag) and isinstance(b, MultivariateNormalDiag):
             spreads = math.square(a.scale.diag_part() / b.scale.diag_part())

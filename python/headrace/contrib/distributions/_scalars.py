@@ -71,7 +71,8 @@ class Poisson(Family):
                 (self.log_rate,) = floats(log_rate=log_rate)
                 self.rate = math.exp(self.log_rate, name="rate")
             else:
-                self.rate = _array.identity(self._positive(*floats(rate=rate), "rate"), "rate")
+                (rate,) = floats(rate=rate)
+                self.rate = _array.identity(self._positive(rate, "rate"), "rate")
                 self.log_rate = math.log(self.rate, name="log_rate")
             self._define(self.rate)
 

@@ -90,7 +90,9 @@ def streaming_sparse_precision_at_top_k(
 ) -> Metric:
     """The share of the guessed classes, or of the guesses of `class_id`, that are labels."""
     collections = metrics_collections, updates_collections
-    return metrics.precision_at_top_k(labels, top_k_predictions, None, class_id, weights, *collections, name)
+    return metrics.precision_at_top_k(
+        labels, top_k_predictions, None, class_id, weights, *collections, name
+    )
 
 
 def streaming_sparse_average_precision_at_top_k(

@@ -34,7 +34,7 @@ def accuracy(
         if weights is None:
             return math.reduce_mean(right)
         weights = cast_dense(weights, dtypes.float32) * _array.ones_like(right)
-        return math.divide(math.reduce_sum(right * weights), math.reduce_sum(weights))
+        return math.truediv(math.reduce_sum(right * weights), math.reduce_sum(weights))
 
 
 def f1_score(

@@ -9,11 +9,24 @@ import numpy as np
 
 from headrace import _array, dtypes, math
 from headrace._control_flow import cond, no_op
-from headrace._framework import GraphKeys, Tensor, TensorLike, control_dependencies, convert_to_tensor
+from headrace._framework import (
+    GraphKeys,
+    Tensor,
+    TensorLike,
+    control_dependencies,
+    convert_to_tensor,
+)
 from headrace._variables import Variable, assign, assign_add, scatter_update, variable_scope
 from headrace.losses._weights import broadcast_weights
 from headrace.math._casts import cast_dense
-from headrace.metrics._streaming import Collections, Metric, accumulator, aligned, aligned_weights, publish
+from headrace.metrics._streaming import (
+    Collections,
+    Metric,
+    accumulator,
+    aligned,
+    aligned_weights,
+    publish,
+)
 
 
 def _each_weight(weights: TensorLike, values: Tensor) -> Tensor:
@@ -33,7 +46,9 @@ def count(
     """The number of the values, or their total weight."""
     with variable_scope(name, "count", [values, weights]):
         total = accumulator("count")
-        update = assign_add(total, math.reduce_sum(_each_weight(weights, convert_to_tensor(values))))
+        update = assign_add(
+            total, math.reduce_sum(_each_weight(weights, convert_to_tensor(values)))
+        )
         return publish(_array.identity(total), update, metrics_collections, updates_collections)
 
 
@@ -82,7 +97,9 @@ def streaming_pearson_correlation(
         y, x, weights = aligned(labels, predictions, weights)
         pairs = {"covariance": (x, y), "variance_predictions": (x, x), "variance_labels": (y, y)}
         parts = [streaming_covariance(*pair, weights, name=key) for key, pair in pairs.items()]
-        value, update = (xy / (math.sqrt(xx) * math.sqrt(yy)) for xy, xx, yy in zip(*parts, strict=True))
+        value, update = (
+            xy / (math.sqrt(xx) * math.sqrt(yy)) for xy, xx, yy in zip(*parts, strict=True)
+        )
         return publish(value, update, metrics_collections, updates_collections)
 
 

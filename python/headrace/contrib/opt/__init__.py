@@ -4,8 +4,23 @@ from headrace import _lazy
 from headrace.contrib.opt._adams import AdaMaxOptimizer, LazyAdamOptimizer, NadamOptimizer
 from headrace.contrib.opt._averaging import MovingAverageOptimizer
 from headrace.contrib.opt._external import ExternalOptimizerInterface, ScipyOptimizerInterface
-from headrace.contrib.opt._weight_decay import AdamWOptimizer, DecoupledWeightDecayExtension, MomentumWOptimizer, extend_with_decoupled_weight_decay
+from headrace.contrib.opt._weight_decay import (
+    AdamWOptimizer,
+    DecoupledWeightDecayExtension,
+    MomentumWOptimizer,
+    extend_with_decoupled_weight_decay,
+)
 
-__all__ = ['AdaMaxOptimizer', 'AdamWOptimizer', 'DecoupledWeightDecayExtension', 'ExternalOptimizerInterface', 'LazyAdamOptimizer', 'MomentumWOptimizer', 'MovingAverageOptimizer', 'NadamOptimizer', 'ScipyOptimizerInterface', 'extend_with_decoupled_weight_decay']
+__all__ = [
+    "AdaMaxOptimizer",
+    "AdamWOptimizer",
+    "DecoupledWeightDecayExtension",
+    "ExternalOptimizerInterface",
+    "LazyAdamOptimizer",
+    "MomentumWOptimizer",
+    "MovingAverageOptimizer",
+    "NadamOptimizer",
+    "ScipyOptimizerInterface",
+    "extend_with_decoupled_weight_decay",
+]
 __dir__ = _lazy.directory(__all__)
-

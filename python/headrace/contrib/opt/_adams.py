@@ -48,7 +48,9 @@ class NadamOptimizer(AdamOptimizer):
     def _apply_rows(self, values: Tensor, var: Variable, rows: Tensor) -> Operation:
         rate, beta1, beta2, epsilon = _settings_for(self, var)
         mean = _array.gather(self._blend(self._slot(var, "m"), beta1, values, rows), rows)
-        square = _array.gather(self._blend(self._slot(var, "v"), beta2, values * values, rows), rows)
+        square = _array.gather(
+            self._blend(self._slot(var, "v"), beta2, values * values, rows), rows
+        )
         step = rate * (beta1 * mean + (1 - beta1) * values) / (math.sqrt(square) + epsilon)
         return group(var.scatter_sub(IndexedSlices(step, rows), self._use_locking))
 
@@ -87,7 +89,9 @@ class AdaMaxOptimizer(AdamOptimizer):
         return self._non_slot_dict["beta1_power", get_default_graph()]
 
     def _create_slots(self, var_list: Sequence[Variable]) -> None:
-        self._create_non_slot_variable(self._beta1, "beta1_power", min(var_list, key=lambda v: v.name))
+        self._create_non_slot_variable(
+            self._beta1, "beta1_power", min(var_list, key=lambda v: v.name)
+        )
         for var in var_list:
             self._zeros_slot(var, "m", self._name)
             self._zeros_slot(var, "v", self._name)

@@ -27,7 +27,7 @@ class MovingAverageOptimizer(Optimizer):
         self._optimizer = opt
         self._ema = ExponentialMovingAverage(average_decay, num_updates)
         self._sequential_update = sequential_update
-        self._partners: dict[Any, Any] = {}
+        self._partners: dict[Variable, Variable] = {}
 
     def compute_gradients(self, *args: Any, **kwargs: Any) -> Any:
         """Those of the inner optimizer."""
@@ -46,7 +46,8 @@ class MovingAverageOptimizer(Optimizer):
         with control_dependencies([step] if self._sequential_update else []):
             averaging = self._ema.apply(trained)
         for var in trained:
-            self._partners |= {var: self._ema.average(var), self._ema.average(var): var}
+            if (average := self._ema.average(var)) is not None:
+                self._partners |= {var: average, average: var}
         return group(step, averaging, name="train_with_avg")
 
     def swapping_saver(
@@ -59,7 +60,9 @@ class MovingAverageOptimizer(Optimizer):
         if not self._partners:
             raise RuntimeError("Must call apply_gradients or minimize before swapping_saver")
         if not isinstance(var_list, Mapping):
-            var_list = {v.op.name: v for v in (global_variables() if var_list is None else var_list)}
+            var_list = {
+                v.op.name: v for v in (global_variables() if var_list is None else var_list)
+            }
         listed = set(var_list.values())
         swapped = {key: self._partners.get(var, var) for key, var in var_list.items()}
         for key, partner in swapped.items():

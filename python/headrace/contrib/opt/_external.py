@@ -54,7 +54,9 @@ class ExternalOptimizerInterface:
         self._update_placeholders = [_array.placeholder(var.dtype.base_dtype) for var in self._vars]
         self._var_updates = [
             var.assign(_array.reshape(hole, shape))
-            for var, hole, shape in zip(self._vars, self._update_placeholders, self._shapes, strict=True)
+            for var, hole, shape in zip(
+                self._vars, self._update_placeholders, self._shapes, strict=True
+            )
         ]
         targets = [loss, *self._equalities, *self._inequalities]
         slopes = [self._gradients(target) for target in targets]

@@ -16,7 +16,7 @@ _ASSIGNMENT = re.compile(
 _PROTO_KINDS = {bool: "bool", int: "int64", float: "float", str: "bytes", bytes: "bytes"}
 
 
-def _from_text(name: str, kind: type, text: str) -> Any:
+def _from_text(name: str, kind: Any, text: str) -> Any:
     try:
         if issubclass(kind, bool):
             words = {"true": True, "True": True, "false": False, "False": False}
@@ -122,7 +122,10 @@ class HParams:
         return self.override_from_dict(json.loads(values_json))
 
     def to_json(
-        self, indent: int | None = None, separators: tuple[str, str] | None = None, sort_keys: bool = False
+        self,
+        indent: int | None = None,
+        separators: tuple[str, str] | None = None,
+        sort_keys: bool = False,
     ) -> str:
         """`values`, as a JSON object."""
         return json.dumps(self.values(), indent=indent, separators=separators, sort_keys=sort_keys)
@@ -135,7 +138,9 @@ class HParams:
             if field is None:
                 raise ValueError(f"An HParamDef cannot hold {name!r}, of type {kind.__name__}")
             value = getattr(self, name)
-            items = [x.encode() if isinstance(x, str) else x for x in (value if is_list else [value])]
+            items = [
+                x.encode() if isinstance(x, str) else x for x in (value if is_list else [value])
+            ]
             if is_list:
                 getattr(message.hparam[name], f"{field}_list").value.extend(items)
             else:

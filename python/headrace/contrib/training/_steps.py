@@ -18,7 +18,8 @@ from headrace._framework import (
 )
 from headrace._variables import Variable
 from headrace.math._casts import cast_dense
-from headrace.math._clipping import clip_by_norm, global_norm
+from headrace.math._clipping import clip_by_norm
+from headrace.math._norms import global_norm
 from headrace.math._slices import values_of, with_values
 from headrace.train._global_step import get_or_create_global_step
 from headrace.train._optimizer import Optimizer
@@ -28,7 +29,9 @@ Pairs = list[tuple[Any, Variable]]  # a gradient, or None, and its variable
 _DEFAULT_STEP = 0
 
 
-def clip_gradient_norms(gradients_to_variables: Iterable[tuple[Any, Variable]], max_norm: TensorLike) -> Pairs:
+def clip_gradient_norms(
+    gradients_to_variables: Iterable[tuple[Any, Variable]], max_norm: TensorLike
+) -> Pairs:
     """Scales down each gradient by itself, to a norm of at most `max_norm`."""
     return [
         (None if g is None else with_values(g, clip_by_norm(values_of(g), max_norm)), var)
@@ -41,7 +44,9 @@ def clip_gradient_norms_fn(max_norm: TensorLike) -> Callable[[Pairs], Pairs]:
     return lambda pairs: clip_gradient_norms(pairs, max_norm)
 
 
-def multiply_gradients(grads_and_vars: Pairs, gradient_multipliers: Mapping[Any, TensorLike]) -> Pairs:
+def multiply_gradients(
+    grads_and_vars: Pairs, gradient_multipliers: Mapping[Any, TensorLike]
+) -> Pairs:
     """Scales the gradients of the variables that are listed, as themselves or by name."""
     if not gradient_multipliers:
         raise ValueError("gradient_multipliers is empty")
@@ -51,7 +56,9 @@ def multiply_gradients(grads_and_vars: Pairs, gradient_multipliers: Mapping[Any,
         if factor is not None:
             if gradient is None:
                 raise ValueError(f"{var.op.name} has no gradient to multiply")
-            gradient = with_values(gradient, values_of(gradient) * cast_dense(factor, gradient.dtype))
+            gradient = with_values(
+                gradient, values_of(gradient) * cast_dense(factor, gradient.dtype)
+            )
         scaled.append((gradient, var))
     return scaled
 

@@ -2,7 +2,6 @@
 
 from headrace import _lazy
 
-_MODULES = ["datasets", "preprocessing"]
 _REPLACED = [
     "DNNClassifier",
     "DNNLinearCombinedClassifier",
@@ -20,11 +19,11 @@ _REPLACED = [
     "monitors",
 ]
 
-__all__ = ["ModeKeys", *_MODULES]
+__all__ = ["ModeKeys", "datasets", "preprocessing"]
 __dir__ = _lazy.directory(__all__)
 __getattr__ = _lazy.attributes(
     __name__,
-    submodules=_MODULES,
+    submodules=["datasets", "preprocessing"],
     unsupported={"the estimators of contrib.learn, which tf.estimator replaced": _REPLACED},
 )
 

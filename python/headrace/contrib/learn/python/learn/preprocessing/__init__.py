@@ -1,9 +1,14 @@
 """From text to numbers."""
 
 from headrace import _lazy
-from headrace.contrib.learn.python.learn.preprocessing.categorical_vocabulary import CategoricalVocabulary
-from headrace.contrib.learn.python.learn.preprocessing.text import TOKENIZER_RE, VocabularyProcessor, tokenizer
+from headrace.contrib.learn.python.learn.preprocessing.categorical_vocabulary import (
+    CategoricalVocabulary,
+)
+from headrace.contrib.learn.python.learn.preprocessing.text import (
+    TOKENIZER_RE,
+    VocabularyProcessor,
+    tokenizer,
+)
 
-__all__ = ['CategoricalVocabulary', 'TOKENIZER_RE', 'VocabularyProcessor', 'tokenizer']
+__all__ = ["TOKENIZER_RE", "CategoricalVocabulary", "VocabularyProcessor", "tokenizer"]
 __dir__ = _lazy.directory(__all__)
-

@@ -81,7 +81,9 @@ class VocabularyProcessor:
                 row[place] = self.vocabulary_.get(word)
             yield row
 
-    def fit_transform(self, raw_documents: Iterable[Any], unused_y: Any = None) -> Iterator[NDArray[np.int64]]:
+    def fit_transform(
+        self, raw_documents: Iterable[Any], unused_y: Any = None
+    ) -> Iterator[NDArray[np.int64]]:
         """`fit`, and then `transform`."""
         if isinstance(raw_documents, Iterator):
             raw_documents = list(raw_documents)
