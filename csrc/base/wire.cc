@@ -18,6 +18,14 @@ Error Damaged(std::string_view reason) {
   return InvalidArgument("Cannot parse a protocol buffer: ", reason);
 }
 
+// Nearly every tag and length takes one byte, and parsing examples is mostly reading those.
+inline uint64_t ConsumeSmallVarint(std::string_view& bytes) {
+  if (bytes.empty() || static_cast<uint8_t>(bytes.front()) >= 0x80) return ConsumeVarint(bytes);
+  const auto value = static_cast<uint8_t>(bytes.front());
+  bytes.remove_prefix(1);
+  return value;
+}
+
 void AppendTag(std::string& bytes, int field, WireType type) {
   AppendVarint(bytes, static_cast<uint64_t>(field) << kTypeBits | type);
 }
@@ -73,7 +81,7 @@ WireWriter& WireWriter::Bytes(int field, std::string_view value) {
 
 bool WireReader::Next() {
   if (rest_.empty()) return false;
-  const uint64_t tag = ConsumeVarint(rest_);
+  const uint64_t tag = ConsumeSmallVarint(rest_);
   const uint64_t field = tag >> kTypeBits;
   if (field == 0 || field > kLastField) throw Damaged("a field number is out of range");
   field_ = static_cast<int>(field);
@@ -82,7 +90,7 @@ bool WireReader::Next() {
     case kVarint: varint_ = ConsumeVarint(rest_); break;
     case kFixed32: payload_ = ConsumeBytes(rest_, 4); break;
     case kFixed64: payload_ = ConsumeBytes(rest_, 8); break;
-    case kDelimited: payload_ = ConsumeBytes(rest_, ConsumeVarint(rest_)); break;
+    case kDelimited: payload_ = ConsumeBytes(rest_, ConsumeSmallVarint(rest_)); break;
     default: throw Damaged("a field has an unknown type");
   }
   return true;

@@ -1,7 +1,8 @@
 #include "io/examples.h"
 
 #include <algorithm>
-#include <numeric>
+#include <bit>
+#include <functional>
 #include <utility>
 
 #include "base/status.h"
@@ -17,6 +18,7 @@ enum ExampleField { kContext = 1, kFeatureLists = 2 };
 enum MapField { kEntry = 1 };
 enum EntryField { kKey = 1, kValue = 2 };
 
+constexpr size_t kEmpty = -1;
 constexpr double kNanosPerFeature = 50;
 
 // The value is never a null view, which stands for a missing key.
@@ -29,35 +31,33 @@ std::pair<std::string_view, std::string_view> KeyAndValue(std::string_view entry
   return parts;
 }
 
-// Keys are ordered by length first, which settles most comparisons.
-bool Precedes(std::string_view a, std::string_view b) {
-  return a.size() != b.size() ? a.size() < b.size() : a < b;
-}
+size_t HashOf(std::string_view key) { return std::hash<std::string_view>()(key); }
 
 }  // namespace
 
 ExampleParser::ExampleParser(std::vector<FeatureSpec> specs, bool is_batch)
     : specs_(std::move(specs)),
-      by_key_(specs_.size()),
       is_batch_(is_batch),
-      has_lists_(std::ranges::any_of(specs_, &FeatureSpec::is_list)) {
-  std::iota(by_key_.begin(), by_key_.end(), 0);
-  std::ranges::sort(by_key_,
-                    [&](size_t a, size_t b) { return Precedes(specs_[a].key, specs_[b].key); });
+      has_lists_(std::ranges::any_of(specs_, &FeatureSpec::is_list)),
+      slots_(std::bit_ceil(4 * specs_.size() + 1), kEmpty) {
+  for (size_t i = 0; i < specs_.size(); ++i) {
+    size_t slot = HashOf(specs_[i].key);
+    while (slots_[slot &= slots_.size() - 1] != kEmpty) ++slot;
+    slots_[slot] = i;
+  }
 }
 
 // Messages that lie end to end merge, and the last entry for a key wins.
 void ExampleParser::Locate(std::string_view example, std::string_view* found, size_t stride) const {
-  const auto key_of = [&](size_t i) -> std::string_view { return specs_[i].key; };
   for (WireReader part(example); part.Next();) {
     const bool is_list = has_lists_ && part.field() == kFeatureLists;
     if (!is_list && part.field() != kContext) continue;
     for (WireReader map(part.Bytes()); map.Next();) {
       if (map.field() != kEntry) continue;
       const auto [key, value] = KeyAndValue(map.Bytes());
-      for (auto i = std::ranges::lower_bound(by_key_, key, Precedes, key_of);
-           i != by_key_.end() && key_of(*i) == key; ++i) {
-        if (specs_[*i].is_list == is_list) found[*i * stride] = value;
+      for (size_t slot = HashOf(key); slots_[slot &= slots_.size() - 1] != kEmpty; ++slot) {
+        const size_t i = slots_[slot];
+        if (specs_[i].is_list == is_list && specs_[i].key == key) found[i * stride] = value;
       }
     }
   }

@@ -44,7 +44,6 @@ class ExampleParser {
   // Unless `is_batch`, it parses one example, and the results have no axis for the batch.
   ExampleParser(std::vector<FeatureSpec> specs, bool is_batch);
 
-  const std::vector<FeatureSpec>& specs() const { return specs_; }
   // Fills in a result for each spec. `names`, which may be empty, are for messages. Throws
   // InvalidArgument.
   void Parse(std::span<const std::string> examples, std::span<const std::string> names,
@@ -55,9 +54,9 @@ class ExampleParser {
   void Locate(std::string_view example, std::string_view* found, size_t stride) const;
 
   std::vector<FeatureSpec> specs_;
-  std::vector<size_t> by_key_;  // the indices of specs_, in the order of their keys
   bool is_batch_;
   bool has_lists_;
+  std::vector<size_t> slots_;  // the indices of specs_, in a hash table with linear probing
 };
 
 }  // namespace headrace
