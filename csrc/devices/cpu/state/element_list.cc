@@ -9,6 +9,7 @@ namespace headrace {
 namespace {
 
 // Copies an array into the first corner of a larger one.
+// NOLINTNEXTLINE(misc-no-recursion): one level for each axis
 void CopyToCorner(const TensorType& small, const std::byte* from, const TensorType& large,
                   std::byte* to) {
   if (small.bytes() == 0) return;
