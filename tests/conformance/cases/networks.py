@@ -243,3 +243,21 @@ rare(
     IMAGES,
     counts_nodes=False,
 )
+rare(
+    "legacy",
+    lambda tf, s, x, t: s.legacy_linear(s.legacy_relu(x, 3, weight_regularizer=tf.nn.l2_loss), 2),
+)
+rare(
+    "one_hot",
+    lambda tf, s, x, t: s.relu6(s.elu(x, 3), 4) * s.one_hot_encoding(tf.range(6) % 4, 4, 2.0, 0.5),
+)
+rare(
+    "regularizers",
+    lambda tf, s, x, t: s.relu(
+        x,
+        2,
+        weights_regularizer=s.sum_regularizer(
+            [s.l1_l2_regularizer(0.1, 0.0), None, s.l2_regularizer(0.2)]
+        ),
+    ),
+)

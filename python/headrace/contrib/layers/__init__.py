@@ -6,6 +6,7 @@ _MODULES = _lazy.public_modules(__file__)
 _SOURCES = {
     "headrace.contrib.layers._batch_norm": ["batch_norm"],
     "headrace.contrib.layers._divisive": ["GDN", "gdn"],
+    "headrace.contrib.layers._legacy": ["legacy_fully_connected", "legacy_linear", "legacy_relu"],
     "headrace.contrib.layers._plain": [
         "dense_to_sparse",
         "dropout",
