@@ -133,3 +133,9 @@ def test_variables_are_assigned_from_a_checkpoint(tmp_path):
         assert v.eval().tolist() == other.eval().tolist() == [1, 2]
     with pytest.raises(ValueError, match=r"missing variable \[other\]"):
         slim.assign_from_checkpoint(path, [other])
+
+
+def test_gradient_summaries_skip_what_has_no_gradient():
+    w = tf.Variable(1.0, name="w")
+    summaries = slim.learning.add_gradients_summaries([(w * 2, w), (None, w)])
+    assert [summary.op.name for summary in summaries] == ["w/gradient", "w/gradient_norm"]
