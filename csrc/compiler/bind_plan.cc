@@ -188,6 +188,10 @@ class PlanBinder {
 
 }  // namespace
 
-std::vector<size_t> BindPlan(Plan& plan) { return PlanBinder(plan).Run(); }
+std::vector<size_t> BindPlan(Plan& plan) {
+  for (const ValueId feed : plan.program.feeds)
+    plan.has_heap_values |= plan.storage[feed].kind == Storage::Kind::kHeap;
+  return PlanBinder(plan).Run();
+}
 
 }  // namespace headrace

@@ -29,7 +29,8 @@ struct CompileOptions {
 // Reads the graph under its lock. The result does not refer to it.
 Program Compile(const Graph& graph, const Signature& signature, const CompileOptions& options);
 
-// Linear in the size of the program. Only the types of `feeds` matter.
+// Linear in the size of the program. Only the types of `feeds` matter. What depends on a size that
+// they leave unknown is bound late.
 std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> feeds,
                                      Optimization optimization);
 

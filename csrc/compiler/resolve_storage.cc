@@ -84,7 +84,8 @@ void AliasVariables(const Program& program, std::vector<Storage>& storage) {
 
 Storage::Kind KindOf(const Value& value) {
   switch (value.kind) {
-    case Value::Kind::kFeed: return Storage::Kind::kFeed;
+    case Value::Kind::kFeed:
+      return value.facts.shape.is_known() ? Storage::Kind::kFeed : Storage::Kind::kHeap;
     case Value::Kind::kConstant:
     case Value::Kind::kVariableMemory: return Storage::Kind::kFixed;
     case Value::Kind::kVariable: return Storage::Kind::kNone;

@@ -35,6 +35,18 @@ std::string BodyName(Output tensor) {
   throw Internal("The signature of ", tensor.node->type(), " has no ", tensor.name());
 }
 
+// A constant may be all of the training data, so it is hashed where it lies.
+uint64_t FingerprintOf(FunctionDef function) {
+  const auto digest = [](const AttrValue& value) -> AttrValue {
+    if (value.kind() != AttrKind::kTensor || value.is_list()) return value;
+    const Tensor& tensor = value.AsTensor();
+    if (!IsPlain(tensor.dtype())) return value;
+    return StrCat(tensor.type(), Fingerprint64({tensor.data<char>(), tensor.bytes()}));
+  };
+  for (NodeDef& node : function.nodes) node.attrs = MapAttrs(node.attrs, digest);
+  return Fingerprint64(EncodeFunctionDef(function));
+}
+
 // By id, whether the results or the effects depend on the node.
 std::vector<bool> NeededNodes(const Graph& graph, std::span<const Output> results,
                               std::span<Node* const> effects) {
@@ -147,7 +159,7 @@ std::shared_ptr<const FunctionDef> MakeFunction(std::string_view name, Graph& bo
   for (const Node* effect : effects) {
     function->control_results.emplace(effect->name(), effect->name());
   }
-  function->name = StrCat(name, '_', Fingerprint64(EncodeFunctionDef(*function)));
+  function->name = StrCat(name, '_', FingerprintOf(*function));
   return function;
 }
 

@@ -179,6 +179,11 @@ void DefineExperimental(OpRegistry& ops, const std::string& prefix) {
        "reduce_func_other_arguments: Treduce_func_other_arguments",
        "finalize_func_other_arguments: Tfinalize_func_other_arguments"},
       {"key_func: func", "init_func: func", "reduce_func: func", "finalize_func: func"});
+  add("ParseExampleDataset", {kInput, "num_parallel_calls: int64", "dense_defaults: Tdense"},
+      {"sparse_keys: list(string) >= 0", "dense_keys: list(string) >= 0",
+       "sparse_types: list({float, int64, string}) >= 0",
+       "Tdense: list({float, int64, string}) >= 0", "dense_shapes: list(shape) >= 0",
+       "sloppy: bool = false"});
   add("MaxIntraOpParallelismDataset", {kInput, "max_intra_op_parallelism: int64"});
   add("PrivateThreadPoolDataset", {kInput, "num_threads: int64"});
   Add(ops, prefix + "DatasetCardinality", {kInput}).Output("cardinality: int64");

@@ -12,6 +12,8 @@
 namespace headrace {
 namespace {
 
+constexpr size_t kMostExactPlans = 4;
+
 bool IsSeeded(const Instruction& instruction) {
   const auto is_set = [&](std::string_view name) {
     const AttrValue* seed = instruction.node->attrs.Find(name);
@@ -48,9 +50,12 @@ class PlannedFunction final : public CompiledFunction {
     signature.fetches = std::move(instance.results);
     signature.targets = std::move(instance.effects);
     num_results_ = signature.fetches.size();
-    Program program = Compile(body, signature, {{&device_, 1}, true, executor_->optimization});
+    // Which plan a call gets depends on the calls before it, so all must give the same bits.
+    const Optimization level = std::min(executor_->optimization, Optimization::kExact);
+    Program program = Compile(body, signature, {{&device_, 1}, true, level});
     is_seeded_ = std::ranges::any_of(program.code, IsSeeded);
-    prepared_.emplace(this, signature, std::move(program), executor_->optimization);
+    prepared_.emplace(this, signature, std::move(program), level);
+    prepared_->GeneralizeAfter(kMostExactPlans);
   }
 
   std::vector<Tensor> Call(Caller* caller, std::span<const Tensor> arguments) override {

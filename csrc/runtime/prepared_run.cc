@@ -9,9 +9,16 @@
 namespace headrace {
 namespace {
 
+const Shape& FeedShape(const Plan& plan, size_t i) {
+  return plan.program.values[plan.program.feeds[i]].facts.shape;
+}
+
 bool FitsFeeds(const Plan& plan, std::span<const Tensor> feeds) {
   for (size_t i = 0; i < feeds.size(); ++i) {
-    if (plan.program.values[plan.program.feeds[i]].facts.shape != feeds[i].shape()) return false;
+    const Shape& planned = FeedShape(plan, i);
+    if (planned.is_known() ? planned != feeds[i].shape()
+                           : !planned.IsCompatibleWith(feeds[i].shape()))
+      return false;
   }
   return true;
 }
@@ -77,11 +84,24 @@ std::unique_ptr<Workspace> PreparedRun::Acquire(std::span<const Tensor> feeds) {
     return workspace;
   }
   const std::shared_ptr<const Program> program = program_;
+  const std::vector<Tensor> types = TypesToPlanFor(feeds);
   lock.reset();
   if (!program) throw Cancelled("Session has been closed.");
-  std::shared_ptr<const Plan> plan = MakePlan(*program, feeds, optimization_);
+  std::shared_ptr<const Plan> plan = MakePlan(*program, types, optimization_);
   Remember(plan);
   return std::make_unique<Workspace>(std::move(plan));
+}
+
+std::vector<Tensor> PreparedRun::TypesToPlanFor(std::span<const Tensor> feeds) const {
+  std::vector<Tensor> types;
+  for (size_t i = 0; i < feeds.size(); ++i) {
+    TensorType type = feeds[i].type();
+    if (entries_.size() >= most_exact_plans_) {
+      for (const Entry& entry : entries_) type.shape = type.shape.Relax(FeedShape(*entry.plan, i));
+    }
+    types.push_back(Tensor::Borrow(std::move(type), nullptr));
+  }
+  return types;
 }
 
 void PreparedRun::Remember(std::shared_ptr<const Plan> plan) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -31,6 +32,10 @@ class PreparedRun {
   // Throws unless there are the right number of feeds, of the right dtypes, and of fetches.
   void CheckArguments(std::span<const Tensor> feeds, size_t num_fetches) const;
 
+  // From then on, a new plan leaves open the sizes that have varied. It is for runs too short to
+  // repay a plan for each shape. Call it before the first run.
+  void GeneralizeAfter(size_t plans) { most_exact_plans_ = plans; }
+
   // A workspace for a plan that fits these feeds and the variables as they are now.
   std::unique_ptr<Workspace> Acquire(std::span<const Tensor> feeds);
   void Release(std::unique_ptr<Workspace> workspace);
@@ -45,6 +50,8 @@ class PreparedRun {
     std::vector<std::unique_ptr<Workspace>> idle;
   };
 
+  // Needs the lock.
+  std::vector<Tensor> TypesToPlanFor(std::span<const Tensor> feeds) const;
   void Remember(std::shared_ptr<const Plan> plan);
 
   const void* owner_;
@@ -52,6 +59,7 @@ class PreparedRun {
   std::vector<std::string> feed_names_;
   std::vector<DType> feed_types_;
   size_t num_fetches_;
+  size_t most_exact_plans_ = SIZE_MAX;
   std::unique_ptr<PreparedRun> prologue_;
 
   std::mutex mutex_;

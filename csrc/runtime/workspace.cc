@@ -45,7 +45,12 @@ void Workspace::Begin(std::span<const Tensor> feeds, std::span<Tensor> fetches, 
     if (arena_.memory.get() != slots_point_into_) PointIntoArena();
   }
   const Program& program = plan_->program;
-  for (size_t i = 0; i < feeds.size(); ++i) slots_[program.feeds[i]] = feeds[i].data();
+  for (size_t i = 0; i < feeds.size(); ++i) {
+    const ValueId feed = program.feeds[i];
+    slots_[feed] = feeds[i].data();
+    if (plan_->storage[feed].kind == Storage::Kind::kHeap)
+      heap_[feed] = Tensor::Borrow(feeds[i].type(), feeds[i].data());
+  }
   for (size_t i = 0; i < fetches.size(); ++i) {
     if (!written_directly_[i]) continue;
     const ValueFacts& facts = program.values[program.fetches[i]].facts;

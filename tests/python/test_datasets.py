@@ -95,6 +95,22 @@ def check_experimental_ops(folder):
     ]:
         inputs = {"input_dataset": experimental.to_variant(numbers), key: 1, **SCALARS}
         assert elements(raw(op, numbers.element_spec, **inputs)) == list(range(6))
+    example = tf.train.Example()
+    example.features.feature["a"].int64_list.value.append(4)
+    parsed = raw(
+        "ParseExampleDataset",
+        (tf.SparseTensorSpec([None, None], tf.int64), tf.TensorSpec([None], tf.float32)),
+        input_dataset=experimental.to_variant(Dataset.from_tensors([example.SerializeToString()])),
+        num_parallel_calls=2,
+        sparse_keys=["a"],
+        sparse_types=[tf.int64],
+        dense_keys=["b"],
+        dense_defaults=[0.5],
+        dense_shapes=[[]],
+        output_types=[tf.variant, tf.float32],
+        output_shapes=[None, None],
+    )
+    assert elements(parsed.map(lambda a, b: (a.values, b))) == [([4], [0.5])]
     (folder / "a.csv").write_bytes(b"\xef\xbb\xbf1,a\r\n,b")
     rows = experimental.CsvDataset(folder / "a.csv", [[7], tf.string])
     assert elements(rows) == [(1, b"a"), (7, b"b")]
@@ -108,6 +124,7 @@ def check_experimental_ops(folder):
     "IgnoreErrorsDataset", "ParallelInterleaveDataset", "GroupByWindowDataset", "RandomDataset",
     "GroupByReducerDataset", "DirectedInterleaveDataset", "MaxIntraOpParallelismDataset",
     "PrivateThreadPoolDataset", "CSVDataset", "DatasetToTFRecord", "DatasetCardinality",
+    "ParseExampleDataset",
 )  # fmt: skip
 def test_experimental_ops(tmp_path):
     check_experimental_ops(tmp_path)
@@ -121,6 +138,7 @@ def test_experimental_ops(tmp_path):
     "ExperimentalDirectedInterleaveDataset", "ExperimentalMaxIntraOpParallelismDataset",
     "ExperimentalPrivateThreadPoolDataset", "ExperimentalCSVDataset",
     "ExperimentalDatasetToTFRecord", "ExperimentalDatasetCardinality",
+    "ExperimentalParseExampleDataset",
 )  # fmt: skip
 def test_experimental_ops_under_their_first_names(tmp_path, monkeypatch):
     for op in dir(tf.raw_ops):
@@ -341,3 +359,43 @@ def test_options_merge_along_a_pipeline():
         zipped.with_options(second)
     with pytest.raises(AttributeError, match="no option 'deterministic'"):
         first.deterministic = True
+
+
+def test_a_function_serves_elements_of_ever_new_shapes():
+    def measure(x, y):
+        total = tf.while_loop(lambda z: tf.size(z) > 1, lambda z: z[1:] + z[:1], [y], [[None]])
+        return x, tf.identity(x), tf.reshape(x, [-1])[::2] * 2 + 1, tf.shape(x), total, tf.size(y)
+
+    def expected(x, y):
+        while len(y) > 1:
+            y = y[1:] + y[:1]
+        return x.tolist(), x.tolist(), (x.ravel()[::2] * 2 + 1).tolist(), list(x.shape), y.tolist()
+
+    shapes = [(i % 5, 1 + i % 3) for i in range(15)] + [(), (2, 2, 2), (1, 1)]
+    pairs = [
+        (np.arange(np.prod(s, dtype=int)).reshape(s), np.arange(i)) for i, s in enumerate(shapes)
+    ]
+    source = Dataset.from_generator(lambda: pairs, (tf.int64, tf.int64), (None, [None]))
+    assert elements(source.map(measure)) == [(*expected(x, y), len(y)) for x, y in pairs]
+
+
+def test_a_function_shares_variable_scopes_but_not_summaries():
+    def scaled(x):
+        tf.summary.scalar("x", x)
+        return x * tf.get_variable("scale", initializer=3.0)
+
+    with tf.variable_scope("input"):
+        assert elements(Dataset.from_tensors(2.0).map(scaled)) == [6]
+    with tf.variable_scope("input", reuse=True):
+        assert [tf.get_variable("scale")] == tf.global_variables()
+    assert tf.summary.merge_all() is None
+
+
+def test_a_pipeline_too_deep_for_the_stack_is_refused():
+    dataset = one = Dataset.range(1)
+    for depth in range(4200):
+        dataset = dataset.concatenate(one)
+        if depth == 4000:
+            assert elements(dataset.take(1)) == [0]
+    with pytest.raises(tf.errors.ResourceExhaustedError, match="deep"):
+        elements(dataset)

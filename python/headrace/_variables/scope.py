@@ -11,6 +11,7 @@ from headrace._framework import (
     convert_to_tensor,
     get_collection,
     get_collection_ref,
+    outside_functions,
     name_scope,
 )
 from headrace._variables.store import Reuse, VariableStore
@@ -189,7 +190,8 @@ class OpenScopes(threading.local):
 def of_default_graph(key: str, make: Function) -> Any:
     """The object that the default graph keeps under `key`, which `make` makes the first time."""
     # A tuple as the key keeps the collection out of what a graph lists and exports.
-    holder = get_collection_ref((key,))
+    with outside_functions():
+        holder = get_collection_ref((key,))
     if not holder:
         holder.append(make())
     return holder[0]

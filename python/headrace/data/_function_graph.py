@@ -24,7 +24,8 @@ class FunctionGraph(Graph):
         super().__init__()
         self._outer: Graph = outer
         self.seed = outer.seed
-        self._collections = outer._collections
+        # What a function adds to a collection, such as a summary, would be of no use outside it.
+        self._collections = {key: list(items) for key, items in outer._collections.items()}
         self._host_functions = outer._host_functions
         self._gradient_functions = outer._gradient_functions
         self._arguments: list[Tensor] = []

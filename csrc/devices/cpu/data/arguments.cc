@@ -38,6 +38,12 @@ int64_t Arguments::Tunable(std::string_view name, int64_t automatic) const {
   return Int(name) == kAutotune ? automatic : Positive(name);
 }
 
+int64_t Arguments::Threads() const {
+  constexpr int64_t kMostThreads = 64;
+  if (!Has("num_parallel_calls")) return 1;
+  return std::min(Tunable("num_parallel_calls", ThreadPool::AvailableCores()), kMostThreads);
+}
+
 std::vector<DatasetPtr> Arguments::Inputs(std::string_view name) const {
   std::vector<DatasetPtr> datasets;
   for (const Tensor& variant : List(name)) datasets.push_back(AsDataset({variant}));
@@ -63,6 +69,22 @@ Kernel BindAction(const BindContext& b, Action action) {
         }
         action({*node, std::move(inputs), *device}, k);
       };
+}
+
+void OutputDataset(const Arguments& a, KernelContext& k, DatasetPtr dataset) {
+  constexpr int kDeepest = 4096;  // since each step takes some of the stack
+  int depth = 1;
+  for (const Tensor& input : a.inputs()) {
+    if (input.type() != TensorType{DType::kVariant, {}}) continue;
+    if (const auto* from = dynamic_cast<const Dataset*>(input.data<Handle>()->get()))
+      depth = std::max(depth, from->depth + 1);
+  }
+  if (depth > kDeepest) {
+    throw ResourceExhausted("A pipeline may be at most ", kDeepest, " datasets deep. ",
+                            "flat_map joins any number of them");
+  }
+  if (dataset->depth == 0) dataset->depth = depth;  // or else the op has passed its input on
+  *k.output<Handle>(0) = std::move(dataset);
 }
 
 void AddKernel(KernelRegistry& kernels, const std::string& op, Binder bind) {

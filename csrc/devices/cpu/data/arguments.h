@@ -18,6 +18,7 @@ class Arguments {
       : node_(node), inputs_(std::move(inputs)), device_(device) {}
 
   const NodeInfo& node() const { return node_; }
+  const Element& inputs() const { return inputs_; }
   const Device& device() const { return device_; }
   // The versions of an op differ in their last inputs.
   bool Has(std::string_view name) const;
@@ -33,6 +34,8 @@ class Arguments {
   int64_t NotNegative(std::string_view name) const;
   // A number of threads or elements, for which AUTOTUNE gives `automatic`.
   int64_t Tunable(std::string_view name, int64_t automatic) const;
+  // What `num_parallel_calls` asks for, if the op has that.
+  int64_t Threads() const;
   bool Flag(std::string_view name) const { return Has(name) && Scalar<bool>(name); }
   DatasetPtr Input(std::string_view name = "input_dataset") const { return AsDataset(List(name)); }
   std::vector<DatasetPtr> Inputs(std::string_view name) const;
@@ -56,14 +59,14 @@ void AddAction(KernelRegistry& kernels, const std::string& op) {
   AddKernel(kernels, op, [](BindContext& b) { return BindAction(b, kAction); });
 }
 
-template <DatasetPtr (*kMake)(const Arguments&)>
-void OutputDataset(const Arguments& a, KernelContext& k) {
-  *k.output<Handle>(0) = kMake(a);
-}
+void OutputDataset(const Arguments& a, KernelContext& k, DatasetPtr dataset);
 
 template <DatasetPtr (*kMake)(const Arguments&)>
 void AddDataset(KernelRegistry& kernels, const std::string& op) {
-  AddAction<OutputDataset<kMake>>(kernels, op);
+  AddKernel(kernels, op, [](BindContext& b) {
+    return BindAction(b,
+                      [](const Arguments& a, KernelContext& k) { OutputDataset(a, k, kMake(a)); });
+  });
 }
 
 }  // namespace headrace::data

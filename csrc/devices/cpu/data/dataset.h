@@ -91,6 +91,7 @@ inline constexpr int64_t kUnknownCount = -2;
 struct Dataset : Resource {
   std::function<Cursor(const Scope&)> open;
   int64_t count = kUnknownCount;
+  int depth = 0;  // the ops in the longest chain that leads to it
   // For a shuffle: what a repeat that is fused with it opens in its place.
   std::shared_ptr<Dataset> fused;
 };

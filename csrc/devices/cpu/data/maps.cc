@@ -1,6 +1,5 @@
 // Datasets that call a function on each element.
 #include <algorithm>
-#include <utility>
 
 #include "devices/cpu/data/arguments.h"
 #include "devices/cpu/data/combinators.h"
@@ -20,30 +19,7 @@ bool Apply(const Function& function, Caller& caller, const Element& from, Elemen
   return true;
 }
 
-DatasetPtr Map(const Arguments& a) {
-  constexpr int64_t kMostThreads = 64;
-  const DatasetPtr input = a.Input();
-  int64_t threads = 1;
-  if (a.Has("num_parallel_calls"))
-    threads = std::min(a.Tunable("num_parallel_calls", ThreadPool::AvailableCores()), kMostThreads);
-  return MakeDataset(input->count, [input, threads, spec = a.Func("f")](const Scope& scope) {
-    const Function function(scope, spec);
-    if (threads > 1 && !function.is_seeded()) {
-      const auto apply = [function](Caller& caller, const Element& from, Element& to) {
-        return Apply(function, caller, from, to);
-      };
-      return PrefetchedIfSlow(scope, input->open(scope), {threads, 2 * threads, apply},
-                              [] { return true; });
-    }
-    return Cursor::Of(
-        [function, cursor = input->open(scope)](Caller& caller, Element& element) mutable {
-          bool found = false;
-          cursor.WithNext(
-              caller, [&](const Element& from) { found = Apply(function, caller, from, element); });
-          return found;
-        });
-  });
-}
+DatasetPtr Map(const Arguments& a) { return Mapped(a.Input(), a.Func("f"), a.Threads()); }
 
 DatasetPtr MapAndBatch(const Arguments& a) {
   return Batched(Map(a), a.Positive("batch_size"), a.Flag("drop_remainder"));
@@ -101,4 +77,25 @@ void AddKernels(KernelRegistry& kernels) {
 const KernelFamily kFamily(kCpu, AddKernels);
 
 }  // namespace
+
+DatasetPtr Mapped(const DatasetPtr& input, const Function::Spec& spec, int64_t threads) {
+  return MakeDataset(input->count, [input, threads, spec](const Scope& scope) {
+    const Function function(scope, spec);
+    if (threads > 1 && !function.is_seeded()) {
+      const auto apply = [function](Caller& caller, const Element& from, Element& to) {
+        return Apply(function, caller, from, to);
+      };
+      return PrefetchedIfSlow(scope, input->open(scope), {threads, 2 * threads, apply},
+                              [] { return true; });
+    }
+    return Cursor::Of(
+        [function, cursor = input->open(scope)](Caller& caller, Element& element) mutable {
+          bool found = false;
+          cursor.WithNext(
+              caller, [&](const Element& from) { found = Apply(function, caller, from, element); });
+          return found;
+        });
+  });
+}
+
 }  // namespace headrace::data

@@ -66,8 +66,7 @@ DatasetPtr Interleave(const Arguments& a) {
   if (a.Has("cycle_length")) {
     cycle.length = a.Tunable("cycle_length", ThreadPool::AvailableCores());
     cycle.block = a.Positive("block_length");
-    cycle.is_parallel =
-        a.Has("num_parallel_calls") ? a.Tunable("num_parallel_calls", 2) > 1 : a.Has("sloppy");
+    cycle.is_parallel = a.Threads() > 1 || a.Has("sloppy");
   }
   return MakeDataset(
       kUnknownCount, [input = a.Input(), spec = a.Func("f"), cycle](const Scope& scope) {
