@@ -20,6 +20,10 @@ STREAMS = [
         lambda: tf.random_poisson([0.3, 5.0, 40.0], [2], seed=1),
         [[0.0, 2.0, 34.0], [0.0, 4.0, 47.0]],
     ),
+    (
+        lambda: tf.random_poisson(tf.constant([0.3, 5.0, 40.0], tf.float32), [2], seed=1),
+        [[0.0, 2.0, 34.0], [0.0, 4.0, 47.0]],
+    ),
     (lambda: tf.random_poisson([3, 400], [2], tf.int32, seed=1), [[3, 408], [4, 400]]),
     (lambda: tf.raw_ops.RandomPoisson(shape=[3], rate=np.float64(20), seed=1), [28, 22, 18]),
     (lambda: tf.random_shuffle(tf.range(9), seed=1), [2, 7, 4, 8, 0, 5, 1, 3, 6]),

@@ -17,14 +17,13 @@ class Draws {
  public:
   explicit Draws(const Philox& bits) : bits_(bits) {}
 
-  // In [0, 1), with the precision of T. One sampler keeps to one T.
-  template <typename T = double>
+  // In [0, 1).
   double Uniform() {
     if (uniforms_left_ == 0) {
       block_ = bits_.Next();
-      uniforms_left_ = kGroupSize<T>;
+      uniforms_left_ = kGroupSize<double>;
     }
-    return UnitValue<T>(block_, --uniforms_left_);
+    return UnitValue<double>(block_, --uniforms_left_);
   }
 
   double Normal() {
@@ -67,21 +66,20 @@ double LogFactorial(double n) {
 }
 
 // For a small rate, counts arrivals (Knuth). For others, transformed rejection (Hoermann, 1993).
-template <typename T>
 double Poisson(double rate, Draws& draws) {
   if (rate < 10) {
     const double floor = std::exp(-rate);
     double count = 0;
-    double product = draws.Uniform<T>();
-    for (; product > floor; ++count) product *= draws.Uniform<T>();
+    double product = draws.Uniform();
+    for (; product > floor; ++count) product *= draws.Uniform();
     return count;
   }
   if (!std::isfinite(rate)) return rate;
   const double b = 0.931 + 2.53 * std::sqrt(rate);
   const double a = -0.059 + 0.02483 * b;
   while (true) {
-    const double u = draws.Uniform<T>() - 0.5;
-    const double v = draws.Uniform<T>();
+    const double u = draws.Uniform() - 0.5;
+    const double v = draws.Uniform();
     const double margin = 0.5 - std::abs(u);
     const double count = std::floor((2 * a / margin + b) * u + rate + 0.43);
     if (margin >= 0.07 && v <= 0.9277 - 3.6224 / (b - 2)) return count;
@@ -145,10 +143,7 @@ Kernel BindOneParameter(const BindContext& b, double (*sampler)(double, Draws&))
 
 Kernel BindGamma(BindContext& b) { return BindOneParameter(b, Gamma); }
 
-Kernel BindPoisson(BindContext& b) {
-  const bool is_single = b.input(1).dtype == DType::kFloat32 || b.input(1).dtype == DType::kFloat16;
-  return BindOneParameter(b, is_single ? Poisson<float> : Poisson<double>);
-}
+Kernel BindPoisson(BindContext& b) { return BindOneParameter(b, Poisson); }
 
 Kernel BindTruncatedNormal(BindContext& b) {
   Dims counts;
