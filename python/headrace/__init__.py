@@ -33,6 +33,7 @@ if _TYPE_CHECKING:
     from headrace import config as config
     from headrace import contrib as contrib
     from headrace import debugging as debugging
+    from headrace import distributions as distributions
     from headrace import flags as flags
     from headrace import gfile as gfile
     from headrace import image as image
@@ -42,8 +43,10 @@ if _TYPE_CHECKING:
     from headrace import linalg as linalg
     from headrace import logging as logging
     from headrace import lookup as lookup
+    from headrace import losses as losses
     from headrace import manip as manip
     from headrace import math as math
+    from headrace import metrics as metrics
     from headrace import nn as nn
     from headrace import quantization as quantization
     from headrace import resource_loader as resource_loader

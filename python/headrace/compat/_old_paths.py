@@ -59,7 +59,7 @@ _OPS = {
     "array_grad control_flow_grad math_grad nn_grad": "",
     "array_ops": f"tf: * listdiff=setdiff1d {_RAW_OPS}",
     "candidate_sampling_ops ctc_ops embedding_ops nn_impl": "tf.nn: *",
-    """check_ops clip_ops confusion_matrix custom_gradient functional_ops gradients gradients_impl
+    """check_ops clip_ops custom_gradient functional_ops gradients gradients_impl
     histogram_ops logging_ops map_fn numerics partitioned_variables script_ops sort_ops
     special_math_ops standard_ops template tensor_array_ops""": _TOP,
     "control_flow_ops": """
@@ -86,6 +86,8 @@ _OPS = {
     "losses losses.losses losses.losses_impl losses.util": "tf.losses: *",
     "math_ops": f"tf.math: * tf: * {_RAW_OPS}",
     "metrics metrics_impl": "tf.metrics: *",
+    "weights_broadcast_ops": "tf.losses._weights: assert_broadcastable broadcast_weights",
+    "confusion_matrix": "tf: confusion_matrix tf.losses._weights: remove_squeezable_dimensions",
     "nn nn_ops": f"{_NN} {_RAW_OPS}",
     "random_ops": "tf: * tf.random: *",
     "resource_variable_ops": f"tf._variables: ResourceVariable {_RAW_OPS}",
@@ -217,6 +219,7 @@ _MESSAGES = {
 # What each part of contrib has is also under its `python`, in these modules.
 _CONTRIB = {
     "crf": "ops.crf",
+    "factorization": "ops.clustering_ops",
     "framework": "framework framework.checkpoint_utils framework.tensor_util ops ops.variables",
     "layers": """
         layers layers.embedding_ops layers.encoders layers.initializers layers.layers
@@ -224,7 +227,8 @@ _CONTRIB = {
     """,
     "legacy_seq2seq": "ops ops.seq2seq",
     "losses": "losses losses.loss_ops",
-    "opt": "training.external_optimizer",
+    "metrics": "ops.metric_ops",
+    "opt": "training.external_optimizer training.weight_decay_optimizers",
     "rnn": """
         ops.core_rnn ops.gru_ops ops.lstm_ops ops.rnn
         ops.rnn_cell
@@ -234,7 +238,7 @@ _CONTRIB = {
         ops.loss
     """,
     "slim": "slim",
-    "training": "training training.hparam",
+    "training": "training training.hparam training.training",
 }
 
 PATHS = {

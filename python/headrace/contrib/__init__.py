@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING
 from headrace import _lazy
 
 if TYPE_CHECKING:
+    from headrace.contrib import distributions as distributions
+    from headrace.contrib import factorization as factorization
+    from headrace.contrib import learn as learn
     from headrace.contrib import lookup as lookup
+    from headrace.contrib import losses as losses
+    from headrace.contrib import metrics as metrics
+    from headrace.contrib import opt as opt
+    from headrace.contrib import training as training
+    from headrace.contrib import util as util
 
 _PARTS = _lazy.public_modules(__file__)
 

@@ -28,6 +28,7 @@ __all__ = [
     "sparse_softmax_cross_entropy",
 ]
 __dir__ = _lazy.directory(__all__)
+__getattr__ = _lazy.attributes(__name__)
 
 
 def _rank(x: Tensor) -> int:

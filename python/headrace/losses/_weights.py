@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from headrace import _array, math, raw_ops, sets
+from headrace import _array, math, sets
 from headrace._control_flow import Assert, cond, no_op
 from headrace._framework import (
     Operation,
@@ -73,11 +73,11 @@ def broadcast_weights(weights: TensorLike, values: TensorLike) -> Tensor:
     """The weights in the shape and the dtype of the values."""
     with name_scope(None, "broadcast_weights", [weights, values]) as scope:
         values = convert_to_tensor(values, name="values")
-        weights = convert_to_tensor(weights, values.dtype.base_dtype, name="weights")
-        if weights.shape.is_fully_defined() and weights.shape == values.shape:
-            return weights
-        with control_dependencies([assert_broadcastable(weights, values)]):
-            return raw_ops.Mul(x=weights, y=_array.ones_like(values), name=scope)
+        given = convert_to_tensor(weights, values.dtype.base_dtype, name="weights")
+        if given.shape.is_fully_defined() and given.shape == values.shape:
+            return given
+        with control_dependencies([assert_broadcastable(given, values)]):
+            return math.multiply(given, _array.ones_like(values), name=scope)
 
 
 def may_end_in_one(x: Tensor) -> bool:

@@ -54,6 +54,7 @@ def family(name, make, value, methods, *parameters, same_stream=True):
 family(
     "normal", lambda d, *p: d.Normal(*p), UNIT, MOMENTS + TAILS + "quantile entropy mode kl", X, B
 )
+family("softplus_normal", lambda d, *p: d.NormalWithSoftplusScale(*p), UNIT, "stddev kl", X, Y)
 family("laplace", lambda d, *p: d.Laplace(*p), UNIT, MOMENTS + TAILS + "entropy mode", X, B)
 family("logistic", lambda d, *p: d.Logistic(*p), UNIT, MOMENTS + TAILS + "entropy mode", X, B)
 family("student_t", lambda d, *p: d.StudentT(*p), UNIT[0], MOMENTS + "cdf entropy mode", A, X, B)

@@ -14,7 +14,7 @@ from headrace.contrib.distributions._one_hot import (
     RelaxedBernoulli,
     RelaxedOneHotCategorical,
 )
-from headrace.contrib.distributions._scalars import Logistic, Poisson
+from headrace.contrib.distributions._scalars import Logistic, NormalWithSoftplusScale, Poisson
 from headrace.distributions import (
     FULLY_REPARAMETERIZED,
     NOT_REPARAMETERIZED,
@@ -58,6 +58,7 @@ __all__ = [
     "MultivariateNormalFullCovariance",
     "MultivariateNormalTriL",
     "Normal",
+    "NormalWithSoftplusScale",
     "OneHotCategorical",
     "Poisson",
     "RegisterKL",
@@ -72,3 +73,4 @@ __all__ = [
     "softplus_inverse",
 ]
 __dir__ = _lazy.directory(__all__)
+__getattr__ = _lazy.attributes(__name__, others="this part of contrib.distributions")

@@ -8,6 +8,7 @@ from headrace import _array, math, nn, random
 from headrace._framework import Tensor, TensorLike
 from headrace.distributions._base import NOT_REPARAMETERIZED
 from headrace.distributions._family import Family, Formula, LocationScale, floats, open_uniform
+from headrace.distributions._real import Normal
 
 
 class Logistic(LocationScale):
@@ -49,6 +50,22 @@ class Logistic(LocationScale):
 
     def _stddev(self) -> Formula:
         return self._full_scale() * (pi / sqrt(3))
+
+
+class NormalWithSoftplusScale(Normal):
+    """A `Normal` whose standard deviation is softplus(scale), so that any `scale` is valid."""
+
+    def __init__(
+        self,
+        loc: TensorLike,
+        scale: TensorLike,
+        validate_args: bool = False,
+        allow_nan_stats: bool = True,
+        name: str = "NormalWithSoftplusScale",
+    ) -> None:
+        with self._building(locals()):
+            loc, scale = floats(loc=loc, scale=scale)
+            self._place(loc, nn.softplus(scale, name="softplus_scale"))
 
 
 class Poisson(Family):

@@ -108,3 +108,4 @@ __all__ = [
     "streaming_true_positives_at_thresholds",
 ]
 __dir__ = _lazy.directory(__all__)
+__getattr__ = _lazy.attributes(__name__, others="this part of contrib.metrics")

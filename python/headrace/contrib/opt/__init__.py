@@ -24,3 +24,4 @@ __all__ = [
     "extend_with_decoupled_weight_decay",
 ]
 __dir__ = _lazy.directory(__all__)
+__getattr__ = _lazy.attributes(__name__, others="this part of contrib.opt")

@@ -19,3 +19,4 @@ __all__ = [
     "multiply_gradients",
 ]
 __dir__ = _lazy.directory(__all__)
+__getattr__ = _lazy.attributes(__name__, others="this part of contrib.training")

@@ -1,7 +1,6 @@
 """A network of two hidden layers for the digits, in the four steps that the tutorials call."""
 
 import headrace as tf
-from headrace import losses
 from headrace._framework import Operation, Tensor, TensorLike
 
 __all__ = [
@@ -38,7 +37,7 @@ def inference(images: TensorLike, hidden1_units: int, hidden2_units: int) -> Ten
 
 def loss(logits: TensorLike, labels: TensorLike) -> Tensor:
     """The mean cross entropy, for labels from 0 to 9."""
-    return losses.sparse_softmax_cross_entropy(tf.cast(labels, tf.int64), logits)
+    return tf.losses.sparse_softmax_cross_entropy(tf.cast(labels, tf.int64), logits)
 
 
 def training(loss: TensorLike, learning_rate: TensorLike) -> Operation:

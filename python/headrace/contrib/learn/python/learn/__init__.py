@@ -2,29 +2,12 @@
 
 from headrace import _lazy
 
-_REPLACED = [
-    "DNNClassifier",
-    "DNNLinearCombinedClassifier",
-    "DNNLinearCombinedRegressor",
-    "DNNRegressor",
-    "Estimator",
-    "Experiment",
-    "KMeansClustering",
-    "LinearClassifier",
-    "LinearRegressor",
-    "SKCompat",
-    "SVM",
-    "infer_real_valued_columns_from_input",
-    "learn_runner",
-    "monitors",
-]
-
 __all__ = ["ModeKeys", "datasets", "preprocessing"]
 __dir__ = _lazy.directory(__all__)
 __getattr__ = _lazy.attributes(
     __name__,
     submodules=["datasets", "preprocessing"],
-    unsupported={"the estimators of contrib.learn, which tf.estimator replaced": _REPLACED},
+    others="this part of contrib.learn, which tf.estimator and tf.data replaced",
 )
 
 

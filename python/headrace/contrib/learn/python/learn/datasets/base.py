@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from headrace import _lazy
+
 __all__ = [
     "Dataset",
     "Datasets",
@@ -19,6 +21,10 @@ __all__ = [
     "load_csv_without_header",
     "maybe_download",
 ]
+__dir__ = _lazy.directory(__all__)
+__getattr__ = _lazy.attributes(
+    __name__, unsupported={"bundled data sets": ["load_boston", "load_iris"]}
+)
 
 StrPath = str | os.PathLike[str]
 

@@ -49,7 +49,7 @@ def _read_idx(file: IO[bytes], rank: int) -> NDArray[np.uint8]:
     except (OSError, EOFError, zlib.error, struct.error) as error:
         raise ValueError(f"{name} is damaged ({error}): delete or replace it") from error
     if magic != _UNSIGNED_BYTES + rank:
-        raise ValueError(f"Invalid magic number {magic} in MNIST file {name}")
+        raise ValueError(f"Invalid magic number {magic} in {name}: delete or replace it")
     if len(content) < header.size + math.prod(shape):
         raise ValueError(f"{name} is damaged (too short for shape {shape}): delete or replace it")
     return np.frombuffer(content, np.uint8, math.prod(shape), header.size).reshape(shape)

@@ -12,3 +12,4 @@ from headrace.contrib.learn.python.learn.preprocessing.text import (
 
 __all__ = ["TOKENIZER_RE", "CategoricalVocabulary", "VocabularyProcessor", "tokenizer"]
 __dir__ = _lazy.directory(__all__)
+__getattr__ = _lazy.attributes(__name__, others="this part of contrib.learn")
