@@ -220,6 +220,7 @@ _MESSAGES = {
 _CONTRIB = {
     "crf": "ops.crf",
     "factorization": "ops.clustering_ops",
+    "data": "ops.batching ops.grouping ops.interleave_ops ops.readers ops.shuffle_ops",
     "framework": "framework framework.checkpoint_utils framework.tensor_util ops ops.variables",
     "layers": """
         layers layers.embedding_ops layers.encoders layers.initializers layers.layers

@@ -69,9 +69,10 @@ class _CheckedThread(threading.Thread):
 class TestCase(Assertions):
     """A unit test of graph code."""
 
-    # Defaults for subclasses whose `setUp` does not call this one.
-    __kept: tuple[Session, Any] | None = None
-    __temp_dir: str | None = None
+    def __init__(self, methodName: str = "runTest") -> None:
+        super().__init__(methodName)
+        self.__kept: tuple[Session, Any] | None = None
+        self.__temp_dir: str | None = None
 
     def setUp(self) -> None:
         super().setUp()
