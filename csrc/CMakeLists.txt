@@ -20,7 +20,7 @@ endfunction()
 add_library(headrace_engine INTERFACE)
 target_include_directories(headrace_engine INTERFACE . ../include)
 target_link_libraries(headrace_engine INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
-foreach(layer base io graph ops devices compiler runtime)
+foreach(layer base graph io ops devices compiler runtime)
   headrace_layer(${layer})
   target_link_libraries(headrace_engine INTERFACE
                         $<FILTER:$<TARGET_OBJECTS:headrace_${layer}>,EXCLUDE,[gp]ch$>)

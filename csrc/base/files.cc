@@ -2,12 +2,15 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
+#include <cstdio>
 #include <memory>
 #include <system_error>
 #include <utility>
@@ -17,10 +20,13 @@
 namespace headrace {
 namespace {
 
+std::atomic<FileWatcher> file_watcher = nullptr;
+
 Code CodeOf(int error_number) {
   switch (error_number) {
     case ENOENT: return Code::kNotFound;
-    case EEXIST: return Code::kAlreadyExists;
+    case EEXIST:
+    case ENOTEMPTY: return Code::kAlreadyExists;
     case EACCES:
     case EPERM:
     case EROFS: return Code::kPermissionDenied;
@@ -28,14 +34,14 @@ Code CodeOf(int error_number) {
     case ENOTDIR: return Code::kFailedPrecondition;
     case ENAMETOOLONG: return Code::kInvalidArgument;
     case EDQUOT:
+    case EFBIG:
     case EMFILE:
     case ENOSPC: return Code::kResourceExhausted;
     default: return Code::kUnknown;
   }
 }
 
-Error LastError(const std::string& path) {
-  const int number = errno;
+Error SystemError(const std::string& path, int number) {
   return {CodeOf(number), StrCat(path, "; ", std::generic_category().message(number))};
 }
 
@@ -44,11 +50,17 @@ const char* SystemPath(const std::string& path) {
   return path.c_str();
 }
 
+void Watch(const char* operation, const std::string& path) {
+  const FileWatcher watcher = file_watcher.load(std::memory_order_acquire);
+  if (const int number = watcher != nullptr ? watcher(operation, SystemPath(path)) : 0)
+    throw SystemError(path, number);
+}
+
 // The result of a system call, which is made again if a signal interrupts it.
 auto Checked(const std::string& path, const auto& call) {
   while (true) {
     if (const auto result = call(); result >= 0) return result;
-    if (errno != EINTR) throw LastError(path);
+    if (errno != EINTR) throw SystemError(path, errno);
   }
 }
 
@@ -63,23 +75,53 @@ size_t Transfer(const std::string& path, size_t size, const auto& call) {
   return done;
 }
 
+// Repeats call(done, rest), which writes some of the rest, until all is written.
+void WriteAll(const std::string& path, std::string_view bytes, const auto& call) {
+  Watch("write", path);
+  const auto some = [&](size_t done) { return call(done, bytes.substr(done)); };
+  if (Transfer(path, bytes.size(), some) < bytes.size())
+    throw ResourceExhausted(path, " takes no more bytes");
+}
+
+int Open(const std::string& path, int flags) {
+  if ((flags & O_CREAT) != 0) Watch("create", path);
+  return Checked(path, [&] { return open(SystemPath(path), flags | O_CLOEXEC, 0666); });
+}
+
+FileStatus Describe(const struct stat& status) {
+  using enum FileStatus::Kind;
+  const FileStatus::Kind other = S_ISDIR(status.st_mode) ? kDirectory : kOther;
+  return {S_ISREG(status.st_mode) ? kFile : other, status.st_dev, status.st_ino,
+          static_cast<uint64_t>(status.st_size),
+          static_cast<double>(status.st_mtim.tv_sec) +
+              1e-9 * static_cast<double>(status.st_mtim.tv_nsec)};
+}
+
 }  // namespace
 
 FileDescriptor::FileDescriptor(std::string path, int flags)
-    : path_(std::move(path)),
-      number_(Checked(path_, [&] { return open(SystemPath(path_), flags | O_CLOEXEC, 0666); })) {}
+    : path_(std::move(path)), number_(Open(path_, flags)) {}
 
 FileDescriptor::~FileDescriptor() {
   if (number_ >= 0) close(number_);
 }
 
-InputFile::InputFile(std::string path) : FileDescriptor(std::move(path), O_RDONLY) {}
-
-uint64_t InputFile::Size() const {
+FileStatus FileDescriptor::Status() const {
   struct stat status = {};
   Checked(path_, [&] { return fstat(number_, &status); });
-  return status.st_size;
+  return Describe(status);
 }
+
+bool FileDescriptor::TryLock() { return flock(number_, LOCK_EX | LOCK_NB) == 0; }
+
+void FileDescriptor::Sync() {
+  Watch("sync", path_);
+  // Some network file systems have no way to sync a directory.
+  Checked(path_,
+          [&] { return fsync(number_) == 0 || errno == EINVAL || errno == ENOTSUP ? 0 : -1; });
+}
+
+InputFile::InputFile(std::string path) : FileDescriptor(std::move(path), O_RDONLY) {}
 
 size_t InputFile::Read(void* to, size_t size) {
   return Transfer(path_, size, [&](size_t done) {
@@ -98,19 +140,26 @@ OutputFile::OutputFile(std::string path)
     : FileDescriptor(std::move(path), O_WRONLY | O_CREAT | O_TRUNC) {}
 
 void OutputFile::Write(std::string_view bytes) {
-  const size_t written = Transfer(path_, bytes.size(), [&](size_t done) {
-    const std::string_view rest = bytes.substr(done);
+  WriteAll(path_, bytes, [&](size_t /*done*/, std::string_view rest) {
     return write(number_, rest.data(), rest.size());
   });
-  if (written < bytes.size()) throw ResourceExhausted(path_, " takes no more bytes");
 }
 
-void OutputFile::Sync() {
-  Checked(path_, [&] { return fsync(number_); });
+void OutputFile::WriteAt(uint64_t offset, std::string_view bytes) {
+  WriteAll(path_, bytes, [&](size_t done, std::string_view rest) {
+    return pwrite(number_, rest.data(), rest.size(), static_cast<off_t>(offset + done));
+  });
+}
+
+void OutputFile::StartSync(uint64_t offset, uint64_t size) {
+  // It does not wait, so it leaves any error for Sync to report.
+  sync_file_range(number_, static_cast<off_t>(offset), static_cast<off_t>(size),
+                  SYNC_FILE_RANGE_WRITE);
 }
 
 void OutputFile::Close() {
-  if (close(std::exchange(number_, -1)) != 0 && errno != EINTR) throw LastError(path_);
+  Watch("close", path_);
+  if (close(std::exchange(number_, -1)) != 0 && errno != EINTR) throw SystemError(path_, errno);
 }
 
 std::string ReadFile(const std::string& path) {
@@ -130,10 +179,13 @@ void WriteFile(const std::string& path, std::string_view contents) {
   file.Close();
 }
 
-void MakeParentDirectories(const std::string& path) {
+std::vector<std::string> MakeParentDirectories(const std::string& path) {
+  std::vector<std::string> made;
   for (size_t end = 0; (end = path.find('/', end + 1)) != std::string::npos;) {
-    mkdir(SystemPath(path.substr(0, end)), 0777);
+    std::string directory = path.substr(0, end);
+    if (mkdir(SystemPath(directory), 0777) == 0) made.push_back(std::move(directory));
   }
+  return made;
 }
 
 std::vector<std::string> MatchingFiles(const std::string& pattern) {
@@ -144,11 +196,48 @@ std::vector<std::string> MatchingFiles(const std::string& pattern) {
     throw ResourceExhausted("Too many files match ", pattern);
   std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   std::erase_if(paths, [&](const std::string& path) {
-    const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
+    const std::string name = BaseName(path);
     return path != pattern && (name == "." || name == "..");
   });
   std::ranges::sort(paths);
   return paths;
 }
+
+std::string EscapePattern(std::string_view path, std::string_view wildcards) {
+  constexpr std::string_view kSpecial = "*?[\\";
+  std::string pattern;
+  for (const char c : path) {
+    if (kSpecial.find(c) != std::string::npos && wildcards.find(c) == std::string::npos)
+      pattern += '\\';
+    pattern += c;
+  }
+  return pattern;
+}
+
+std::string BaseName(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+std::string DirectoryPart(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+
+FileStatus StatusOf(const std::string& path, bool follow_links) {
+  struct stat status = {};
+  const int flags = follow_links ? 0 : AT_SYMLINK_NOFOLLOW;
+  return fstatat(AT_FDCWD, SystemPath(path), &status, flags) == 0 ? Describe(status) : FileStatus();
+}
+
+void MakeDirectory(const std::string& path) {
+  Watch("mkdir", path);
+  Checked(path, [&] { return mkdir(SystemPath(path), 0777); });
+}
+
+void Rename(const std::string& from, const std::string& to) {
+  Watch("rename", to);
+  Checked(StrCat(from, " to ", to), [&] { return std::rename(SystemPath(from), SystemPath(to)); });
+}
+
+void Remove(const std::string& path) {
+  Watch("remove", path);
+  Checked(path, [&] { return std::remove(SystemPath(path)) == 0 || errno == ENOENT ? 0 : -1; });
+}
+
+void SetFileWatcher(FileWatcher watcher) { file_watcher.store(watcher, std::memory_order_release); }
 
 }  // namespace headrace

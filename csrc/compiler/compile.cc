@@ -24,6 +24,7 @@ Program Compile(const Graph& graph, const Signature& signature, const CompileOpt
   Program program = ReadGraph(graph, signature, options);
   OrderReads(program);
   if (options.devices.size() > 1) Partition(program);
+  RestoreInPlace(program);
   NoteEffects(program);
   CutSegments(program);
   if (optimize) HoistInvariants(program);

@@ -21,6 +21,12 @@ bool IsSnapshot(const Node& node) {
          (!groups.empty() && groups == input.colocated_with());
 }
 
+// The first version of the op could not tell a scalar from an unknown shape.
+Shape DeclaredShape(const Node& variable) {
+  const Shape& shape = variable.attr("shape").AsShape();
+  return shape.is_scalar() && variable.type() == "Variable" ? Shape::Unknown() : shape;
+}
+
 // Whether the variable's shape is open, or an op is plainly meant to change it or to destroy it.
 bool IsReshapable(const Node& variable) {
   const Shape& shape = variable.attr("shape").AsShape();
@@ -249,8 +255,9 @@ Lowering::LoweredNode Lowering::LowerNode(Node& node, const Device* device,
 
 ValueId Lowering::NameVariable(Node& node, const Device& device) {
   const DType dtype = node.attr("dtype").AsType();
-  const auto variable = device.resources().FindOrCreate<Variable>(
-      *node.info(), [&] { return std::make_shared<Variable>(node.name(), dtype); });
+  const auto variable = device.resources().FindOrCreate<Variable>(*node.info(), [&] {
+    return std::make_shared<Variable>(node.name(), dtype, DeclaredShape(node));
+  });
   if (variable->dtype() != dtype) {
     throw InvalidArgument("Variable ", variable->name(), " has this shared name, but dtype ",
                           variable->dtype());

@@ -32,6 +32,9 @@ void OrderReads(Program& program);
 // Replaces each edge between two devices with a _Send and a _Recv. A loop stays on one device.
 void Partition(Program& program);
 
+// Has a checkpoint's tensor that is only assigned to a variable land in that variable's memory.
+void RestoreInPlace(Program& program);
+
 // Sets `loops_with_effects`, which keeps an instruction behind an assertion in its loop.
 void NoteEffects(Program& program);
 

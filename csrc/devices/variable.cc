@@ -26,21 +26,36 @@ void Variable::Replace(Tensor value) {
   generation_.fetch_add(1, std::memory_order_release);
 }
 
-void Variable::Assign(const TensorType& type, const void* data, bool keep_shape) {
+void Variable::CheckAssignable(const TensorType& type, bool keep_shape) const {
   CheckDType(*this, type.dtype);
+  if (!keep_shape) return;
+  const Tensor current = value();
+  const Shape& shape = current.present() ? current.shape() : declared_shape_;
+  if (!shape.IsCompatibleWith(type.shape)) {
+    throw InvalidArgument("Assign requires shapes of both tensors to match. lhs shape= ", shape,
+                          " rhs shape= ", type.shape);
+  }
+}
+
+void Variable::Store(const TensorType& type, const void* data, const Tensor& spare,
+                     bool keep_shape) {
   const ForkSafeLock lock(update_mutex_);
   const Tensor current = value();
-  const bool same_shape = current.type() == type;
-  if (keep_shape && current.present() && !same_shape) {
-    throw InvalidArgument("Assign requires shapes of both tensors to match. lhs shape= ",
-                          current.shape(), " rhs shape= ", type.shape);
-  }
-  if (same_shape && IsPlain(dtype_)) {
+  if (current.type() == type && IsPlain(dtype_)) {
     CopyElements(dtype_, data, current.data(), current.num_elements());
   } else {
-    Replace(Tensor::CopyOf(type, data));
+    CheckAssignable(type, keep_shape);
+    Replace(spare.present() ? spare : Tensor::CopyOf(type, data));
   }
   derived_.Invalidate();
+}
+
+void Variable::Assign(const TensorType& type, const void* data, bool keep_shape) {
+  Store(type, data, {}, keep_shape);
+}
+
+void Variable::Adopt(const Tensor& value, bool keep_shape) {
+  Store(value.type(), value.data(), value, keep_shape);
 }
 
 Tensor Variable::Release() {

@@ -15,7 +15,8 @@ namespace headrace {
 // so a run may see part of an update that another run is making, as in TensorFlow.
 class Variable : public Resource {
  public:
-  Variable(std::string name, DType dtype) : name_(std::move(name)), dtype_(dtype) {}
+  Variable(std::string name, DType dtype, Shape declared_shape = Shape::Unknown())
+      : name_(std::move(name)), dtype_(dtype), declared_shape_(std::move(declared_shape)) {}
 
   const std::string& name() const { return name_; }
   DType dtype() const { return dtype_; }
@@ -28,6 +29,10 @@ class Variable : public Resource {
 
   // Copies a new value in. Its memory stays if the shape does and the elements are plain.
   void Assign(const TensorType& type, const void* data, bool keep_shape);
+  // The same, but where Assign would allocate, it takes over the memory of `value`.
+  void Adopt(const Tensor& value, bool keep_shape);
+  // Throws what an assignment would. Until there is a value, the shape to keep is the declared one.
+  void CheckAssignable(const TensorType& type, bool keep_shape) const;
   // Takes the value out, if there is one, and leaves the variable uninitialized.
   Tensor Release();
 
@@ -57,9 +62,11 @@ class Variable : public Resource {
 
  private:
   void Replace(Tensor value);
+  void Store(const TensorType& type, const void* data, const Tensor& spare, bool keep_shape);
 
   std::string name_;
   DType dtype_;
+  Shape declared_shape_;
   std::mutex update_mutex_;
   mutable std::mutex value_mutex_;
   Tensor value_;

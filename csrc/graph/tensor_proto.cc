@@ -78,6 +78,19 @@ std::vector<int64_t> WidenElements(const Tensor& tensor) {
   return values;
 }
 
+void ListElements(const Tensor& tensor, WireWriter& writer) {
+  const ElementField field = FieldOf(tensor.dtype());
+  if (tensor.dtype() == DType::kString) {
+    for (int64_t i = 0; i < tensor.num_elements(); ++i) {
+      writer.Bytes(kStringVal, tensor.data<std::string>()[i]);
+    }
+  } else if (field.fixed_size > 0) {
+    writer.Bytes(field.number, {tensor.data<char>(), tensor.bytes()});
+  } else {
+    writer.Ints(field.number, WidenElements(tensor));
+  }
+}
+
 // The elements that a message lists, as they lie in memory.
 std::string ListedBytes(std::string_view message, DType dtype) {
   const ElementField field = FieldOf(dtype);
@@ -147,6 +160,13 @@ Tensor DecodeStrings(const TensorType& type, std::string_view message, std::stri
   return tensor;
 }
 
+Tensor Decode(const TensorType& type, std::string_view message, std::string_view content,
+              DecodeBudget& budget) {
+  if (!type.shape.is_known()) throw InvalidArgument("Shape ", type.shape, " is not fully defined");
+  return FieldOf(type.dtype).number == kStringVal ? DecodeStrings(type, message, content, budget)
+                                                  : DecodeNumbers(type, message, content, budget);
+}
+
 }  // namespace
 
 void DecodeBudget::Spend(uint64_t count, uint64_t size) {
@@ -185,19 +205,12 @@ Shape DecodeShape(std::string_view bytes) {
 
 std::string EncodeTensor(const Tensor& tensor) {
   const DType dtype = tensor.dtype();
-  const ElementField field = FieldOf(dtype);
   WireWriter writer;
   writer.Int(kDType, static_cast<int>(dtype)).Bytes(kTensorShape, EncodeShape(tensor.shape()));
-  if (dtype == DType::kString) {
-    for (int64_t i = 0; i < tensor.num_elements(); ++i) {
-      writer.Bytes(kStringVal, tensor.data<std::string>()[i]);
-    }
-  } else if (tensor.num_elements() > 1 && !kListedTypes.contains(dtype)) {
+  if (tensor.num_elements() > 1 && IsPlain(dtype) && !kListedTypes.contains(dtype)) {
     writer.Bytes(kTensorContent, {tensor.data<char>(), tensor.bytes()});
-  } else if (field.fixed_size > 0) {
-    writer.Bytes(field.number, {tensor.data<char>(), tensor.bytes()});
   } else {
-    writer.Ints(field.number, WidenElements(tensor));
+    ListElements(tensor, writer);
   }
   return writer.Finish();
 }
@@ -225,10 +238,18 @@ Tensor DecodeTensor(std::string_view bytes, DecodeBudget& budget) {
     if (reader.field() == kTensorShape) shape = DecodeShape(reader.Bytes());
     if (reader.field() == kTensorContent) content = reader.Bytes();
   }
-  const TensorType type{DTypeFromEnum(dtype), std::move(shape)};
-  if (!type.shape.is_known()) throw InvalidArgument("Shape ", type.shape, " is not fully defined");
-  return FieldOf(type.dtype).number == kStringVal ? DecodeStrings(type, bytes, content, budget)
-                                                  : DecodeNumbers(type, bytes, content, budget);
+  return Decode({DTypeFromEnum(dtype), std::move(shape)}, bytes, content, budget);
+}
+
+std::string EncodeElements(const Tensor& tensor) {
+  WireWriter writer;
+  ListElements(tensor, writer);
+  return writer.Finish();
+}
+
+Tensor DecodeElements(const TensorType& type, std::string_view bytes) {
+  DecodeBudget budget;
+  return Decode(type, bytes, "", budget);
 }
 
 }  // namespace headrace

@@ -29,4 +29,8 @@ std::string EncodeTensorContent(const Tensor& tensor);
 Tensor DecodeTensor(std::string_view bytes);
 Tensor DecodeTensor(std::string_view bytes, DecodeBudget& budget);
 
+// A message that lists the elements in the field of their dtype, and leaves out the type.
+std::string EncodeElements(const Tensor& tensor);
+Tensor DecodeElements(const TensorType& type, std::string_view bytes);
+
 }  // namespace headrace

@@ -8,7 +8,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 CSRC, INCLUDE = ROOT / "csrc", ROOT / "include"
 # Each layer may use those before it.
-LAYERS = ["base", "io", "graph", "ops", "devices", "compiler", "runtime", "c_api"]
+LAYERS = ["base", "graph", "io", "ops", "devices", "compiler", "runtime", "c_api"]
 
 
 def includes(folder, pattern=r"\.(cc|h)$"):

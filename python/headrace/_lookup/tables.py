@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import abc
+from collections.abc import Sequence
 from typing import Any
 
 from headrace import raw_ops
 from headrace._array import SparseTensor
+from headrace._checkpoints.saveables import SaveableObject, SaveSpec
 from headrace._framework import (
     DType,
     GraphKeys,
@@ -113,6 +115,24 @@ class StaticHashTable(HashTable):
         super().__init__(initializer, default_value, name=name)
 
 
+class _TableSaveable(SaveableObject):
+    """A table's entries, which a checkpoint holds as "<name>-keys" and "<name>-values"."""
+
+    def __init__(self, table: _StoredTable) -> None:
+        with init_scope():
+            keys, values = table.export(f"{table.name}_lookup_table_export_values")
+        specs = [
+            SaveSpec(keys, "", f"{table.name}-keys"),
+            SaveSpec(values, "", f"{table.name}-values"),
+        ]
+        super().__init__(table.resource_handle, specs, table.name)
+
+    def restore(self, restored_tensors: Sequence[Tensor], restored_shapes: Any) -> Any:
+        keys, values = restored_tensors
+        with name_scope(f"{self.name}_table_restore"):
+            return raw_ops.LookupTableImportV2(table_handle=self.op, keys=keys, values=values)
+
+
 class MutableHashTable(_StoredTable):
     """A table that starts empty. Its values have the shape of `default_value`."""
 
@@ -133,6 +153,7 @@ class MutableHashTable(_StoredTable):
                 handle = raw_ops.MutableHashTableOfTensorsV2(value_shape=default.shape, **common)
         super().__init__(handle, default)
         if checkpoint:
+            self._saveable = _TableSaveable(self)
             add_to_collection(GraphKeys.SAVEABLE_OBJECTS, self)
 
     def insert(self, keys: TensorLike, values: TensorLike, name: str | None = None) -> Operation:

@@ -119,7 +119,7 @@ _OPS = {
 _TRAINING = {
     """adadelta adagrad adam basic_session_run_hooks checkpoint_management checkpoint_utils
     coordinator device_setter ftrl gradient_descent input learning_rate_decay momentum
-    monitored_session optimizer queue_runner queue_runner_impl rmsprop saver server_lib
+    monitored_session optimizer queue_runner queue_runner_impl rmsprop server_lib
     session_manager session_run_hook supervisor sync_replicas_optimizer training
     training_util""": _TRAIN,
     "checkpoint_state_pb2": "tf._protos: CheckpointState",
@@ -128,6 +128,7 @@ _TRAINING = {
         tf.train._moving_averages: ExponentialMovingAverage assign_moving_average
         tf.compat._internals.averages: weighted_moving_average
     """,
+    "saver": f"{_TRAIN} tf._checkpoints.saver_ops: BaseSaverBuilder BulkSaverBuilder",
     "slot_creator": "tf.compat._internals.slots: *",
     "summary_io": """
         tf.summary: SummaryWriter=FileWriter SummaryWriterCache=FileWriterCache
@@ -164,7 +165,10 @@ _PYTHON = {
     "platform.googletest platform.test": "tf.test: *",
     "platform.resource_loader": "tf.resource_loader: *",
     "platform.tf_logging": "tf.logging: *",
-    "pywrap_tensorflow": "tf.train: NewCheckpointReader tf.summary._events: EventsWriter",
+    "pywrap_tensorflow": """
+        tf._checkpoints.reader: CheckpointReader NewCheckpointReader
+        tf.summary._events: EventsWriter
+    """,
     "saved_model saved_model.simple_save": "tf.saved_model: *",
     "saved_model.builder_impl": "tf.saved_model.builder: *",
     "saved_model.loader_impl": "tf.saved_model.loader: *",
