@@ -11,6 +11,16 @@ namespace {
 
 // Larger results are not kept on their nodes: they are data, and would double a graph's memory.
 constexpr size_t kLargestKept = 1024;
+// A few bytes of a file can describe a constant of any size, which loading it must not compute.
+constexpr int64_t kMostElements = int64_t{1} << 24;
+
+bool IsAffordable(Node& node) {
+  if (node.op().has(Trait::kConstant) || node.op().has(Trait::kView)) return true;
+  for (int i = 0; i < node.num_outputs(); ++i) {
+    if (node.output(i).shape().num_elements() > kMostElements) return false;
+  }
+  return true;
+}
 
 // Visits the ancestors of `root` that have no value yet, inputs first and without
 // recursion. Stops, and returns false, at one that is not `eligible` or that `visit` fails on.
@@ -52,6 +62,7 @@ Tensor Graph::EvaluateConstant(Output output) {
     return found != computed.end() ? found->second[tensor.index] : InferredValue(tensor);
   };
   const auto evaluate = [&](Node& node) {
+    if (!IsAffordable(node)) return false;
     std::vector<Tensor> inputs(node.inputs_.size());
     std::ranges::transform(node.inputs_, inputs.begin(), value_of);
     try {

@@ -43,7 +43,7 @@ class OpCheck {
   // Those that start with an underscore are the compiler's own, and trust their inputs.
   static bool IsKnown(const std::string& op) {
     return !op.starts_with('_') &&
-           (OpRegistry::Global().Find(op) != nullptr || IsFunctionalOp(op) || IsSupersededOp(op));
+           (OpRegistry::Global().Find(CurrentOp(op)) != nullptr || IsFunctionalOp(op));
   }
 
   std::unordered_set<std::string> visited_;
@@ -209,14 +209,13 @@ class Importer {
 
   void Add(Entry& entry) {
     try {
-      const Attrs written = entry.def.attrs;
       entry.node = graph_.AddNode(Describe(entry));
       options_.budget.Spend(entry.node->num_outputs(), 2 * sizeof(ValueFacts));
       for (int i = 0; i < std::ssize(entry.inputs); ++i) {
         const EdgeName& edge = entry.inputs[i];
         if (IsBackEdge(entry, edge)) back_edges_.emplace_back(Use{entry.node, i}, edge);
       }
-      if (const AttrValue* shapes = written.Find("_output_shapes")) {
+      if (const AttrValue* shapes = entry.def.attrs.Find("_output_shapes")) {
         DeclareShapes(*entry.node, shapes->AsShapes());
       }
     } catch (const Error& error) {
@@ -250,6 +249,7 @@ class Importer {
       spec.control_inputs.insert(spec.control_inputs.end(), options_.control_inputs.begin(),
                                  options_.control_inputs.end());
     }
+    FitToInputs(spec);
     Rename(spec.attrs);
     spec.attrs.Erase("_output_shapes");
     return spec;

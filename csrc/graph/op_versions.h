@@ -8,9 +8,11 @@
 
 namespace headrace {
 
-// Whether the op is not registered, but UpdateOpVersions replaces it with one that is.
-bool IsSupersededOp(std::string_view op);
+// The registered op that does the work of `op`, and has its outputs. Most are their own.
+std::string_view CurrentOp(std::string_view op);
 // `producer` is the GraphDef version that the nodes were written in. Each keeps its name.
 void UpdateOpVersions(std::vector<NodeDef>& nodes, int producer);
+// The part of that which needs a node's inputs. Throws if what the node asks for has no like here.
+void FitToInputs(NodeSpec& spec);
 
 }  // namespace headrace
