@@ -11,6 +11,10 @@ namespace {
 
 using Edges = Inliner::Edges;
 
+constexpr int64_t kMostInlinedNodes = 1 << 20;
+
+Error TooLarge() { return InvalidArgument("The graph's functions are too large to inline"); }
+
 std::string After(const std::string& edge) { return "^" + EdgeName::Parse(edge).node; }
 
 Edges Join(Edges first, const Edges& second) {
@@ -229,6 +233,7 @@ Inliner::Body Inliner::AddBody(const NamedFunction& function, const std::string&
   if (++depth_ > kMaxFunctionDepth) {
     throw InvalidArgument("Functions nest more than ", kMaxFunctionDepth, " deep");
   }
+  if (InlinedSize(DefinitionOf(function)) > kMostInlinedNodes) throw TooLarge();
   for (std::string& argument : arguments) {
     if (!anchor.empty()) argument = Emit({scope + "/input", "Identity", {argument, anchor}});
   }
@@ -247,6 +252,20 @@ Inliner::Body Inliner::AddBody(const NamedFunction& function, const std::string&
   }
   --depth_;
   return {body.Results(), body.Effects()};
+}
+
+int64_t Inliner::InlinedSize(const FunctionDef& function) {
+  if (const auto known = sizes_.find(&function); known != sizes_.end()) return known->second;
+  int64_t size = 0;
+  const auto add = [&](const std::string& name) {
+    if (const auto callee = function.callees.Find(name)) size += InlinedSize(*callee);
+  };
+  for (const NodeDef& node : function.nodes) {
+    add(node.op);
+    ForEachFunction(node.attrs, [&](const NamedFunction& named) { add(named.name); });
+    size = std::min(size, kMostInlinedNodes) + 1;
+  }
+  return sizes_[&function] = size;
 }
 
 void Inliner::Add(NodeDef node, const FunctionLibrary& library) {
@@ -298,7 +317,7 @@ void Inliner::Charge(const NodeDef& node) {
   uint64_t bytes = sizeof node + node.name.size() + node.device.size() +
                    node.attrs.size() * sizeof(Attrs::Entry);
   for (const std::string& input : node.inputs) bytes += sizeof input + input.size();
-  if (bytes > bytes_left_) throw InvalidArgument("The graph's functions are too large to inline");
+  if (bytes > bytes_left_) throw TooLarge();
   bytes_left_ -= bytes;
 }
 

@@ -44,6 +44,8 @@ class Inliner {
   // Adds a node under a free name like its own, and returns that.
   std::string Emit(NodeDef node);
   std::string Claim(const std::string& name);
+  // How many nodes the function has with all that it refers to, up to just beyond the limit.
+  int64_t InlinedSize(const FunctionDef& function);
   void Charge(const NodeDef& node);
 
   std::vector<NodeDef> nodes_;
@@ -51,6 +53,7 @@ class Inliner {
   std::unordered_map<std::string, int> suffixes_;
   // What stands for each output of a replaced node inside a function.
   std::unordered_map<std::string, std::string> replaced_;
+  std::unordered_map<const FunctionDef*, int64_t> sizes_;
   uint64_t bytes_left_;
   int depth_ = 0;
 };

@@ -25,6 +25,7 @@ const std::vector<NewerAttr>& NewerAttrs() {
       {"Tk", DType::kInt32},
       {"Treal", DType::kFloat32},
       {"Tsegmentids", DType::kInt32},
+      {"Tshape", DType::kInt32},
       {"allow_missing_files", false},
       {"allowed_devices"},
       {"axis", -1},

@@ -198,15 +198,16 @@ void DefineOps(OpRegistry& ops) {
         .Infer(MatrixSetDiagShape)
         .Gradient(MatrixSetDiagGradient);
     // Its kernel checks the inputs, as TensorFlow reports them only when the op runs.
-    ops.Add(prefix + "MatrixBandPart")
-        .Input("input: T")
-        .Input("num_lower: Tindex", InputUse::kHost)
-        .Input("num_upper: Tindex", InputUse::kHost)
+    OpDef& band_part = ops.Add(prefix + "MatrixBandPart");
+    const std::string_view count_type = prefix.empty() ? "Tindex" : "int64";
+    band_part.Input("input: T")
+        .Input(StrCat("num_lower: ", count_type), InputUse::kHost)
+        .Input(StrCat("num_upper: ", count_type), InputUse::kHost)
         .Output("band: T")
         .Attr("T: type")
-        .Attr("Tindex: {int32, int64} = int64")
         .Infer(UnchangedShape)
         .Gradient(MatrixBandPartGradient);
+    if (prefix.empty()) band_part.Attr("Tindex: {int32, int64} = int64");
   }
   ops.Add("MatrixDiagV2")
       .Input("diagonal: T")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,6 +14,8 @@ from headrace import _core, dtypes, errors, raw_ops
 from headrace._framework import Operation, TensorLike
 
 _numbers = itertools.count()
+# In every token, so that a graph from a file cannot name a function of this process.
+_SECRET = os.urandom(8).hex()
 
 _ERROR_TYPES: dict[type[Exception], Callable[[None, None, str], errors.OpError]] = {
     ValueError: errors.InvalidArgumentError,
@@ -93,7 +96,7 @@ def py_func(
     if not callable(func):
         raise ValueError(f"func must be callable, not {type(func).__name__}")
     is_list = isinstance(Tout, (list, tuple))
-    function = _HostFunction(func, f"pyfunc_{next(_numbers)}", shows_frames=True)
+    function = _HostFunction(func, f"pyfunc_{next(_numbers)}_{_SECRET}", shows_frames=True)
     make_op = raw_ops.PyFunc if stateful else raw_ops.PyFuncStateless
     outputs = make_op(input=inp, token=function.token, Tout=Tout if is_list else [Tout], name=name)
     op = outputs if isinstance(outputs, Operation) else outputs[0].op

@@ -98,7 +98,9 @@ class Graph:
         del graph_def.node[: from_version or 0]
         if add_shapes:
             for node in graph_def.node:
-                if outputs := self.get_operation_by_name(node.name).outputs:
+                outputs = self.get_operation_by_name(node.name).outputs
+                # TensorFlow infers too few boundaries for these pools, and refuses the true number.
+                if outputs and not node.op.startswith("Fractional"):
                     shapes = node.attr["_output_shapes"].list.shape
                     del shapes[:]
                     shapes.extend(output.shape.as_proto() for output in outputs)

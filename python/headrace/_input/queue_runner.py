@@ -15,6 +15,7 @@ from headrace._framework import (
     get_default_graph,
     get_default_session,
 )
+from headrace._framework.scoped_names import is_in_scope, prepend_name_scope, strip_name_scope
 from headrace._input.coordinator import Coordinator
 
 
@@ -133,11 +134,11 @@ class QueueRunner:
 
     def to_proto(self, export_scope: str | None = None) -> Any:
         """A QueueRunnerDef, or None if the queue is outside `export_scope`."""
-        if export_scope and not self.name.startswith(export_scope):
+        if not is_in_scope(self.name, export_scope):
             return None
 
         def name_of(op: Any) -> str:
-            return str(op.name).removeprefix(_prefix(export_scope))
+            return strip_name_scope(op.name, export_scope)
 
         return _protos.QueueRunnerDef(
             queue_name=name_of(self._queue),
@@ -201,13 +202,9 @@ def start_queue_runners(
     return [thread for r in runners for thread in r.create_threads(sess, coord, daemon, start)]
 
 
-def _prefix(scope: str | None) -> str:
-    return f"{scope.rstrip('/')}/" if scope else ""
-
-
 def _find_ops(proto: Any, import_scope: str | None) -> tuple[Any, list[Any], Any, Any]:
     def find(name: str) -> Any:
-        return get_default_graph().as_graph_element(_prefix(import_scope) + name)
+        return get_default_graph().as_graph_element(prepend_name_scope(name, import_scope))
 
     enqueue_ops = [find(name) for name in proto.enqueue_op_name]
     return (

@@ -37,6 +37,7 @@ _FRAMEWORK = {
         internal_convert_to_tensor=convert_to_tensor
         internal_convert_to_tensor_or_indexed_slices=convert_to_tensor_or_indexed_slices
         executing_eagerly_outside_functions=executing_eagerly inside_function=executing_eagerly
+        tf._graphs.collections: register_proto_function
         tf._framework: IndexedSlicesValue convert_n_to_tensor _TensorLike=Operand
         internal_convert_n_to_tensor=convert_n_to_tensor
         tf._framework.scoped_names: prepend_name_scope strip_name_scope

@@ -1,0 +1,42 @@
+// Reads any bytes as a message, and each field as every type.
+#include "base/wire.h"
+
+#include <cstdlib>
+
+#include "base/function_ref.h"
+#include "base/status.h"
+
+namespace headrace {
+namespace {
+
+void Attempt(FunctionRef<void()> read) {
+  try {
+    read();
+  } catch (const Error& error) {
+    if (error.code() != Code::kInvalidArgument) std::abort();
+  }
+}
+
+void Walk(std::string_view message, int depth) {
+  for (WireReader reader(message); reader.Next();) {
+    std::vector<int64_t> ints;
+    std::string fixed;
+    Attempt([&] { reader.Float(); });
+    Attempt([&] { reader.AppendFixed(sizeof(double), fixed); });
+    Attempt([&] { reader.AppendInts(ints); });
+    if (depth < 8) Attempt([&] { Walk(reader.Bytes(), depth + 1); });
+
+    const std::string written = WireWriter().Ints(reader.field(), ints).Finish();
+    std::vector<int64_t> again;
+    for (WireReader copy(written); copy.Next();) copy.AppendInts(again);
+    if (again != ints) std::abort();
+  }
+}
+
+}  // namespace
+}  // namespace headrace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  headrace::Attempt([&] { headrace::Walk({reinterpret_cast<const char*>(data), size}, 0); });
+  return 0;
+}

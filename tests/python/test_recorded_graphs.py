@@ -1,0 +1,65 @@
+"""Graphs that TensorFlow 1.15 and 2 wrote give the results that they gave there."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import headrace as tf
+
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "graphs"
+# Each column of their results may have either sign.
+UP_TO_SIGN = {"Qr", "SelfAdjointEigV2", "Svd"}
+
+
+def load(name):
+    data = gzip.decompress((FIXTURES / name).read_bytes())
+    tf.import_graph_def(tf.GraphDef.FromString(data), name="")
+
+
+def differing_results(session):
+    names = [op.name for op in session.graph.get_operations() if "/expected_" in op.name]
+    assert names
+    pairs = {n: (n.replace("/expected_", "/result_") + ":0", n + ":0") for n in names}
+    differing = []
+    for name, values in session.run(pairs).items():
+        actual, expected = map(np.asarray, values)
+        if name.partition("/")[0] in UP_TO_SIGN:
+            actual, expected = abs(actual), abs(expected)
+        if (actual.shape, actual.dtype) != (expected.shape, expected.dtype):
+            differing.append(name)
+        elif actual.dtype.kind in "fc":
+            tolerance = 1e-2 if actual.itemsize == 2 else 1e-5
+            if not np.allclose(actual, expected, tolerance, tolerance, equal_nan=True):
+                differing.append(name)
+        elif actual.tolist() != expected.tolist():
+            differing.append(name)
+    return differing
+
+
+def test_each_op_as_tensorflow_1_wrote_it(session):
+    load("ops.pb.gz")
+    assert len({op.type for op in session.graph.get_operations()}) > 400
+    assert differing_results(session) == []
+
+
+@pytest.mark.ops(
+    "TensorListFromTensor",
+    "TensorListGather",
+    "TensorListGetItem",
+    "TensorListReserve",
+    "TensorListSetItem",
+    "TensorListStack",
+)
+def test_functional_graphs_of_tensorflow_2(session):
+    load("functional.pb.gz")
+    assert differing_results(session) == []
+
+
+def test_gradients_flow_through_functional_loops_and_branches(session):
+    load("functional.pb.gz")
+    x, y = map(session.graph.get_tensor_by_name, ["nested_loops/x:0", "nested_loops/result_1:0"])
+    start, step = session.run(x), np.full((2, 4, 3), 1e-2, np.float32)
+    slope = (session.run(y, {x: start + step}) - session.run(y, {x: start - step})) / (2 * step)
+    np.testing.assert_allclose(session.run(tf.gradients(y, x)[0]), slope, atol=1e-2)
