@@ -9,8 +9,8 @@ import pytest
 import headrace as tf
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "graphs"
-# Each column of their results may have either sign.
-UP_TO_SIGN = {"Qr", "SelfAdjointEigV2", "Svd"}
+# TensorFlow leaves all or part of these uninitialized: steps past the end, and unwanted vectors.
+UNDEFINED = {"BlockLSTM/expected_3", "SelfAdjointEigV2/expected_1", "Svd/expected_1", "Svd/expected_2"}
 
 
 def load(name):
@@ -25,8 +25,6 @@ def differing_results(session):
     differing = []
     for name, values in session.run(pairs).items():
         actual, expected = map(np.asarray, values)
-        if name.partition("/")[0] in UP_TO_SIGN:
-            actual, expected = abs(actual), abs(expected)
         if (actual.shape, actual.dtype) != (expected.shape, expected.dtype):
             differing.append(name)
         elif actual.dtype.kind in "fc":
@@ -41,7 +39,7 @@ def differing_results(session):
 def test_each_op_as_tensorflow_1_wrote_it(session):
     load("ops.pb.gz")
     assert len({op.type for op in session.graph.get_operations()}) > 400
-    assert differing_results(session) == []
+    assert set(differing_results(session)) <= UNDEFINED
 
 
 @pytest.mark.ops(
