@@ -19,7 +19,7 @@ DType FormatOf(const BindContext& b) {
 
 void WritePart(const Tensor& part, const Tensor& parts, int64_t i) {
   if (parts.dtype() == DType::kString) {
-    parts.data<std::string>()[i] = EncodeTensor(part);
+    parts.data<std::string>()[i] = EncodeTensorContent(part);
   } else {
     parts.data<Handle>()[i] = std::make_shared<Box>(std::vector{part.Clone()});
   }
