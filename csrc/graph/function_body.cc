@@ -23,7 +23,8 @@ Stretch FindOutput(const NodeDef& node, const Attrs& attrs, const FunctionLibrar
     return {0, static_cast<int>((types != nullptr ? *types : attrs.at("T")).list_size())};
   }
   int first = 0;
-  for (const ArgDef& arg : callee ? callee->outputs : OpRegistry::Global().at(CurrentOp(node.op)).outputs()) {
+  for (const ArgDef& arg :
+       callee ? callee->outputs : OpRegistry::Global().at(CurrentOp(node.op)).outputs()) {
     const int count = arg.Count(attrs);
     if (arg.name == name) return {first, count};
     first = static_cast<int>(std::min<int64_t>(int64_t{first} + count, 1 << 30));

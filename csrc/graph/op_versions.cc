@@ -67,7 +67,8 @@ void DropNewerAttrs(NodeDef& node) {
 }
 
 // Adds a constant to `added`, as a further input of the node.
-void AddConstInput(NodeDef& node, std::string_view name, Tensor value, std::vector<NodeDef>& added) {
+void AddConstInput(NodeDef& node, std::string_view name, Tensor value,
+                   std::vector<NodeDef>& added) {
   Attrs attrs = {{"dtype", value.dtype()}, {"value", std::move(value)}};
   // It waits for what the node waits for, which keeps it in the node's branch or loop.
   added.push_back({StrCat(node.name, '/', name), "Const", node.inputs, attrs, node.device});

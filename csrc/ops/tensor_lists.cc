@@ -1,8 +1,9 @@
 // Lists of tensors, which TensorFlow 2's loops keep where ours keep a tensor array. A list is a
 // value: an op that changes one gives another. They are here so that its frozen graphs run.
+#include "ops/tensor_lists.h"
+
 #include "graph/op_registry.h"
 #include "graph/shape_context.h"
-#include "ops/tensor_lists.h"
 
 namespace headrace {
 namespace {

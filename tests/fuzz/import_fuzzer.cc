@@ -1,10 +1,9 @@
 // Imports any bytes as a GraphDef. A failure must add nothing, and a success must export.
-#include "graph/import.h"
-
 #include <cstdlib>
 
 #include "graph/context_proto.h"
 #include "graph/graph_def.h"
+#include "graph/import.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace headrace;

@@ -1,9 +1,8 @@
 // Whatever decodes as a TensorProto must come back the same from either of its encodings.
-#include "graph/tensor_proto.h"
-
 #include <cstdlib>
 
 #include "base/status.h"
+#include "graph/tensor_proto.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace headrace;

@@ -1,10 +1,9 @@
 // Reads any bytes as a message, and each field as every type.
-#include "base/wire.h"
-
 #include <cstdlib>
 
 #include "base/function_ref.h"
 #include "base/status.h"
+#include "base/wire.h"
 
 namespace headrace {
 namespace {

@@ -42,7 +42,7 @@ def test_a_timeout_ends_a_wait(session, make):
 @pytest.mark.parametrize("make", ENDLESS)
 def test_ctrl_c_ends_a_wait(session, make):
     element = next_of(make())
-    with pytest.raises(KeyboardInterrupt):  # noqa: PT012
+    with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
         session.run(element)
 

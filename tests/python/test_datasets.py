@@ -14,7 +14,7 @@ SCALARS = {"output_types": [tf.int64], "output_shapes": [[]]}
 
 def drain(session, element):
     seen = []
-    with pytest.raises(tf.errors.OutOfRangeError):  # noqa: PT012
+    with pytest.raises(tf.errors.OutOfRangeError):
         while True:
             seen.append(tf.nest.map_structure(lambda x: np.array(x).tolist(), session.run(element)))
     return seen

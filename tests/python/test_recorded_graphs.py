@@ -10,7 +10,12 @@ import headrace as tf
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "graphs"
 # TensorFlow leaves all or part of these uninitialized: steps past the end, and unwanted vectors.
-UNDEFINED = {"BlockLSTM/expected_3", "SelfAdjointEigV2/expected_1", "Svd/expected_1", "Svd/expected_2"}
+UNDEFINED = {
+    "BlockLSTM/expected_3",
+    "SelfAdjointEigV2/expected_1",
+    "Svd/expected_1",
+    "Svd/expected_2",
+}
 
 
 def load(name):

@@ -124,7 +124,8 @@ Kernel BindReserve(BindContext& b) {
 Kernel BindFromTensor(BindContext& b) {
   const TensorType row{b.input(0).dtype, b.input_shape(0).Slice(1)};
   const int64_t rows = b.input_shape(0).dim(0);
-  if (!std::in_range<int32_t>(rows)) throw InvalidArgument("A list cannot have ", rows, " elements");
+  if (!std::in_range<int32_t>(rows))
+    throw InvalidArgument("A list cannot have ", rows, " elements");
   return [element = DeclaredElement(b, 1), row, rows](KernelContext& k) {
     TensorList list(element, static_cast<int32_t>(rows));
     for (int32_t i = 0; i < rows; ++i) {

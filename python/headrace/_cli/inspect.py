@@ -48,7 +48,9 @@ def _tensor(tensor: Mapping[str, Any]) -> str:
     return _text(f"{tensor.get('tensor', '')} {tensor['dtype']}[{shape}]")
 
 
-def _lines(description: Mapping[str, Any], indent: str = "", is_table: bool = False) -> Iterator[str]:
+def _lines(
+    description: Mapping[str, Any], indent: str = "", is_table: bool = False
+) -> Iterator[str]:
     """The keys of a table come from the file. Those of anything else are field names."""
     for key, value in description.items():
         label = indent + (_text(key) if is_table else key.replace("_", " "))

@@ -11,8 +11,8 @@ from headrace._framework import (
     convert_to_tensor,
     get_collection,
     get_collection_ref,
-    outside_functions,
     name_scope,
+    outside_functions,
 )
 from headrace._variables.store import Reuse, VariableStore
 from headrace._variables.taken_names import TakenNames

@@ -7,7 +7,6 @@ from typing import Any
 
 from headrace import _lazy, raw_ops
 from headrace._framework import TensorLike, convert_to_tensor, get_default_graph, name_scope
-from headrace._framework.scoped_names import prepend_name_scope, strip_name_scope
 
 __all__ = ["get_name_scope", "switch", "uid"]
 __dir__ = _lazy.directory(__all__)
