@@ -35,7 +35,7 @@ class RNNCell(Layer):
     `get_variable` makes the cell's weights, or the whole of `__call__(inputs, state, scope)`.
     """
 
-    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Any:
         outer = get_variable_scope() if scope is None else scope
         with variable_scope(outer, custom_getter=self._get_own_variable) as entered:
             return super().__call__(inputs, state, scope=None if scope is None else entered)
@@ -84,7 +84,7 @@ class RNNCell(Layer):
 class LayerRNNCell(RNNCell):
     """A cell that makes its variables in `build`, as other layers do."""
 
-    def __call__(  # type: ignore[override]
+    def __call__(
         self, inputs: Any, state: Any, scope: Any = None, *args: Any, **kwargs: Any
     ) -> Any:
         return Layer.__call__(self, inputs, state, *args, scope=scope, **kwargs)
@@ -153,7 +153,7 @@ def assert_like_rnncell(cell_name: str, cell: Any) -> None:
         missing.append("__call__")
     if missing:
         raise TypeError(
-            f"The argument {cell_name!r} ({cell!r}) is not an RNNCell: it lacks {', '.join(missing)}"
+            f"The argument {cell_name!r} ({cell!r}) is not an RNNCell: it lacks {missing}"
         )
 
 

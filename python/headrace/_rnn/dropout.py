@@ -124,7 +124,7 @@ class DropoutWrapper(Wrapper):
 
         return visit(values, self._noise.get(role), True)
 
-    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Step:  # type: ignore[override]
+    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Step:
         inputs = self._thinned("input", inputs, self._input_keep_prob)
         outputs, state = self._cell(inputs, state, scope=scope)
         state = self._thinned("state", state, self._state_keep_prob, self._dropout_state_filter)

@@ -59,7 +59,7 @@ def check_steps(inputs: Any) -> None:
         raise ValueError("inputs must not be empty")
 
 
-def _known_batch_size(inputs: Sequence[Any]) -> int | None:
+def _known_batch_size(inputs: Sequence[Any]) -> Any:
     batch = TensorShape([None])
     for x in nest.flatten(inputs):
         shape = TensorShape(x.shape)

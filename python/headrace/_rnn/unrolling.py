@@ -7,15 +7,19 @@ from typing import Any
 from headrace import _array
 from headrace._control_flow import TensorArray
 from headrace._framework import Tensor, convert_to_tensor, get_default_graph, nest
-from headrace._variables import VariableScope, variable_scope
+from headrace._variables import VariableScope, resource_variables_enabled, variable_scope
 
 
 @contextmanager
 def recurrent_scope(scope: Any, default_name: str | None = None) -> Iterator[VariableScope]:
-    """A variable scope whose variables are read once in a run, and not at every step."""
+    """A variable scope whose resource variables are read once in a run, and not at every step.
+
+    Ref variables are so already, and a cached copy would cost them their packed form.
+    """
     with variable_scope(scope, default_name) as entered:
+        are_resources = entered.use_resource or resource_variables_enabled()
         is_outermost = get_default_graph()._state.control_context is None
-        if entered.caching_device is None and is_outermost:
+        if are_resources and is_outermost and entered.caching_device is None:
             entered.set_caching_device(lambda op: op.device)
         yield entered
 

@@ -240,11 +240,26 @@ _CONTRIB = {
         ops.rnn_cell
     """,
     "seq2seq": """
-        ops.attention_wrapper ops.basic_decoder ops.beam_search_decoder ops.decoder ops.helper
+        ops.basic_decoder ops.beam_search_decoder
         ops.loss
     """,
     "slim": "slim",
     "training": "training training.hparam training.training",
+}
+
+# Programs that define their own attention or decoder build on these.
+_SEQ2SEQ = {
+    "attention_wrapper": """
+        tf.contrib.seq2seq: * tf.contrib.seq2seq._attention_wrapper:
+        _compute_attention=compute_attention tf.contrib.seq2seq._mechanisms:
+        _BaseAttentionMechanism=BaseAttentionMechanism _bahdanau_score=bahdanau_score
+        _luong_score=luong_score _prepare_memory=prepare_memory
+        tf._rnn.batches: _zero_state_tensors=zero_batches
+    """,
+    "decoder helper": """
+        tf.contrib.seq2seq: * tf.contrib.seq2seq._helpers: _unstack_ta=unstacked
+        tf._rnn.batches: _transpose_batch_time=transpose_batch_time
+    """,
 }
 
 PATHS = {
@@ -267,4 +282,5 @@ PATHS = {
         "contrib.rnn.python.ops",
         {"core_rnn_cell core_rnn_cell_impl": f"tf.contrib.rnn: * {_LINEAR}"},
     ),
+    **_under("contrib.seq2seq.python.ops", _SEQ2SEQ),
 }

@@ -32,7 +32,7 @@ def _best(scores: Tensor) -> Any:
 class CrfDecodeForwardRnnCell(TransitionCell):
     """Keeps the best score that ends in each tag, and outputs the tag before it."""
 
-    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Step:  # type: ignore[override]
+    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Step:
         paths = self._paths(state)
         scores = inputs + math.reduce_max(paths, [1])
         return _best(paths), scores
@@ -45,7 +45,7 @@ class CrfDecodeBackwardRnnCell(Sized):
         super().__init__()
         self._num_units = 1
 
-    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Step:  # type: ignore[override]
+    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Step:
         tags = _array.squeeze(state, [1])
         places = _array.stack([_array.range(_array.shape(inputs)[0]), tags], 1)
         before = _array.expand_dims(_array.gather_nd(inputs, places), -1)

@@ -16,7 +16,7 @@ from headrace.math._casts import cast
 
 
 def by_length(inputs: Tensor, one_step: Callable[[], Any], more_steps: Callable[[], Any]) -> Any:
-    """Chooses by whether `inputs` has a single step, and so no transitions: now, if that is known."""
+    """Chooses by whether `inputs` has one step, and so no transitions: now, if that is known."""
     steps = dimension(inputs, 1)
     is_single = math.equal(steps, 1)
     if isinstance(steps, Tensor):
@@ -54,7 +54,7 @@ class TransitionCell(Sized):
 class CrfForwardRnnCell(TransitionCell):
     """A step of the forward algorithm, in logarithms."""
 
-    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Step:  # type: ignore[override]
+    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Step:
         alphas = inputs + math.reduce_logsumexp(self._paths(state), [1])
         return alphas, alphas
 

@@ -106,7 +106,7 @@ def attention_decoder(
 def best_symbol_embedder(
     embedding: Any, output_projection: Any = None, update_embedding: bool = True
 ) -> LoopFunction:
-    """A loop function that embeds the best symbol of an output, after a pair of weights and biases."""
+    """A loop function that embeds the best symbol of an output, or of its projection."""
 
     def embed(output: Tensor, _: int) -> Tensor:
         logits = output if output_projection is None else nn.xw_plus_b(output, *output_projection)

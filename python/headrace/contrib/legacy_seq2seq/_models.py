@@ -26,15 +26,17 @@ from headrace.contrib.rnn._projections import EmbeddingWrapper, OutputProjection
 Steps = Sequence[TensorLike]
 
 
-def _either_way(feed_previous: TensorLike, decode: Callable[[bool, bool], Decoded]) -> Decoded:
+def _either_way(
+    feed_previous: TensorLike, decode: Callable[[bool, bool], Decoded], always_updates: bool = False
+) -> Decoded:
     """Calls `decode(feeds_previous, updates_embedding_for_previous)` once or on each branch."""
     if isinstance(feed_previous, bool):
         return decode(feed_previous, True)
-    built = []
+    built: list[Decoded] = []
 
     def branch(feeds_previous: bool) -> list[Any]:
         with variable_scope(get_variable_scope(), reuse=bool(built)):
-            built.append(decode(feeds_previous, False))
+            built.append(decode(feeds_previous, always_updates))
         return nest.flatten(built[-1])
 
     parts = cond(feed_previous, lambda: branch(True), lambda: branch(False), strict=True)
@@ -92,7 +94,7 @@ def embedding_rnn_seq2seq(
     dtype: Any = None,
     scope: Any = None,
 ) -> Decoded:
-    """A `basic_rnn_seq2seq` over ids. It gives logits, unless the caller has a projection to them."""
+    """A `basic_rnn_seq2seq` over ids. It gives logits, unless there is an `output_projection`."""
     with variable_scope(scope or "embedding_rnn_seq2seq", dtype=dtype):
         encoder = copy.deepcopy(cell)
         _, state = _encode_ids(encoder_inputs, encoder, num_encoder_symbols, embedding_size)
@@ -178,7 +180,7 @@ def one2many_rnn_seq2seq(
     dtype: Any = None,
     scope: Any = None,
 ) -> tuple[dict[Any, list[Tensor]], dict[Any, Any]]:
-    """An `embedding_rnn_seq2seq` with several decoders. Returns their outputs and states by name."""
+    """An `embedding_rnn_seq2seq` with several decoders, whose results go by their names."""
     if set(dec_cells_dict) != set(decoder_inputs_dict):
         raise ValueError("dec_cells_dict and decoder_inputs_dict must have the same keys")
     outputs, states = {}, {}
@@ -189,10 +191,6 @@ def one2many_rnn_seq2seq(
             with variable_scope(f"one2many_decoder_{name}"):
                 cell = OutputProjectionWrapper(dec_cells_dict[name], symbols)
                 arguments = (ids, state, cell, symbols, embedding_size, None)
-                decode = functools.partial(_always_updating, arguments)
-                outputs[name], states[name] = _either_way(feed_previous, decode)
+                decode = functools.partial(embedding_rnn_decoder, *arguments)
+                outputs[name], states[name] = _either_way(feed_previous, decode, True)
     return outputs, states
-
-
-def _always_updating(arguments: Any, feeds_previous: bool, _: bool) -> Decoded:
-    return embedding_rnn_decoder(*arguments, feed_previous=feeds_previous)  # type: ignore[misc]

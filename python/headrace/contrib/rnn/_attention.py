@@ -1,4 +1,4 @@
-"""Additive attention as it was before `contrib.seq2seq`, and a cell that attends to its own past."""
+"""Additive attention as it was before `contrib.seq2seq`, and a cell that attends to its past."""
 
 from typing import Any
 

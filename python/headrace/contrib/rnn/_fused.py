@@ -71,7 +71,7 @@ def _reversed(sequences: Any, lengths: TensorLike) -> Any:
 
 
 class LSTMBlockWrapper(Layer):
-    """Gives lengths and a first state to `_call_cell`, which a subclass defines with `num_units`."""
+    """Adds lengths and a first state to `_call_cell`, which a subclass defines."""
 
     @property
     def num_units(self) -> int:

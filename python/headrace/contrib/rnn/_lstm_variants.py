@@ -217,7 +217,7 @@ class GLSTMCell(WithMemory):
 class ConvLSTMCell(RNNCell):
     """An LSTM over images, whose gates are convolutions (Shi et al., 2015).
 
-    `input_shape` leaves out the batch. `skip_connection` appends the input's channels to the output.
+    `input_shape` leaves out the batch. `skip_connection` appends the input to the output.
     """
 
     def __init__(

@@ -160,7 +160,7 @@ class HighwayWrapper(Wrapper):
         transform = 1 - carry if self._is_coupled else gate("transform", -self._carry_bias_init)
         return inputs * carry + outputs * transform
 
-    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Step:  # type: ignore[override]
+    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Step:
         outputs, state = self._cell(inputs, state, scope=scope)
         assert_same_shapes(inputs, outputs)
         return nest.map_structure(self._mix, inputs, outputs), state
@@ -172,5 +172,5 @@ class CompiledWrapper(Wrapper):
     def __init__(self, cell: Any, compile_stateful: bool = False) -> None:
         super().__init__(cell)
 
-    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Any:
         return self._cell(inputs, state, scope=scope)

@@ -74,8 +74,12 @@ def tile_batch(t: Any, multiplier: TensorLike, name: str | None = None) -> Any:
         x = convert_to_tensor(x, name="t")
         if not x.shape.rank:
             raise ValueError(f"tile_batch needs a known rank of at least 1, but got {x!r}")
+        shape = _array.shape(x)
         tiled = _array.tile(_array.expand_dims(x, 1), [1, multiplier] + [1] * (x.shape.rank - 1))
-        return _relaid(tiled, 2, [dimension(x, 0) * multiplier])
+        result = _array.reshape(tiled, _array.concat([[shape[0] * multiplier], shape[1:]], 0))
+        rows = x.shape[0] * static_shape(multiplier)[0]
+        result.set_shape(TensorShape([rows]).concatenate(x.shape[1:]))
+        return result
 
     with name_scope(name, "tile_batch", nest.flatten(t)):
         return nest.map_structure(repeat, t)

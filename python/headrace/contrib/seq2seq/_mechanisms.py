@@ -89,7 +89,7 @@ class BaseAttentionMechanism(AttentionMechanism):
             raise TypeError(f"probability_fn must be callable, but is {probability_fn!r}")
         self._query_layer, self._memory_layer, self._name = query_layer, memory_layer, name
         mask_value = -float("inf") if score_mask_value is None else score_mask_value
-        self._probability_fn = lambda scores, previous: probability_fn(
+        self._probability_fn: Function = lambda scores, previous: probability_fn(
             _masked_scores(scores, memory_sequence_length, mask_value), previous
         )
         with name_scope(name, "BaseAttentionMechanismInit", nest.flatten(memory)):

@@ -46,9 +46,10 @@ def _coins(probability: Tensor, count: Tensor, dtype: Any, seed: int | None) -> 
     """`count` draws that are each true with a probability: one for all, or one for each."""
     each = _array.shape(probability)
 
-    def draw(n: Tensor) -> Tensor:
+    def draw(n: Tensor) -> Any:
         shape = _array.concat([[n], each], 0)
-        return cast(random.uniform(shape, dtype=probability.dtype, seed=seed) < probability, dtype)
+        noise = random.uniform(shape, dtype=probability.dtype, seed=seed)
+        return cast(noise < probability, dtype)
 
     return _drawn(draw, count if probability.shape.rank == 0 else ())
 
@@ -60,7 +61,7 @@ def _probability(value: TensorLike) -> Tensor:
     return probability
 
 
-def _places(mask: Tensor) -> Tensor:
+def _places(mask: Tensor) -> Any:
     return cast(_array.where(mask), dtypes.int32)
 
 
