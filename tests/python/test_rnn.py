@@ -30,6 +30,13 @@ def test_a_cell_keeps_the_variables_that_its_call_gets():
     tf.nn.static_rnn(cell, [tf.ones([2, 3])] * 2, dtype=tf.float32)
     assert [v.name for v in cell.trainable_weights] == ["rnn/scaling/scale:0"]
     assert [v.name for v in cell.non_trainable_weights] == ["rnn/scaling/offset:0"]
+    assert rnn.MultiRNNCell([cell]).weights == cell.weights
+
+
+def test_the_first_state_may_be_an_array():
+    first = np.float32([[1, 2]])
+    _, state = tf.nn.dynamic_rnn(rnn.GRUCell(2), tf.ones([1, 3, 1]), [0], first)
+    assert run(state).tolist() == [[1, 2]]
 
 
 def test_a_cell_need_not_initialize_its_base():
@@ -87,6 +94,18 @@ def test_a_wide_beam_finds_the_best_sequence():
     decoder = seq2seq.BeamSearchDecoder(Markov(), table, [0], 3, tf.zeros([2, 1]), 2)
     outputs, _, _ = seq2seq.dynamic_decode(decoder, maximum_iterations=2)
     assert run(outputs.predicted_ids)[0, :, 0].tolist() == [2, 3]
+
+
+def test_buckets_that_share_a_cell_keep_encoder_and_decoder_apart():
+    legacy, cell = tf.contrib.legacy_seq2seq, rnn.MultiRNNCell([rnn.GRUCell(3)])
+    ids, weights = [tf.constant([0, 2])] * 2, [tf.ones([2])] * 2
+
+    def model(sources, targets):
+        return legacy.embedding_rnn_seq2seq(sources, targets, cell, 3, 3, 3)
+
+    _, losses = legacy.model_with_buckets(ids, ids, ids, weights, [(2, 2)] * 2, model)
+    first, second = run(losses)
+    assert first == second
 
 
 def test_the_character_model_prints_what_tensorflow_does():

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from headrace import _array
-from headrace._framework import Tensor, TensorLike, convert_to_tensor, name_scope, nest
+from headrace._framework import Tensor, TensorLike, as_dtype, convert_to_tensor, name_scope, nest
 from headrace._rnn.batches import dimension, zero_batches
 from headrace._variables import PartitionedVariable, get_variable_scope, variable_scope
 from headrace.layers import Layer
@@ -172,7 +172,7 @@ def output_dtype(dtype: Any, state: Any) -> Any:
     """`dtype` if it is given, and otherwise the one that every part of `state` has."""
     if dtype is not None:
         return dtype
-    found = {part.dtype.base_dtype for part in nest.flatten(state)}
+    found = {as_dtype(part.dtype).base_dtype for part in nest.flatten(state)}
     if len(found) != 1:
         raise ValueError(f"Give a dtype, since the state does not have a single one: {state!r}")
     return found.pop()

@@ -95,6 +95,18 @@ class MultiRNNCell(RNNCell):
     def output_size(self) -> Any:
         return self._cells[-1].output_size
 
+    def _of_cells(self, kind: str) -> list[Any]:
+        """The cells may have made their variables before they were stacked."""
+        return [weight for cell in self._cells for weight in getattr(cell, kind, ())]
+
+    @property
+    def trainable_weights(self) -> list[Any]:
+        return self._of_cells("trainable_weights") if self.trainable else []
+
+    @property
+    def non_trainable_weights(self) -> list[Any]:
+        return self._of_cells("non_trainable_weights" if self.trainable else "weights")
+
     def zero_state(self, batch_size: TensorLike, dtype: Any) -> Any:
         with zero_state_scope(self, batch_size):
             if self._state_is_tuple:

@@ -44,6 +44,13 @@ def _either_way(
     return outputs, state
 
 
+def _encoder_of(cell: Any) -> Any:
+    """A copy of the cell, made once: a later one would share the weights that it has by then."""
+    if "_encoder_copy" not in vars(cell):
+        cell._encoder_copy = copy.deepcopy(cell)
+    return cell._encoder_copy
+
+
 def _encode_ids(ids: Steps, cell: Any, num_symbols: int, embedding_size: int) -> Decoded:
     embedding = EmbeddingWrapper(cell, num_symbols, embedding_size)
     return nn.static_rnn(embedding, ids, dtype=get_variable_scope().dtype)
@@ -62,7 +69,7 @@ def basic_rnn_seq2seq(
 ) -> Decoded:
     """Encodes with a copy of `cell`, and decodes with `cell`."""
     with variable_scope(scope or "basic_rnn_seq2seq"):
-        _, state = nn.static_rnn(copy.deepcopy(cell), encoder_inputs, dtype=dtype)
+        _, state = nn.static_rnn(_encoder_of(cell), encoder_inputs, dtype=dtype)
         return rnn_decoder(decoder_inputs, state, cell)
 
 
@@ -96,7 +103,7 @@ def embedding_rnn_seq2seq(
 ) -> Decoded:
     """A `basic_rnn_seq2seq` over ids. It gives logits, unless there is an `output_projection`."""
     with variable_scope(scope or "embedding_rnn_seq2seq", dtype=dtype):
-        encoder = copy.deepcopy(cell)
+        encoder = _encoder_of(cell)
         _, state = _encode_ids(encoder_inputs, encoder, num_encoder_symbols, embedding_size)
         cell = _giving_logits(cell, num_decoder_symbols, output_projection)
         arguments = (state, cell, num_decoder_symbols, embedding_size, output_projection)
@@ -149,7 +156,7 @@ def embedding_attention_seq2seq(
 ) -> Decoded:
     """An `embedding_rnn_seq2seq` whose decoder attends to the encoder's outputs."""
     with variable_scope(scope or "embedding_attention_seq2seq", dtype=dtype):
-        encoder = copy.deepcopy(cell)
+        encoder = _encoder_of(cell)
         outputs, state = _encode_ids(encoder_inputs, encoder, num_encoder_symbols, embedding_size)
         memory = _array.concat([_array.reshape(x, [-1, 1, cell.output_size]) for x in outputs], 1)
         decode = functools.partial(
