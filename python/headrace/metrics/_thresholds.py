@@ -42,12 +42,17 @@ def _in_unit_range(predictions: TensorLike) -> list[Any]:
     ]
 
 
+def _by_truth(flags: Tensor, needed: Iterable[bool]) -> dict[bool, Tensor]:
+    """Where the flags are true, and where they are false, as far as either is needed."""
+    return {truth: flags if truth else math.logical_not(flags) for truth in set(needed)}
+
+
 def count_outcomes(
     labels: TensorLike,
     predictions: TensorLike,
     thresholds: Sequence[float],
     weights: TensorLike,
-    outcomes: Iterable[str] = tuple(OUTCOMES),
+    outcomes: Sequence[str] = tuple(OUTCOMES),
 ) -> tuple[Counts, Counts]:
     """The counts so far, and those after taking in a batch."""
     with control_dependencies(_in_unit_range(predictions)):
@@ -66,20 +71,18 @@ def count_outcomes(
         levels = _array.expand_dims(constant(thresholds, dtypes.float32), [1])
         levels = _array.tile(levels, _array.stack([1, length]))
         above = math.greater(repeated(_array.transpose(column)), levels)
-    predicted = {True: above, False: math.logical_not(above)}
-    labels = repeated(labels)
-    actual = {True: labels, False: math.logical_not(labels)}
+    wanted = {outcome: pair for outcome, pair in OUTCOMES.items() if outcome in outcomes}
+    predicted = _by_truth(above, [prediction for _, prediction in wanted.values()])
+    actual = _by_truth(repeated(labels), [label for label, _ in wanted.values()])
     if weights is not None:
         weights = broadcast_weights(cast_dense(weights, dtypes.float32), predictions)
         weights = repeated(_array.reshape(weights, [1, -1]))
     counts, updated = {}, {}
-    for outcome, (label, prediction) in OUTCOMES.items():
-        if outcome in outcomes:
-            counts[outcome] = accumulator(outcome, [len(thresholds)])
-            both = math.logical_and(actual[label], predicted[prediction])
-            amounts = cast_dense(both, dtypes.float32)
-            amounts = amounts if weights is None else amounts * weights
-            updated[outcome] = assign_add(counts[outcome], math.reduce_sum(amounts, 1))
+    for outcome, (label, prediction) in wanted.items():
+        counts[outcome] = accumulator(outcome, [len(thresholds)])
+        amounts = cast_dense(math.logical_and(actual[label], predicted[prediction]), dtypes.float32)
+        amounts = amounts if weights is None else amounts * weights
+        updated[outcome] = assign_add(counts[outcome], math.reduce_sum(amounts, 1))
     return counts, updated
 
 

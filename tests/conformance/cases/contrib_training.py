@@ -84,6 +84,7 @@ def nodes_of_steps(tf):
         ),
         lambda: tf.contrib.training.create_train_op(loss, tf.train.AdamOptimizer()),
         lambda: tf.contrib.opt.NadamOptimizer().minimize(loss),
+        lambda: tf.contrib.opt.AdamWOptimizer(0.1).minimize(loss),
     ):
         make()
         sizes.append(size(tf))

@@ -167,7 +167,7 @@ both_ways("mean_relative_error", [X, CHANCES, BITS])
 both_ways("mean_cosine_distance", [X, CHANCES], dim=1)
 for kind in OUTCOMES + ("precision", "recall"):
     both_ways(kind, [BITS, FLAGS], counted=True)
-    both_ways(kind + "_at_thresholds", [BITS, CHANCES], thresholds=LEVELS)
+    both_ways(kind + "_at_thresholds", [BITS, CHANCES], counted=True, thresholds=LEVELS)
 both_ways("auc", [BITS, CHANCES], counted=True)
 for method in ("trapezoidal", "careful_interpolation", "minoring", "majoring"):
     both_ways(
@@ -301,7 +301,7 @@ streaming("mean_relative_error", X, BITS, CHANCES)
 streaming("mean_cosine_distance", X, CHANCES, dim=1)
 streaming("sensitivity_at_specificity", CHANCES, BITS, specificity=0.5)
 streaming("specificity_at_sensitivity", CHANCES, BITS, sensitivity=0.5)
-both_ways("f1_score", [BITS, CHANCES], "contrib")
+both_ways("f1_score", [BITS, CHANCES], "contrib", counted=True)
 both_ways("count", [X], "contrib")
 both_ways("cohen_kappa", [CLASSES, GUESSES], "contrib", WEIGHTS[:, 0], num_classes=4)
 

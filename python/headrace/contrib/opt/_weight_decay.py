@@ -61,14 +61,14 @@ class DecoupledWeightDecayExtension(Optimizer):
         return super().apply_gradients(grads_and_vars, global_step, name)
 
     def _prepare(self) -> None:
-        decay = self._call_if_callable(self._weight_decay)
-        self._weight_decay_tensor = convert_to_tensor(decay, name="weight_decay")
+        self._decay_rate = self._call_if_callable(self._weight_decay)
+        convert_to_tensor(self._decay_rate, name="weight_decay")  # seeds depend on its node
         super()._prepare()
 
     def _update(self, gradient: Gradient, variable: Variable) -> Any:
         if self._decay_var_list and variable not in self._decay_var_list:
             return super()._update(gradient, variable)
-        rate = cast_dense(self._weight_decay_tensor, variable.dtype)
+        rate = cast_dense(self._decay_rate, variable.dtype)
         if isinstance(gradient, IndexedSlices):
             rows = _array.unique(gradient.indices)[0]
             shrinkage = IndexedSlices(rate * _array.gather(variable, rows), rows)
