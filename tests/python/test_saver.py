@@ -69,7 +69,7 @@ def test_every_dtype_comes_back(session, version, sharded):
     assert os.listdir("a [b] é") == ["checkpoint"]
 
 
-@pytest.mark.parametrize("name", ["v2", "v2_sharded", "v1", "v1_by_tensorflow"])
+@pytest.mark.parametrize("name", ["v2", "v2_sharded", "v2_snappy", "v1", "v1_by_tensorflow"])
 def test_files_of_earlier_versions_open(name):
     found = contents(FIXTURES / name)
     assert len(found) > 10
@@ -204,3 +204,10 @@ def test_meta_graph_is_imported_twice_under_one_scope(session):
     for scope in ("old", "old_1"):
         tf.train.import_meta_graph("m.meta", import_scope="old").restore(session, "m")
         assert session.run(f"{scope}/v:0") == 3
+
+
+def test_warm_start_takes_the_variables_that_match(session):
+    warm, fresh = tf.Variable(CUT * 0, name="warm"), tf.Variable(4.0, name="fresh")
+    tf.train.warm_start(FIXTURES / "v2", "wa", var_name_to_prev_var_name={"warm": "cut"})
+    session.run(tf.global_variables_initializer())
+    np.testing.assert_equal(session.run([warm, fresh]), [CUT, 4])

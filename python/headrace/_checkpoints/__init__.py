@@ -3,7 +3,7 @@
 from headrace import _lazy
 
 _SOURCES = {
-    "headrace._checkpoints.initializing": ["init_from_checkpoint"],
+    "headrace._checkpoints.initializing": ["init_from_checkpoint", "warm_start"],
     "headrace._checkpoints.reader": [
         "NewCheckpointReader",
         "list_variables",

@@ -31,6 +31,7 @@ SOURCES = {
         "load_variable",
         "remove_checkpoint",
         "update_checkpoint_state",
+        "warm_start",
     ],
     "headrace._graphs": ["export_meta_graph", "write_graph"],
     "headrace._input.coordinator": ["Coordinator", "LooperThread"],
