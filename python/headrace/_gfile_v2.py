@@ -124,16 +124,17 @@ def rmtree(path: Path) -> None:
 def copy(src: Path, dst: Path, overwrite: bool = False) -> None:
     """Copy the contents of a file."""
     with accessing(src) as name:
-        shutil.copyfile(name, _destination(dst, overwrite))
+        shutil.copyfile(name, destination(dst, overwrite))
 
 
 def rename(src: Path, dst: Path, overwrite: bool = False) -> None:
     """Move a file or directory."""
     with accessing(src) as name:
-        os.replace(name, _destination(dst, overwrite))
+        os.replace(name, destination(dst, overwrite))
 
 
-def _destination(path: Path, overwrite: bool) -> str:
+def destination(path: Path, overwrite: bool) -> str:
+    """Return the local path of a file that is about to be written, if it may be."""
     name = local_path(path)
     if not overwrite and os.path.exists(name):
         raise errors.AlreadyExistsError(None, None, f"{name}; file already exists")

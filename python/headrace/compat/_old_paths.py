@@ -224,8 +224,8 @@ _MESSAGES = {
 # What each part of contrib has is also under its `python`, in these modules.
 _CONTRIB = {
     "crf": "ops.crf",
-    "factorization": "ops.clustering_ops",
     "data": "ops.batching ops.grouping ops.interleave_ops ops.readers ops.shuffle_ops",
+    "factorization": "ops.clustering_ops",
     "framework": "framework framework.checkpoint_utils framework.tensor_util ops ops.variables",
     "layers": """
         layers layers.embedding_ops layers.encoders layers.initializers layers.layers

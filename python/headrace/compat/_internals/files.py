@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import os
-import uuid
 from typing import Any
 
-from headrace import _gfile_v2, _lazy
-from headrace._file_system import GFile, Path, local_path
+from headrace import _lazy
+from headrace._checkpoints.atomic import write_atomically
+from headrace._file_system import GFile, Path
+from headrace._gfile_v2 import destination
+from headrace.compat import as_bytes
 
 __all__ = ["atomic_write_string_to_file", "read_file_to_string", "write_string_to_file"]
 __dir__ = _lazy.directory(__all__)
@@ -29,10 +30,4 @@ def atomic_write_string_to_file(
     filename: Path, contents: str | bytes, overwrite: bool = True
 ) -> None:
     """Write a file such that no reader sees a part of it."""
-    temporary = f"{local_path(filename)}.tmp{uuid.uuid4().hex}"
-    try:
-        write_string_to_file(temporary, contents)
-        _gfile_v2.rename(temporary, filename, overwrite)
-    finally:
-        if os.path.exists(temporary):
-            os.remove(temporary)
+    write_atomically(destination(filename, overwrite), as_bytes(contents))
