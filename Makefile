@@ -33,7 +33,7 @@ ctest = $(bin)/ctest --test-dir $(BUILD)/$(1) --output-on-failure
 
 .NOTPARALLEL:
 .PHONY: help demo test lint format bench check-full check-wheel check-git check-asan check-tsan \
-  configure package build protos docs drop-passing clean
+  fuzz configure package build protos docs drop-passing clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -92,6 +92,16 @@ check-tsan: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
 	$(call compile,tsan,all)
 	$(sanitized) $(call ctest,tsan)
 
+# libFuzzer needs Clang, which comes from conda-forge if it can, and otherwise from the path.
+clang := $(abspath $(BUILD))/clang
+clang_bin := $(if $(CONDA),$(clang)/bin/)
+fuzz: package $(if $(CONDA),$(clang)/.ready) ## Fuzz each file reader; ARGS="csv --seconds 60"
+	$(cmake) -B $(BUILD)/fuzz -DHEADRACE_SANITIZE=address,undefined,fuzzer-no-link \
+	  -DCMAKE_C_COMPILER=$(clang_bin)clang -DCMAKE_CXX_COMPILER=$(clang_bin)clang++ \
+	  -DCMAKE_PREFIX_PATH=$(clang) -DCMAKE_BUILD_RPATH=$(clang)/lib
+	$(call compile,fuzz,fuzzers)
+	$(sanitized) $(python) tests/fuzz/run.py $(BUILD)/fuzz $(ARGS)
+
 package: configure ## Build the package in place, for .venv/bin/python to import
 	$(call compile,release,_core)
 	$(bin)/cmake --install $(BUILD)/release --prefix python > /dev/null
@@ -128,6 +138,8 @@ $(VENV)/.lint: $(VENV)/.ready
 	touch $@
 
 $(deps)/.ready: environment.yml
-	rm -rf $(deps)
-	$(CONDA) env create --quiet --yes --prefix $(deps) --file environment.yml
+$(clang)/.ready: tests/fuzz/environment.yml
+$(deps)/.ready $(clang)/.ready:
+	rm -rf $(@D)
+	$(CONDA) env create --quiet --yes --prefix $(@D) --file $<
 	touch $@

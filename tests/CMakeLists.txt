@@ -34,3 +34,4 @@ endfunction()
 
 headrace_test_program(engine_tests cpp headrace_engine)
 headrace_test_program(c_api_tests cpp/c_api headrace)
+add_subdirectory(fuzz)

@@ -1,0 +1,16 @@
+file(GLOB sources CONFIGURE_DEPENDS *_fuzzer.cc)
+if(NOT HEADRACE_SANITIZE MATCHES fuzzer-no-link)
+  # Never built: this tells clang-tidy and editors how the files compile.
+  add_library(fuzzer_sources OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_include_directories(fuzzer_sources PRIVATE ${PROJECT_SOURCE_DIR}/csrc)
+  return()
+endif()
+
+add_custom_target(fuzzers)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE headrace_engine)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()
