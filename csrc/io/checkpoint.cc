@@ -1,5 +1,7 @@
 #include "io/checkpoint.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -16,6 +18,15 @@ bool Overlap(const std::vector<const CheckpointIndex::Part*>& parts) {
     }
   }
   return false;
+}
+
+// Filling new memory takes longer for its page faults than for the reading, unless pages are huge.
+void PreferHugePages(const Tensor& tensor) {
+  constexpr size_t kHugePage = size_t{2} << 20;
+  void* start = tensor.data();
+  size_t size = tensor.bytes();
+  if (std::align(kHugePage, kHugePage, start, size) != nullptr)
+    madvise(start, size / kHugePage * kHugePage, MADV_HUGEPAGE);
 }
 
 }  // namespace
@@ -104,6 +115,7 @@ void StoredTensor::ReadInto(void* elements, ThreadPool& pool) const {
 
 Tensor StoredTensor::Read(ThreadPool& pool) const {
   Tensor tensor(type_);
+  PreferHugePages(tensor);
   ReadInto(tensor.data(), pool);
   return tensor;
 }

@@ -126,9 +126,13 @@ def test_files_are_synced_before_they_are_named_or_others_deleted(session):
     trace = []
     with watching(lambda operation, path: trace.append((operation, os.path.basename(path)))):
         model.save(2, 2)
-    expected = """sync:m-2.data-00000-of-00001 sync:m-2.index sync:. rename:m-2.headrace-commit sync:.
-        rename:m-2.data-00000-of-00001 rename:m-2.index sync:. sync:m-2.meta rename:m-2.meta sync:.
-        sync:checkpoint rename:checkpoint sync:. remove:m-1.index remove:m-1.data-00000-of-00001"""
+    expected = """
+        sync:m-2.data-00000-of-00001 sync:m-2.index sync:. rename:m-2.headrace-commit sync:.
+        rename:m-2.data-00000-of-00001 rename:m-2.index sync:.
+        sync:m-2.meta rename:m-2.meta sync:.
+        sync:checkpoint rename:checkpoint sync:.
+        remove:m-1.index remove:m-1.data-00000-of-00001
+    """
     assert expected.split() == [
         f"{operation}:{name.decode()}"
         for operation, name in trace

@@ -211,3 +211,8 @@ def test_warm_start_takes_the_variables_that_match(session):
     tf.train.warm_start(FIXTURES / "v2", "wa", var_name_to_prev_var_name={"warm": "cut"})
     session.run(tf.global_variables_initializer())
     np.testing.assert_equal(session.run([warm, fresh]), [CUT, 4])
+
+
+def test_parts_under_names_of_their_own_are_whole_tensors(session):
+    saved(session, var_list={part.op.name: part for part in parts("cut", CUT, 2)})
+    np.testing.assert_equal(contents("m"), {"cut/part_0": CUT[:4], "cut/part_1": CUT[4:]})

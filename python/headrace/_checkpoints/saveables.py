@@ -103,7 +103,7 @@ def variable_saveable(variable: Variable | Tensor, name: str) -> SaveableObject:
     if isinstance(variable, ResourceVariable):
         return _ResourceSaveable(variable, slice_spec, name)
     if isinstance(variable, Variable):
-        ref = variable._as_tensor(as_ref=True)
+        ref = variable._as_graph_element()
         return _RefSaveable(ref, variable.value() if part else ref, slice_spec, name)
     if variable.op.type == "ReadVariableOp":
         return _ResourceSaveable(variable, "", name)
@@ -140,12 +140,12 @@ def op_list_to_dict(op_list: Iterable[Any]) -> dict[str, Any]:
     return by_name
 
 
-def _saveables_for(name: str, given: Any, reads_afresh: bool) -> Iterator[SaveableObject]:
+def _saveables_for(name: str, given: Any) -> Iterator[SaveableObject]:
     if not isinstance(name, str):
         raise TypeError(f"The names to save under must be strings, but one is {name!r}")
     if not isinstance(given, list | tuple | PartitionedVariable):
         item = _checked(given)
-        if isinstance(item, ResourceVariable) and not reads_afresh:
+        if isinstance(item, Variable):  # By itself, even a part is saved as a whole tensor.
             item = item._as_graph_element()
         yield item if isinstance(item, SaveableObject) else variable_saveable(item, name)
         return
@@ -158,11 +158,10 @@ def _saveables_for(name: str, given: Any, reads_afresh: bool) -> Iterator[Saveab
 
 def as_saveables(var_list: Any) -> list[SaveableObject]:
     """The saveable objects for a list of variables, or a dict of them, in the order of names."""
-    is_named = isinstance(var_list, Mapping)
-    by_name = var_list if is_named else op_list_to_dict(var_list)
+    by_name = var_list if isinstance(var_list, Mapping) else op_list_to_dict(var_list)
     saveables: dict[int, SaveableObject] = {}
     for name in sorted(by_name, key=str):
-        for saveable in _saveables_for(name, by_name[name], is_named):
+        for saveable in _saveables_for(name, by_name[name]):
             state = saveable if saveable.op is None else saveable.op
             if id(state) in saveables:
                 raise ValueError(f"The same saveable will be restored with two names: {name}")

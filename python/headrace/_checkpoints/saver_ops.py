@@ -32,10 +32,6 @@ Saveables = Sequence[SaveableObject]
 class BaseSaverBuilder:
     """Builds a Saver's nodes. A subclass may replace `save_op` and `restore_op`."""
 
-    SaveSpec = SaveSpec
-    SaveableObject = SaveableObject
-    OpListToDict = staticmethod(op_list_to_dict)
-
     def __init__(self, write_version: int = V2) -> None:
         if write_version not in (V1, V2):
             raise ValueError(f"write_version must be SaverDef.V1 or V2, not {write_version!r}")
@@ -92,7 +88,7 @@ class BaseSaverBuilder:
         """Add the nodes, and return the SaverDef that names them."""
         saveables = as_saveables(names_to_saveables)
         with name_scope(name, "save", [saveable.op for saveable in saveables]):
-            path = filename or "model"
+            path: Any = filename or "model"
             for node_name in ("filename", "Const"):  # Old programs feed "save/Const:0".
                 path = raw_ops.PlaceholderWithDefault(input=path, shape=(), name=node_name)
 
@@ -144,6 +140,11 @@ class BaseSaverBuilder:
                 )
                 with control_dependencies([merge]):
                     return identity(path)
+
+    # Programs reach these through the class.
+    SaveSpec = SaveSpec
+    SaveableObject = SaveableObject
+    OpListToDict = staticmethod(op_list_to_dict)
 
 
 class BulkSaverBuilder(BaseSaverBuilder):
