@@ -69,6 +69,7 @@ class Interruption {
 
   // For HR_RunControl::interrupted: runs Python's signal handlers, and keeps what they raise.
   static bool CheckSignals(void* /*arg*/) noexcept {
+    if (innermost != nullptr && innermost->error_) return true;  // the engine went on regardless
     const WithGil gil;
     if (PyErr_CheckSignals() == 0) return false;
     Keep(py::error_already_set());

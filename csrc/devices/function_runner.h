@@ -24,9 +24,10 @@ class Caller {
 // The run that is calling a stateful kernel.
 Caller& CallerOf(KernelContext& k);
 
-// Whether the error is one that Caller::Check throws, and so no fault of the data.
+// Whether the error comes from outside, as those of Caller::Check do, and is no fault of the data.
 inline bool IsInterruption(const Error& error) {
-  return error.code() == Code::kCancelled || error.code() == Code::kDeadlineExceeded;
+  return error.code() == Code::kCancelled || error.code() == Code::kDeadlineExceeded ||
+         error.code() == Code::kAborted;
 }
 
 // Whether an op hands its input on to one of its functions, which TensorFlow's signatures tell by

@@ -33,28 +33,31 @@ class Lease {
   std::unique_ptr<Workspace> workspace_;
 };
 
+void RunPlan(Executor& executor, PreparedRun& prepared, std::span<const Tensor> feeds,
+             std::span<Tensor> fetches, RunControl& control, RunReport* partitions) {
+  const Lease lease(prepared, feeds, executor.arenas);
+  Workspace& workspace = lease.workspace();
+  const Plan& plan = workspace.plan();
+  workspace.Begin(feeds, fetches, executor.arenas);
+  if (plan.segments.size() == 1 && !plan.may_wait) {
+    SegmentRunner(workspace, 0, executor.pool).Resume(control);
+  } else if (!plan.steps.empty()) {
+    Execution(workspace, executor.pool).Drive(control, [] { return false; });
+  }
+  workspace.CollectFetches(fetches);
+  if (partitions != nullptr) partitions->partitions = DescribePartitions(plan.program);
+}
+
 }  // namespace
 
 void Executor::Replay(PreparedRun& prepared, std::span<const Tensor> feeds,
                       std::span<Tensor> fetches, RunControl& control, RunReport* partitions) {
-  std::vector<Tensor> all_feeds;
-  if (PreparedRun* const prologue = prepared.prologue()) {
-    all_feeds.assign(feeds.begin(), feeds.end());
-    all_feeds.resize(feeds.size() + prologue->num_fetches());
-    Replay(*prologue, feeds, std::span(all_feeds).subspan(feeds.size()), control);
-    feeds = all_feeds;
-  }
-  const Lease lease(prepared, feeds, arenas);
-  Workspace& workspace = lease.workspace();
-  const Plan& plan = workspace.plan();
-  workspace.Begin(feeds, fetches, arenas);
-  if (plan.segments.size() == 1 && !plan.may_wait) {
-    SegmentRunner(workspace, 0, pool).Resume(control);
-  } else if (!plan.steps.empty()) {
-    Execution(workspace, pool).Drive(control, [] { return false; });
-  }
-  workspace.CollectFetches(fetches);
-  if (partitions != nullptr) partitions->partitions = DescribePartitions(plan.program);
+  PreparedRun* const prologue = prepared.prologue();
+  if (prologue == nullptr) return RunPlan(*this, prepared, feeds, fetches, control, partitions);
+  std::vector<Tensor> all_feeds(feeds.begin(), feeds.end());
+  all_feeds.resize(feeds.size() + prologue->num_fetches());
+  RunPlan(*this, *prologue, feeds, std::span(all_feeds).subspan(feeds.size()), control, nullptr);
+  RunPlan(*this, prepared, all_feeds, fetches, control, partitions);
 }
 
 }  // namespace headrace

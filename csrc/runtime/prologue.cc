@@ -8,14 +8,15 @@ namespace headrace {
 namespace {
 
 // Whether nothing but the making of its iterator's handle has to come before the node.
-bool IsUnordered(const Node& node, const Signature& signature) {
-  if (!node.control_inputs().empty()) return false;
-  return std::ranges::all_of(node.inputs(), [&](const Output& input) {
-    if (std::ranges::count(signature.feeds, input) > 0) return true;
-    const bool makes_handle = input.node->type().find("Iterator") != std::string::npos &&
-                              !input.node->type().starts_with("IteratorGetNext");
-    return makes_handle && IsUnordered(*input.node, signature);
-  });
+bool IsUnordered(const Node* node, const Signature& signature) {
+  while (node->control_inputs().empty()) {
+    if (node->inputs().empty() || std::ranges::count(signature.feeds, node->inputs()[0]) > 0)
+      return true;
+    node = node->inputs()[0].node;
+    const std::string& op = node->type();
+    if (op.find("Iterator") == std::string::npos || op.starts_with("IteratorGetNext")) break;
+  }
+  return false;
 }
 
 // Whether feeding the node's outputs keeps it from running again.
@@ -38,7 +39,7 @@ std::vector<Output> FindPrologue(const Graph& graph, const Signature& signature,
     if (op == "MakeIterator") return {};
     if (op != "IteratorGetNext" && op != "IteratorGetNextSync") continue;
     Node* const node = graph.FindNode(instruction.node->name);
-    if (node == nullptr || !IsUnordered(*node, signature) || !CanBeFed(*node, signature)) continue;
+    if (node == nullptr || !IsUnordered(node, signature) || !CanBeFed(*node, signature)) continue;
     if (std::ranges::all_of(node->attr("output_shapes").AsShapes(), &Shape::is_known)) continue;
     for (int i = 0; i < node->num_outputs(); ++i) elements.push_back(node->output(i));
   }

@@ -60,6 +60,15 @@ def test_closing_ends_a_wait_and_its_threads(session, make):
         assert isinstance(result.exception(20), tf.errors.CancelledError)
 
 
+def test_ctrl_c_in_a_py_func_is_not_ignored_as_an_error(session):
+    def interrupted():
+        raise KeyboardInterrupt
+
+    failing = Dataset.range(1).repeat().map(lambda _: tf.py_func(interrupted, [], tf.int64))
+    with pytest.raises(KeyboardInterrupt):
+        session.run(next_of(failing.apply(tf.data.experimental.ignore_errors())))
+
+
 def test_a_timeout_loses_no_element(session):
     gate = threading.Event()
 
@@ -130,7 +139,7 @@ def test_slow_inner_datasets_are_read_ahead_in_their_order(session):
 
     def interleaved(calls):
         inner = Dataset.range(12).map(slowly(threads))
-        return next_of(Dataset.range(3).interleave(lambda i: inner.skip(i), 2, 1, calls).batch(99))
+        return next_of(Dataset.range(3).interleave(inner.skip, 2, 1, calls).batch(99))
 
     assert session.run(interleaved(2)).tolist() == session.run(interleaved(None)).tolist()
     assert len(threads) > 1
@@ -157,7 +166,7 @@ def test_a_child_must_start_a_prefetching_iterator_over(session):
     element = iterator.get_next()
 
     def check():
-        with pytest.raises(tf.errors.FailedPreconditionError, match="forked"):
+        with pytest.raises(tf.errors.AbortedError, match="forked"):
             session.run(element)
         session.run(iterator.initializer)
         first = session.run(element)

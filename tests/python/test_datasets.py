@@ -42,7 +42,7 @@ def test_sequences():
     picked = Dataset.range(20).skip(2).shard(3, 1).take(3).cache().repeat(2).prefetch(1)
     words = Dataset.from_tensors("a").concatenate(Dataset.from_tensor_slices(list("bcde")))
     assert elements(Dataset.zip((picked, words))) == list(
-        zip([3, 6, 9, 3, 6], b"a b c d e".split())
+        zip([3, 6, 9, 3, 6], b"a b c d e".split(), strict=True)
     )
     shuffled = elements(Dataset.range(50).shuffle(9).apply(experimental.shuffle_and_repeat(9, 2)))
     assert sorted(shuffled[:50]) == sorted(shuffled[50:]) == list(range(50))

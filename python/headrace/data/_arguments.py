@@ -12,7 +12,6 @@ from headrace._framework import (
     Dimension,
     Tensor,
     TensorLike,
-    TensorShape,
     TensorSpec,
     as_shape,
     constant,
@@ -78,11 +77,8 @@ def static_batch_size(inputs: dict[str, Any]) -> int | None:
 def shape_vector(shape: Any) -> Tensor:
     """A shape as an int64 vector, with -1 where a size is unknown."""
     if not isinstance(shape, Tensor):
-        sizes = (
-            as_shape(shape).as_list()
-            if not np.iterable(shape) or isinstance(shape, TensorShape)
-            else shape
-        )
+        is_listed = isinstance(shape, list | tuple | np.ndarray)  # and may hold -1 or tensors
+        sizes = shape if is_listed else as_shape(shape).as_list()
         sizes = [size.value if isinstance(size, Dimension) else size for size in sizes]
         shape = convert_to_tensor([-1 if size is None else size for size in sizes], dtypes.int64)
     if shape.dtype.base_dtype != dtypes.int64:

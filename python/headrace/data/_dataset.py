@@ -46,7 +46,8 @@ class Dataset(_structure.Described, _structure.Opaque):
     def from_tensors(tensors: Any) -> Dataset:
         """One element."""
         element = _structure.normalize(tensors)
-        return _of_components("TensorDataset", _structure.spec_of(element), element, False)
+        components = _structure.encode(element)
+        return build("TensorDataset", _structure.spec_of(element), components=components)
 
     @staticmethod
     def from_tensor_slices(tensors: Any) -> Dataset:
@@ -378,10 +379,6 @@ def inner_spec(function: _functions.Function) -> Any:
     return function.output_spec._element_spec
 
 
-def _of_components(op_type: str, spec: Any, element: Any, by_rows: bool) -> Dataset:
-    return build(op_type, spec, components=_structure.encode(element, by_rows))
-
-
 def _sliced_spec(spec: Any) -> Any:
     sliced = _structure.unbatched(spec)
     count = TensorShape([None])
@@ -392,4 +389,4 @@ def _sliced_spec(spec: Any) -> Any:
 
 def _slices(element: Any) -> Dataset:
     spec = _sliced_spec(_structure.spec_of(element))
-    return _of_components("TensorSliceDataset", spec, element, True)
+    return build("TensorSliceDataset", spec, components=_structure.encode(element, by_rows=True))

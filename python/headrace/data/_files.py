@@ -42,9 +42,19 @@ def _expect_strings(dataset: Dataset, what: str) -> Dataset:
 class _FileDataset(Dataset):
     """A string for each record of some files, whose names may be a dataset too."""
 
+    _OP: str
+
+    def __init__(
+        self,
+        filenames: Any,
+        compression_type: Any = None,
+        buffer_size: TensorLike | None = None,
+        num_parallel_reads: TensorLike | None = None,
+    ) -> None:
+        self._read(filenames, compression_type, buffer_size, num_parallel_reads)
+
     def _read(
         self,
-        op_type: str,
         filenames: Any,
         compression_type: Any,
         buffer_size: TensorLike | None,
@@ -60,7 +70,7 @@ class _FileDataset(Dataset):
 
         def read(name: Tensor) -> Dataset:
             inputs = _stream_inputs(compression_type, buffer_size) | int64s(**layout)
-            return build(op_type, _STRING, filenames=name, **inputs)
+            return build(self._OP, _STRING, filenames=name, **inputs)
 
         if num_parallel_reads is None:
             vars(self).update(vars(names.flat_map(read)))
@@ -71,31 +81,19 @@ class _FileDataset(Dataset):
 class TextLineDataset(_FileDataset):
     """The lines of text files, without their endings."""
 
-    def __init__(
-        self,
-        filenames: Any,
-        compression_type: Any = None,
-        buffer_size: TensorLike | None = None,
-        num_parallel_reads: TensorLike | None = None,
-    ) -> None:
-        self._read("TextLineDataset", filenames, compression_type, buffer_size, num_parallel_reads)
+    _OP = "TextLineDataset"
 
 
 class TFRecordDataset(_FileDataset):
     """The records of TFRecord files. `compression_type` may be "GZIP" or "ZLIB"."""
 
-    def __init__(
-        self,
-        filenames: Any,
-        compression_type: Any = None,
-        buffer_size: TensorLike | None = None,
-        num_parallel_reads: TensorLike | None = None,
-    ) -> None:
-        self._read("TFRecordDataset", filenames, compression_type, buffer_size, num_parallel_reads)
+    _OP = "TFRecordDataset"
 
 
 class FixedLengthRecordDataset(_FileDataset):
     """The records of `record_bytes` each that lie between the header and the footer of files."""
+
+    _OP = "FixedLengthRecordDatasetV2"
 
     def __init__(
         self,
@@ -108,7 +106,6 @@ class FixedLengthRecordDataset(_FileDataset):
         num_parallel_reads: TensorLike | None = None,
     ) -> None:
         self._read(
-            "FixedLengthRecordDatasetV2",
             filenames,
             compression_type,
             buffer_size,

@@ -47,8 +47,7 @@ class _Passes:
 
 def _converted(value: Any, spec: TensorSpec) -> Any:
     try:
-        # A copy, since a generator may fill the same array again.
-        array = np.array(value, spec.dtype.as_numpy_dtype)
+        array = np.asarray(value, spec.dtype.as_numpy_dtype)
     except (TypeError, ValueError, OverflowError):
         raise TypeError(
             "`generator` yielded an element that could not be converted to the expected type, "

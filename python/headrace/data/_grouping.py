@@ -46,8 +46,7 @@ def group_by_window(
 
 
 class Reducer:
-    """Three functions: from a key to a state, from that and an element to the next, and from the
-    last state to a result."""
+    """The functions by which `group_by_reducer` sums up a group."""
 
     def __init__(
         self,

@@ -10,6 +10,11 @@ from headrace._type_specs import SparseTensorSpec, TensorArraySpec
 from headrace.data import _structure
 from headrace.data._arguments import AUTOTUNE
 from headrace.data._dataset import Dataset, DatasetSpec, expect_dataset
+from headrace.data._features import (
+    make_batched_features_dataset,
+    make_csv_dataset,
+    parse_example_dataset,
+)
 from headrace.data._files import CsvDataset, TFRecordWriter
 from headrace.data._grouping import (
     Reducer,
@@ -33,11 +38,6 @@ from headrace.data._options import (
     ThreadingOptions,
 )
 from headrace.data._structure import get_structure
-from headrace.data._tables import (
-    make_batched_features_dataset,
-    make_csv_dataset,
-    parse_example_dataset,
-)
 from headrace.data._transformations import (
     copy_to_device,
     dense_to_sparse_batch,

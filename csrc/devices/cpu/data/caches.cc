@@ -57,8 +57,8 @@ class CacheWriter {
 
   void Publish() {
     output_.Close();
-    if (std::rename(draft_.c_str(), path_.c_str()) != 0)
-      throw FailedPrecondition("Cannot rename ", draft_, " to ", path_);
+    InputFile(draft_).Sync();
+    Rename(draft_, path_);
   }
 
  private:
@@ -89,7 +89,7 @@ DatasetPtr Cache(const Arguments& a) {
   return MakeDataset(input->count, [input, path = prefix + ".elements",
                                     components = a.node().attr("output_types").list_size()](
                                        const Scope& scope) {
-    if (access(path.c_str(), F_OK) == 0) return ReadCache(path, components);
+    if (StatusOf(path).kind != FileStatus::Kind::kAbsent) return ReadCache(path, components);
     return Cursor::Of([cursor = input->open(scope), writer = std::make_unique<CacheWriter>(path)](
                           Caller& caller, Element& element) mutable {
       const bool found = cursor.Next(caller, element);

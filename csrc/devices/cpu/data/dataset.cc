@@ -127,6 +127,12 @@ Cursor Slices(Element element) {
   });
 }
 
+Error ForkedError() {
+  return {Code::kAborted,
+          "Another thread was reading the iterator when the process forked. Initialize it again, "
+          "or use a new session"};
+}
+
 Element Joined(Element first, const Element& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;

@@ -127,6 +127,9 @@ class Function {
   Element captured_;
 };
 
+// For an iterator that the child of a fork has without the thread that was moving it.
+Error ForkedError();
+
 Element Joined(Element first, const Element& second);
 
 }  // namespace headrace::data

@@ -23,8 +23,7 @@ class Position {
     constexpr auto kPatience = std::chrono::milliseconds(10);
     std::unique_lock turn(mutex_, std::try_to_lock);
     while (!turn.owns_lock() && !turn.try_lock_for(kPatience)) {
-      if (fork_depth_ != ForkDepth())
-        throw FailedPrecondition("Another thread was using the iterator when the process forked");
+      if (fork_depth_ != ForkDepth()) throw ForkedError();
       caller.Check();
     }
     fork_depth_ = ForkDepth();
@@ -39,7 +38,7 @@ class Position {
 
 class Iterator : public Resource {
  public:
-  explicit Iterator(const NodeInfo& node) : node_(node) {}
+  explicit Iterator(NodeInfo node) : node_(std::move(node)) {}
 
   const NodeInfo& node() const { return node_; }
 

@@ -51,10 +51,7 @@ class Buffer {
 
   bool Take(Caller& caller, Element& element) {
     constexpr auto kPatience = std::chrono::milliseconds(10);
-    if (IsOrphaned()) {
-      throw FailedPrecondition("The iterator was reading ahead when the process forked. ",
-                               "Initialize it again, or use a new session");
-    }
+    if (IsOrphaned()) throw ForkedError();
     std::unique_lock lock(mutex_);
     while (!has_element_.wait_for(lock, kPatience,
                                   [this] { return !slots_.empty() && slots_.front().is_ready; })) {
