@@ -156,8 +156,9 @@ py::object Serialized(const Write& write) {
   return proto.bytes();
 }
 
-py::object GraphDef(const Graph& graph) {
-  return Serialized([&](auto... out) { TF_GraphToGraphDef(graph.get(), out...); });
+py::object GraphDef(const Graph& graph, bool with_shapes) {
+  const auto write = with_shapes ? HR_GraphToGraphDefWithShapes : TF_GraphToGraphDef;
+  return Serialized([&](auto... out) { write(graph.get(), out...); });
 }
 
 py::object Versions(const Graph& graph) {
@@ -323,7 +324,7 @@ void BindGraph(py::module_& module) {
       .def("unique_name", UniqueName)
       .def("num_nodes", NumNodes)
       .def("find", Find)
-      .def("graph_def", GraphDef)
+      .def("graph_def", GraphDef, py::arg("with_shapes") = false)
       .def("import_graph_def", Import)
       .def("add_function", AddFunction)
       .def("copy_in", CopyIn)

@@ -5,6 +5,7 @@
 #include "c_api/frontend_scope.h"
 #include "graph/context_proto.h"
 #include "graph/function.h"
+#include "graph/graph_def.h"
 #include "graph/while_loop.h"
 
 namespace headrace {
@@ -94,6 +95,13 @@ TF_Output HR_GraphCopyTensor(TF_Graph* graph, TF_Graph* source, TF_Output tensor
     lock = graph->graph->Lock();
     const NamedFunction named{function->name, {}, function};
     return ToHandle(Instantiate(Builder(*graph->graph), named, {}).results[0]);
+  });
+}
+
+void HR_GraphToGraphDefWithShapes(TF_Graph* graph, TF_Buffer* graph_def, TF_Status* status) {
+  Guard(status, [&] {
+    const auto lock = graph->graph->Lock();
+    FillBuffer(graph_def, EncodeGraphDef(*graph->graph, /*with_shapes=*/true));
   });
 }
 

@@ -13,6 +13,8 @@ namespace headrace {
 namespace {
 
 // clang-format off
+namespace meta_graph_def { enum Field { kCollection = 4 }; }
+namespace collection_def { enum Field { kBytesList = 2 }; enum ListField { kValue = 1 }; }
 namespace values_def { enum Field { kValues = 1, kExternalValues = 2 }; }
 namespace context_def { enum Field { kCond = 1, kWhile = 2 }; }
 namespace cond_def {
@@ -122,8 +124,20 @@ std::string EncodeContextDefs(Graph& graph) {
     all.erase(context);
     if (!encoded.empty()) all[context->outer()].nested.push_back(std::move(encoded));
   }
+  std::map<std::string_view, WireWriter> collections;
+  for (const std::string& outermost : std::views::reverse(all[nullptr].nested)) {
+    for (WireReader context(outermost); context.Next();) {
+      collections[context.field() == context_def::kCond ? "cond_context" : "while_context"].Bytes(
+          collection_def::kValue, context.Bytes());
+    }
+  }
   WireWriter writer;
-  return all[nullptr].Finish(writer, cond_def::kNested);
+  for (auto& [key, list] : collections) {
+    const std::string collection =
+        WireWriter().Bytes(collection_def::kBytesList, list.Finish()).Finish();
+    writer.Bytes(meta_graph_def::kCollection, EncodeMapEntry(key, collection));
+  }
+  return writer.Finish();
 }
 
 }  // namespace headrace

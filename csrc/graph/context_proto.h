@@ -6,8 +6,8 @@
 
 namespace headrace {
 
-// A serialized CondContextDef, whose nested contexts are the graph's outermost branches and loops.
-// TensorFlow needs them in a MetaGraph, to take gradients through what it imports.
+// A serialized MetaGraphDef with nothing but the collections of the graph's branches and loops.
+// TensorFlow needs those to take gradients through what it imports.
 std::string EncodeContextDefs(Graph& graph);
 
 }  // namespace headrace

@@ -4,6 +4,7 @@
 
 #include "base/wire.h"
 #include "graph/function_proto.h"
+#include "graph/op_versions.h"
 
 namespace headrace {
 namespace {
@@ -54,11 +55,18 @@ std::string EncodeGraphDef(std::span<const std::string> node_defs, const Functio
   return bytes;
 }
 
-std::string EncodeGraphDef(Graph& graph) {
+std::string EncodeGraphDef(Graph& graph, bool with_shapes) {
   std::vector<std::string> nodes;
   nodes.reserve(graph.num_nodes());
   for (int id = 0; id < graph.num_nodes(); ++id) {
-    nodes.push_back(EncodeNodeDef(ToNodeDef(*graph.node(id))));
+    Node& node = *graph.node(id);
+    NodeDef def = ToNodeDef(node);
+    if (with_shapes && node.num_outputs() > 0 && !HasDisputedShapes(node.type())) {
+      std::vector<Shape> shapes(node.num_outputs());
+      for (int i = 0; i < node.num_outputs(); ++i) shapes[i] = node.output(i).shape();
+      def.attrs.Set("_output_shapes", std::move(shapes));
+    }
+    nodes.push_back(EncodeNodeDef(def));
   }
   return EncodeGraphDef(nodes, graph.library());
 }

@@ -25,7 +25,8 @@ GraphDef DecodeGraphDef(std::string_view bytes, DecodeBudget& budget);
 // Of nodes that are serialized already. Throws InvalidArgument beyond the format's limit of 2 GB.
 std::string EncodeGraphDef(std::span<const std::string> node_defs,
                            const FunctionLibrary& library = {});
-std::string EncodeGraphDef(Graph& graph);
+// `with_shapes` gives each node the attribute _output_shapes.
+std::string EncodeGraphDef(Graph& graph, bool with_shapes = false);
 std::string EncodeVersionDef();
 
 }  // namespace headrace

@@ -283,13 +283,12 @@ class Importer {
   void DeclareShapes(Node& node, const std::vector<Shape>& shapes) {
     for (int i = 0; i < std::min<int64_t>(node.num_outputs(), std::ssize(shapes)); ++i) {
       const Output output = node.output(i);
-      // Versions of TensorFlow disagree on the shapes of handles, and all declare the boundaries of
-      // a fractional pool one short.
+      // Versions of TensorFlow disagree on the shapes of handles.
       const DType dtype = output.dtype();
       const bool is_handle = IsRef(dtype) || dtype == DType::kResource || dtype == DType::kVariant;
       if (output.shape().IsCompatibleWith(shapes[i])) {
         graph_.RefineShape(output, shapes[i]);
-      } else if (!is_handle && !node.type().starts_with("Fractional")) {
+      } else if (!is_handle && !HasDisputedShapes(node.type())) {
         throw InvalidArgument("The _output_shapes attribute is inconsistent for output ", i,
                               ": it says ", shapes[i], ", but the shape is ", output.shape());
       }

@@ -129,6 +129,10 @@ std::string_view CurrentOp(std::string_view op) {
   return found == kSuccessors->end() ? op : found->second;
 }
 
+bool HasDisputedShapes(std::string_view op) {
+  return op == "FractionalAvgPool" || op == "FractionalMaxPool";
+}
+
 void UpdateOpVersions(std::vector<NodeDef>& nodes, int producer) {
   std::vector<NodeDef> added;
   for (NodeDef& node : nodes) {

@@ -97,7 +97,9 @@ TF_Output HR_GraphCopyTensor(TF_Graph* graph, TF_Graph* source, TF_Output tensor
 /* Imports under the scope, but for its device and colocation. Names that are taken get a suffix,
  * and mapping an input that the GraphDef lacks is a failure. */
 void HR_ImportGraphDefOptionsSetScope(TF_ImportGraphDefOptions* options, const HR_NodeScope* scope);
-/* A CondContextDef, whose nested_contexts are the graph's outermost branches and loops. */
+/* A GraphDef whose nodes have _output_shapes. */
+void HR_GraphToGraphDefWithShapes(TF_Graph* graph, TF_Buffer* graph_def, TF_Status* status);
+/* A MetaGraphDef with nothing but the collections of the graph's branches and loops. */
 void HR_GraphToContextDefs(TF_Graph* graph, TF_Buffer* proto, TF_Status* status);
 /* Sets what a GraphDef does not say of the innermost loop that the operation lies in. */
 void HR_OperationSetLoopOptions(TF_Operation* oper, bool back_prop, bool swap_memory,

@@ -94,16 +94,8 @@ class Graph:
         `from_version` leaves out the operations that the graph had at that `version`, and
         `add_shapes` gives each node an `_output_shapes` attribute.
         """
-        graph_def = _protos.GraphDef.FromString(self._handle.graph_def())
+        graph_def = _protos.GraphDef.FromString(self._handle.graph_def(bool(add_shapes)))
         del graph_def.node[: from_version or 0]
-        if add_shapes:
-            for node in graph_def.node:
-                outputs = self.get_operation_by_name(node.name).outputs
-                # TensorFlow infers too few boundaries for these pools, and refuses the true number.
-                if outputs and not node.op.startswith("Fractional"):
-                    shapes = node.attr["_output_shapes"].list.shape
-                    del shapes[:]
-                    shapes.extend(output.shape.as_proto() for output in outputs)
         return graph_def
 
     # Adding operations.

@@ -7,6 +7,8 @@ import numbers
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from google.protobuf.message import DecodeError
+
 from headrace import _protos
 from headrace._framework import Graph, GraphKeys
 from headrace._framework.scoped_names import is_in_scope, prepend_name_scope, strip_name_scope
@@ -14,7 +16,7 @@ from headrace._framework.scoped_names import is_in_scope, prepend_name_scope, st
 __all__ = ["register_proto_function"]
 
 # The engine keeps branches and loops, so these collections exist only in files.
-CONTEXT_KEYS = {"cond_ctxt": GraphKeys.COND_CONTEXT, "while_ctxt": GraphKeys.WHILE_CONTEXT}
+_CONTEXT_TYPES = {GraphKeys.COND_CONTEXT: _protos.CondContextDef, GraphKeys.WHILE_CONTEXT: _protos.WhileContextDef}
 
 
 class _Codec(NamedTuple):
@@ -113,7 +115,7 @@ def import_collections(graph: Graph, collection_defs: Mapping[str, Any], scope: 
     for key, collection in sorted(collection_defs.items()):
         kind = collection.WhichOneof("kind")
         values = list(getattr(collection, kind).value) if kind else []
-        if key in CONTEXT_KEYS.values():
+        if key in _CONTEXT_TYPES:
             _set_loop_options(graph, key, values, scope)
         elif kind == "bytes_list" and key in _codecs:
             found[key] = [revive(_codecs[key], value) for value in values]
@@ -128,17 +130,15 @@ def import_collections(graph: Graph, collection_defs: Mapping[str, Any], scope: 
 
 def export_contexts(graph: Graph, scope: str | None) -> dict[str, Any]:
     """The CollectionDefs of the graph's branches and loops, by key."""
-    result: dict[str, Any] = {}
-    for entry in _protos.CondContextDef.FromString(graph._handle.context_defs()).nested_contexts:
-        kind = entry.WhichOneof("ctxt")
-        context = getattr(entry, kind)
-        if not is_in_scope(context.pivot_name, scope):
-            continue
-        for each in _with_nested(context) if scope else ():
-            _strip_names(each, scope)
-        collection = result.setdefault(CONTEXT_KEYS[kind], _protos.CollectionDef())
-        collection.bytes_list.value.append(context.SerializeToString(deterministic=True))
-    return result
+    collections = dict(_protos.MetaGraphDef.FromString(graph._handle.context_defs()).collection_def)
+    for key, collection in collections.items() if scope else ():
+        contexts = map(_CONTEXT_TYPES[key].FromString, collection.bytes_list.value)
+        kept = [context for context in contexts if is_in_scope(context.pivot_name, scope)]
+        for context in kept:
+            for each in _with_nested(context):
+                _strip_names(each, scope)
+        collection.bytes_list.value[:] = [context.SerializeToString() for context in kept]
+    return {key: each for key, each in collections.items() if each.bytes_list.value}
 
 
 def _with_nested(context: Any) -> Iterator[Any]:
@@ -169,9 +169,11 @@ def _strip_names(context: Any, scope: str | None) -> None:
 
 def _set_loop_options(graph: Graph, key: str, values: list[Any], scope: str) -> None:
     """The engine has found the loops by their edges. Only their options are news to it."""
-    is_loop = key == GraphKeys.WHILE_CONTEXT
     for value in values:
-        outer = (_protos.WhileContextDef if is_loop else _protos.CondContextDef).FromString(value)
+        try:
+            outer = _CONTEXT_TYPES[key].FromString(value)
+        except DecodeError:
+            continue  # the branches of a long `case` nest more deeply than protobuf allows
         for context in _with_nested(outer):
             pivot = prepend_name_scope(context.pivot_name, scope).partition(":")[0]
             index = graph._handle.find(pivot)

@@ -12,8 +12,7 @@ from typing import Any
 import headrace as tf
 from headrace import _protos, errors
 from headrace._graphs.files import read_message
-from headrace._graphs.freezing import VARIABLE_OPS
-from headrace._graphs.nodes import all_nodes, node_name
+from headrace._graphs.nodes import VARIABLE_OPS, all_nodes, node_name
 from headrace.saved_model.loader import maybe_saved_model_directory, parse_saved_model
 
 Description = dict[str, Any]

@@ -7,10 +7,9 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from headrace import _protos, make_tensor_proto, raw_ops
-from headrace._graphs.nodes import node_name
+from headrace._graphs.nodes import VARIABLE_OPS, node_name
 from headrace._graphs.pruning import extract_sub_graph
 
-VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
 # These pass a ref or a handle on, and can pass its value on as well.
 _CARRIERS = ("Identity", "Switch", "Merge", "Enter", "Exit", "NextIteration")
 
@@ -50,7 +49,7 @@ def convert_variables_to_constants(
             if _carry_value(node, is_resource, dtype):
                 pending += readers[node.name]
             elif is_resource:
-                _read_value(node, dtype, graph_def)
+                _read_value(node, dtype, graph_def, node_name(node.input[0]) != variable.name)
         variable.ClearField("device")
         _make_constant(variable, value, dtype)
     return graph_def
@@ -93,7 +92,7 @@ def _carry_value(node: Any, is_resource: bool, dtype: int) -> bool:
     return True
 
 
-def _read_value(node: Any, dtype: int, graph_def: Any) -> None:
+def _read_value(node: Any, dtype: int, graph_def: Any, is_carried: bool) -> None:
     """Turn an op that reads a resource variable into one that takes its value."""
     int32 = _protos.DataType.Value("DT_INT32")
     if node.op == "ReadVariableOp":
@@ -105,8 +104,9 @@ def _read_value(node: Any, dtype: int, graph_def: Any) -> None:
         _become(node, "GatherNd", Tparams=dtype, Tindices=node.attr["Tindices"].type)
     elif node.op == "ResourceGather":
         batch_dims = node.attr["batch_dims"].i
-        # Waiting for the indices keeps the constant in their branch or loop.
-        axis = graph_def.node.add(name=f"{node.name}/axis", input=[f"^{node_name(node.input[1])}"])
+        axis = graph_def.node.add(name=f"{node.name}/axis")
+        if is_carried:  # then the constant must be in the same branch or loop
+            axis.input.append(f"^{node_name(node.input[1])}")
         _make_constant(axis, batch_dims, int32)
         _become(node, "GatherV2", Tparams=dtype, Tindices=node.attr["Tindices"].type, Taxis=int32)
         node.input.insert(2, axis.name)

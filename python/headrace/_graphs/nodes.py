@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
+
 
 def check_message(message: Any, kind: str) -> Any:
     """Return `message` if its type has that name, in our descriptor pool or in any other."""

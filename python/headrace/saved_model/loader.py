@@ -10,6 +10,7 @@ from headrace import _lazy, _protos, train
 from headrace._file_system import Path, local_path
 from headrace._framework.scoped_names import prepend_name_scope
 from headrace._graphs.files import read_message
+from headrace._graphs.nodes import VARIABLE_OPS
 from headrace.saved_model import constants
 from headrace.saved_model._layout import asset_path, model_path, variables_prefix
 
@@ -68,7 +69,7 @@ def load(
         saver = train.import_meta_graph(meta_graph, import_scope=import_scope, **saver_kwargs)
         prefix = variables_prefix(directory)
         # A graph without variables may have a saver all the same, but then no checkpoint.
-        has_variables = any(op.type.startswith("Var") for op in graph.get_operations())
+        has_variables = any(node.op in VARIABLE_OPS for node in meta_graph.graph_def.node)
         if saver is not None and (has_variables or train.checkpoint_exists(prefix)):
             saver.restore(sess, prefix)
     if main_op is not None:
