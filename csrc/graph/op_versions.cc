@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "graph/op_registry.h"
 
@@ -106,6 +107,7 @@ std::string_view CurrentOp(std::string_view op) {
   static const auto* const kSuccessors = new std::map<std::string_view, std::string_view>{
       {"BatchMatMulV3", "BatchMatMulV2"},
       {"CheckNumericsV2", "CheckNumerics"},
+      {"DisableCopyOnRead", "NoOp"},
       {"MatrixDiagPartV3", "MatrixDiagPartV2"},
       {"MatrixDiagV3", "MatrixDiagV2"},
       {"MatrixSetDiagV3", "MatrixSetDiagV2"},
@@ -156,6 +158,11 @@ void FitToInputs(NodeSpec& spec) {
     DropAlignment(spec);
   }
   if (spec.op == "BatchMatMulV3") DropMixedTypes(spec);
+  if (spec.op == "DisableCopyOnRead") {  // a hint about TensorFlow's own memory
+    for (const Output& input : std::exchange(spec.inputs, {})) {
+      spec.control_inputs.push_back(input.node);
+    }
+  }
   spec.op = std::string(CurrentOp(spec.op));
 
   // What was a ref when the graph was written may be none now: a variable that has been frozen, or

@@ -16,7 +16,10 @@ from headrace._framework.scoped_names import is_in_scope, prepend_name_scope, st
 __all__ = ["register_proto_function"]
 
 # The engine keeps branches and loops, so these collections exist only in files.
-_CONTEXT_TYPES = {GraphKeys.COND_CONTEXT: _protos.CondContextDef, GraphKeys.WHILE_CONTEXT: _protos.WhileContextDef}
+_CONTEXT_TYPES = {
+    GraphKeys.COND_CONTEXT: _protos.CondContextDef,
+    GraphKeys.WHILE_CONTEXT: _protos.WhileContextDef,
+}
 
 
 class _Codec(NamedTuple):

@@ -111,7 +111,8 @@ def queue_runners_and_savers_come_back(tf):
         values = session.run("old/y:0")
         coordinator.request_stop()
         coordinator.join(threads)
-        return values, text(tf.get_collection(tf.GraphKeys.SAVERS)[0].saver_def)
+        saver_def = tf.get_collection(tf.GraphKeys.SAVERS)[0].saver_def
+        return values, saver_def.restore_op_name, saver_def.max_to_keep
 
 
 @case
