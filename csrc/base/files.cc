@@ -112,7 +112,7 @@ FileStatus FileDescriptor::Status() const {
   return Describe(status);
 }
 
-bool FileDescriptor::TryLock() { return flock(number_, LOCK_EX | LOCK_NB) == 0; }
+bool FileDescriptor::TryLock() const { return flock(number_, LOCK_EX | LOCK_NB) == 0; }
 
 void FileDescriptor::Sync() {
   Watch("sync", path_);

@@ -33,7 +33,7 @@ class FileDescriptor {
   const std::string& path() const { return path_; }
   FileStatus Status() const;
   // Takes an advisory lock, until the file is closed or the process ends. Does not wait.
-  bool TryLock();
+  bool TryLock() const;
   // Returns once the contents, or a directory's names, would survive a loss of power.
   void Sync();
 

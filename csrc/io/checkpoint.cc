@@ -55,6 +55,7 @@ void CheckpointIndex::Add(const std::string& name, DType dtype, Part part) {
 void CheckpointIndex::CheckDisjoint() const {
   for (const auto& [name, entry] : entries_) {
     std::vector<const Part*> parts;
+    parts.reserve(entry.parts.size());
     for (const Part& part : entry.parts) parts.push_back(&part);
     if (Overlap(parts)) throw InvalidArgument("Adding duplicate key: ", name);
   }

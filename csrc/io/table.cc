@@ -19,7 +19,8 @@ constexpr size_t kTrailerSize = 5;  // of a block: its compression and its check
 constexpr size_t kBlockSize = size_t{256} << 10;
 constexpr int kRestartInterval = 16;
 
-enum Compression : char { kUncompressed = 0, kSnappy = 1 };
+constexpr char kUncompressed = 0;
+constexpr char kSnappy = 1;
 
 void AppendWord(std::string& bytes, uint32_t word) {
   bytes.append(reinterpret_cast<const char*>(&word), sizeof word);
