@@ -75,6 +75,10 @@ class Graph:
         """Make the graph read-only, so that a stray new operation raises RuntimeError."""
         self._finalized = True
 
+    def _unsafe_unfinalize(self) -> None:
+        """Undo `finalize`. Programs call it by this name."""
+        self._finalized = False
+
     def switch_to_thread_local(self) -> None:
         """Give each thread its own scopes, as it always has here."""
 
