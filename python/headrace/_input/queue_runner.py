@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from headrace import _protos, errors
@@ -153,11 +154,17 @@ class QueueRunner:
         """The runner that a QueueRunnerDef describes, over ops of the default graph."""
         return QueueRunner(queue_runner_def=queue_runner_def, import_scope=import_scope)
 
+    def _feeds(self, enqueue_op: Any) -> Iterator[Any]:
+        """The feeds for each run of a thread, which ends if they do."""
+        return itertools.repeat(None)
+
     def _run(self, sess: Any, enqueue_op: Any, coord: Coordinator | None = None) -> None:
         try:
             with contextlib.suppress(*self._endings):
-                while coord is None or not coord.should_stop():
-                    sess.run(enqueue_op)
+                for feed in self._feeds(enqueue_op):
+                    if coord is not None and coord.should_stop():
+                        break
+                    sess.run(enqueue_op, feed)
         except Exception as error:
             if coord is not None:
                 coord.request_stop(None if _is_closed(sess) else error)

@@ -123,6 +123,7 @@ _TRAINING = {
     monitored_session optimizer queue_runner queue_runner_impl rmsprop server_lib
     session_manager session_run_hook supervisor sync_replicas_optimizer training
     training_util""": _TRAIN,
+    "warm_starting_util": _TRAIN,
     "checkpoint_state_pb2": "tf._protos: CheckpointState",
     "gen_training_ops training_ops": _RAW_OPS,
     "moving_averages": """
@@ -146,6 +147,8 @@ _PYTHON = {
     "eager.context": "tf: executing_eagerly in_eager_mode=executing_eagerly",
     """estimator estimator.estimator estimator.estimator_lib estimator.model_fn
     estimator.run_config estimator.training""": "tf.estimator: *",
+    "estimator.export.export estimator.export.export_output": "tf.estimator.export: *",
+    "estimator.inputs.numpy_io estimator.inputs.pandas_io": "tf.estimator.inputs: *",
     """layers.base layers.convolutional layers.core layers.layers layers.normalization
     layers.pooling""": "tf.layers: *",
     "layers.utils": """
@@ -276,7 +279,7 @@ PATHS = {
     "contrib.layers.python.layers.utils": "tf.contrib.layers.utils: *",
     **{
         f"contrib.slim.python.slim.{module}": f"tf.contrib.slim.{module}: *"
-        for module in ("learning", "model_analyzer", "summaries")
+        for module in ("evaluation", "learning", "model_analyzer", "summaries")
     },
     **_under(
         "contrib.rnn.python.ops",

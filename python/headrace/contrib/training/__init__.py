@@ -1,4 +1,4 @@
-"""Hyperparameters and training steps."""
+"""Hyperparameters, training steps and evaluation."""
 
 from headrace import _lazy
 from headrace.contrib.training._hparams import HParams
@@ -10,6 +10,17 @@ from headrace.contrib.training._steps import (
     multiply_gradients,
 )
 
+_SOURCES = {
+    "headrace._monitoring.evaluation": ["StopAfterNEvalsHook", "get_or_create_eval_step"],
+    "headrace.contrib.training._evaluation": [
+        "SummaryAtEndHook",
+        "evaluate_once",
+        "evaluate_repeatedly",
+        "wait_for_new_checkpoint",
+    ],
+    "headrace.train": ["checkpoints_iterator"],
+}
+
 __all__ = [
     "HParams",
     "add_gradients_summaries",
@@ -18,5 +29,6 @@ __all__ = [
     "create_train_op",
     "multiply_gradients",
 ]
+__all__ += [name for names in _SOURCES.values() for name in names]
 __dir__ = _lazy.directory(__all__)
-__getattr__ = _lazy.attributes(__name__, others="this part of contrib.training")
+__getattr__ = _lazy.attributes(__name__, _SOURCES, others="this part of contrib.training")

@@ -2,10 +2,11 @@
 
 from headrace import _lazy
 
-__all__ = ["ModeKeys", "datasets", "preprocessing"]
+__all__ = ["ModeKeys", "RunConfig", "datasets", "preprocessing"]
 __dir__ = _lazy.directory(__all__)
 __getattr__ = _lazy.attributes(
     __name__,
+    {f"{__name__}._run_config": ["RunConfig"]},
     submodules=["datasets", "preprocessing"],
     others="this part of contrib.learn, which tf.estimator and tf.data replaced",
 )

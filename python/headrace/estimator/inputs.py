@@ -1,0 +1,158 @@
+"""Input functions that feed arrays through a queue."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from headrace import _lazy, dtypes
+from headrace._array import placeholder
+from headrace._framework import name_scope
+from headrace._input.producers import summarize_fullness
+from headrace._input.queue_runner import QueueRunner, add_queue_runner
+from headrace.math import maximum
+from headrace.queue import FIFOQueue, QueueBase, RandomShuffleQueue
+
+__all__ = ["numpy_input_fn", "pandas_input_fn"]
+__dir__ = _lazy.directory(__all__)
+
+
+def numpy_input_fn(
+    x: Any,
+    y: Any = None,
+    batch_size: int = 128,
+    num_epochs: int | None = 1,
+    shuffle: bool | None = None,
+    queue_capacity: int = 1000,
+    num_threads: int = 1,
+) -> Callable[[], Any]:
+    """A function that gives batches of `x`, or of `x` and `y`: arrays, or dicts of them.
+
+    `shuffle` must be given. Each thread goes through the rows `num_epochs` times, or for ever.
+    """
+    _check_shuffle(shuffle)
+
+    def input_fn() -> Any:
+        if not isinstance(x, dict | np.ndarray):
+            raise TypeError(f"x must be a dict or array; got {type(x).__name__}")
+        if isinstance(x, dict) and isinstance(y, dict) and (shared := x.keys() & y.keys()):
+            raise ValueError(f"These keys are in both x and y: {sorted(shared)}")
+        groups = [x] if y is None else [x, y]
+        arrays = [array for group in groups for array in _arrays(group)]
+        feeder = _RowFeeder(arrays, batch_size, num_epochs)
+        batches = iter(feeder.batches(bool(shuffle), queue_capacity, num_threads))
+        packed = [
+            {key: next(batches) for key in sorted(g)} if isinstance(g, dict) else next(batches)
+            for g in groups
+        ]
+        return packed[0] if y is None else tuple(packed)
+
+    return input_fn
+
+
+def pandas_input_fn(
+    x: Any,
+    y: Any = None,
+    batch_size: int = 128,
+    num_epochs: int | None = 1,
+    shuffle: bool | None = None,
+    queue_capacity: int | None = 1000,
+    num_threads: int = 1,
+    target_column: str = "target",
+) -> Callable[[], Any]:
+    """`numpy_input_fn` for the columns of a DataFrame, with a Series or a DataFrame as `y`."""
+    _check_shuffle(shuffle)
+    if y is not None and target_column in x:
+        raise ValueError(f"x has a column {target_column!r} already: give another target_column")
+    if y is not None and not np.array_equal(x.index, y.index):
+        raise ValueError("Index for x and y are mismatched")
+    features = _columns(x)
+    labels = _columns(y) if hasattr(y, "columns") else y if y is None else np.asarray(y)
+    capacity = queue_capacity or len(x) * (4 if shuffle else 1)
+    return numpy_input_fn(features, labels, batch_size, num_epochs, shuffle, capacity, num_threads)
+
+
+def _check_shuffle(shuffle: object) -> None:
+    if not isinstance(shuffle, bool):
+        raise ValueError(f"shuffle must be True, as for training, or False, but is {shuffle!r}")
+
+
+def _columns(frame: Any) -> dict[Any, Any]:
+    return {name: np.asarray(frame[name]) for name in frame.columns}
+
+
+def _arrays(group: Any) -> list[Any]:
+    if not isinstance(group, dict):
+        return [np.asarray(group)]
+    if not group:
+        raise ValueError("Neither x nor y can be an empty dict")
+    return [np.asarray(group[key]) for key in sorted(group)]
+
+
+class _RowFeeder:
+    """Arrays whose rows go into a queue, each with its number."""
+
+    def __init__(self, arrays: Sequence[Any], batch_size: int, num_epochs: int | None) -> None:
+        lengths = {len(array) for array in arrays}
+        if len(lengths) != 1:
+            raise ValueError(f"Length of tensors in x and y is mismatched: {sorted(lengths)}")
+        if batch_size < 1:
+            raise ValueError(f"batch_size must be positive, not {batch_size}")
+        self._count = lengths.pop()
+        self._arrays = [np.arange(self._count, dtype=np.int64), *arrays]
+        self._batch_size = batch_size
+        self._num_epochs = num_epochs
+
+    def batches(self, shuffle: bool, capacity: int, num_threads: int) -> Any:
+        """Add the queue and its runner, and dequeue a batch of each array."""
+        types = [dtypes.as_dtype(array.dtype) for array in self._arrays]
+        shapes = [array.shape[1:] for array in self._arrays]
+        reserve = capacity // 4 if shuffle else 0
+        with name_scope("enqueue_input"):
+            queue: QueueBase = (
+                RandomShuffleQueue(capacity, reserve, types, shapes)
+                if shuffle
+                else FIFOQueue(capacity, types, shapes)
+            )
+            enqueues = [
+                queue.enqueue_many([placeholder(dtype) for dtype in types])
+                for _ in range(num_threads)
+            ]
+            add_queue_runner(_FeedingRunner(queue, enqueues, self._slices))
+            room = capacity - reserve
+            name = f"queue/{queue.name}fraction_over_{reserve}_of_{room}_full"
+            summarize_fullness(name, maximum(0, queue.size() - reserve), room)
+        dequeue = queue.dequeue_many if self._num_epochs is None else queue.dequeue_up_to
+        return dequeue(self._batch_size)[1:]
+
+    def _slices(self) -> Iterator[list[Any]]:
+        """The arrays' rows, a batch at a time. A batch may span two epochs."""
+        count, size, epochs = self._count, self._batch_size, self._num_epochs
+        for start in itertools.count(0, size) if count else ():
+            stop = start + size if epochs is None else min(start + size, epochs * count)
+            if stop <= start:
+                return
+            first = start % count
+            last = first + stop - start
+            rows = slice(first, last) if last <= count else np.arange(first, last) % count
+            yield [array[rows] for array in self._arrays]
+
+
+class _FeedingRunner(QueueRunner):
+    """A runner each of whose threads feeds its op with what `make_values()` yields."""
+
+    def __init__(
+        self, queue: Any, enqueue_ops: Sequence[Any], make_values: Callable[[], Iterator[Any]]
+    ) -> None:
+        super().__init__(queue, enqueue_ops)
+        self._make_values = make_values
+
+    def _feeds(self, enqueue_op: Any) -> Iterator[Any]:
+        for values in self._make_values():
+            yield dict(zip(enqueue_op.inputs[1:], values, strict=True))
+
+    def to_proto(self, export_scope: str | None = None) -> None:
+        """Nothing, since a graph does not hold the arrays."""
