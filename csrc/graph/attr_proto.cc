@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 
+// NOLINTBEGIN(misc-no-recursion): kDeepest bounds it.
 namespace headrace {
 namespace {
 
@@ -211,3 +212,4 @@ void ReadAttr(std::string_view entry, Attrs& attrs, DecodeBudget& budget) {
 }
 
 }  // namespace headrace
+// NOLINTEND(misc-no-recursion)

@@ -71,6 +71,7 @@ std::shared_ptr<const FunctionDef> FunctionLibrary::Find(std::string_view name) 
   return found == functions_.end() ? nullptr : found->second;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as functions nest.
 void FunctionLibrary::Add(const std::shared_ptr<const FunctionDef>& function) {
   if (const auto earlier = Find(function->name)) {
     if (earlier == function || EncodeFunctionDef(*earlier) == EncodeFunctionDef(*function)) return;
@@ -78,6 +79,10 @@ void FunctionLibrary::Add(const std::shared_ptr<const FunctionDef>& function) {
                           "', because a different function has the same name");
   }
   for (const auto& [name, callee] : function->callees.functions()) Add(callee);
+  AddAlone(function);
+}
+
+void FunctionLibrary::AddAlone(const std::shared_ptr<const FunctionDef>& function) {
   functions_.emplace(function->name, function);
 }
 
@@ -97,6 +102,7 @@ void FunctionLibrary::Adopt(Attrs& attrs) {
   });
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): decoding bounds how deep attributes nest.
 void ForEachFunction(const Attrs& attrs, FunctionRef<void(const NamedFunction&)> visit) {
   for (const auto& [name, value] : attrs) {
     for (const NamedFunction& function : FunctionsOf(value)) {

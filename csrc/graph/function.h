@@ -38,6 +38,8 @@ class FunctionLibrary {
   std::shared_ptr<const FunctionDef> Find(std::string_view name) const;
   // Adds a function and those that it refers to. Throws if a different one has the same name.
   void Add(const std::shared_ptr<const FunctionDef>& function);
+  // Adds just the one, which is enough for the `callees` of another.
+  void AddAlone(const std::shared_ptr<const FunctionDef>& function);
   // Gives each function that the attributes name its definition, if it lacks one and this has it.
   void Link(Attrs& attrs) const;
   // The same, and adds the definitions that they come with.

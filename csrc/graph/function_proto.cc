@@ -36,6 +36,7 @@ FunctionDef DecodeFunctionDef(std::string_view bytes, DecodeBudget& budget) {
 }
 
 // Gives each function of a file the others that it refers to.
+// NOLINTBEGIN(misc-no-recursion): kMaxFunctionDepth bounds it.
 class Linker {
  public:
   void Declare(FunctionDef function) {
@@ -78,7 +79,7 @@ class Linker {
       if (callee == entries_.end()) return;
       Link(callee->second, depth + 1);
       below = std::max(below, callee->second.height);
-      function.callees.Add(callee->second.function);
+      function.callees.AddAlone(callee->second.function);
     };
     for (const NodeDef& node : function.nodes) {
       refer(node.op);
@@ -89,6 +90,7 @@ class Linker {
 
   std::map<std::string, Entry> entries_;
 };
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace
 

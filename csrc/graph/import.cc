@@ -18,6 +18,7 @@ namespace headrace {
 namespace {
 
 // Finds the ops that are missing, in the nodes and in the functions that they refer to.
+// NOLINTBEGIN(misc-no-recursion): kMaxFunctionDepth bounds it.
 class OpCheck {
  public:
   void Visit(const std::vector<NodeDef>& nodes, const FunctionLibrary& library) {
@@ -49,6 +50,7 @@ class OpCheck {
   std::unordered_set<std::string> visited_;
   std::set<std::string> missing_;
 };
+// NOLINTEND(misc-no-recursion)
 
 // The names of the graph's nodes, and of the scopes that they lie in.
 std::unordered_set<std::string_view> NamesIn(Graph& graph) {

@@ -6,6 +6,7 @@
 
 #include "graph/function_body.h"
 
+// NOLINTBEGIN(misc-no-recursion): kMaxFunctionDepth bounds it.
 namespace headrace {
 namespace {
 
@@ -235,7 +236,7 @@ Inliner::Body Inliner::AddBody(const NamedFunction& function, const std::string&
   }
   if (InlinedSize(DefinitionOf(function)) > kMostInlinedNodes) throw TooLarge();
   for (std::string& argument : arguments) {
-    if (!anchor.empty()) argument = Emit({scope + "/input", "Identity", {argument, anchor}});
+    if (!anchor.empty()) argument = Emit({StrCat(scope, "/input"), "Identity", {argument, anchor}});
   }
   const FunctionBody body(function, arguments, [&](const std::string& name) {
     const NodeDef claimed{Claim(StrCat(scope, '/', name))};
@@ -316,7 +317,7 @@ std::string Inliner::Claim(const std::string& name) {
 void Inliner::Charge(const NodeDef& node) {
   uint64_t bytes = sizeof node + node.name.size() + node.device.size() +
                    node.attrs.size() * sizeof(Attrs::Entry);
-  for (const std::string& input : node.inputs) bytes += sizeof input + input.size();
+  for (const std::string& input : node.inputs) bytes += sizeof(std::string) + input.size();
   if (bytes > bytes_left_) throw TooLarge();
   bytes_left_ -= bytes;
 }
@@ -333,3 +334,4 @@ std::vector<NodeDef> Inliner::Finish(Edges* edges) {
 }
 
 }  // namespace headrace
+// NOLINTEND(misc-no-recursion)

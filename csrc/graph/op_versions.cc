@@ -57,9 +57,8 @@ const std::vector<NewerAttr>& NewerAttrs() {
 // Any other attribute that the op lacks stays, and fails the import by its name.
 void DropNewerAttrs(NodeDef& node) {
   const OpDef& op = OpRegistry::Global().at(CurrentOp(node.op));
-  if (const AttrValue* training = node.attrs.Find("is_training")) {
-    if (!training->AsBool()) node.attrs.Erase("exponential_avg_factor");
-  }
+  const AttrValue* training = node.attrs.Find("is_training");
+  if (training != nullptr && !training->AsBool()) node.attrs.Erase("exponential_avg_factor");
   for (const auto& [name, harmless] : NewerAttrs()) {
     const AttrValue* value = node.attrs.Find(name);
     if (value == nullptr || op.FindAttr(name) != nullptr) continue;

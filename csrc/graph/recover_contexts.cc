@@ -14,11 +14,17 @@ constexpr int kDeepest = 4096;
 
 // Predicates that differ by Identity nodes choose the same branch.
 Output SourceOf(Output predicate) {
-  while (predicate.node->type() == "Identity" && !IsRef(predicate.node->inputs()[0].dtype()) &&
-         predicate.node->control_inputs().empty()) {
-    predicate = predicate.node->inputs()[0];
+  constexpr int kLongestChain = 16;
+  for (int i = 0; i < kLongestChain && predicate.node->type() == "Identity"; ++i) {
+    const Output source = predicate.node->inputs()[0];
+    if (IsRef(source.dtype()) || !predicate.node->control_inputs().empty()) break;
+    predicate = source;
   }
   return predicate;
+}
+
+bool ForksLoop(const Node* node) {
+  return IsFormOf(node, "Switch") && node->inputs()[1].node->type() == "LoopCond";
 }
 
 // The first node that reads `value` and is a form of `op`, or null.
@@ -112,8 +118,8 @@ class Recovery {
       parts->second.condition = node->output(0);
     } else if (node->type() == "StackPopV2" && in_loop) {
       parts->second.pops = true;
-    } else if (IsFormOf(node, "Switch")) {
-      if (node->inputs()[1].node->type() != "LoopCond") AddSides(node, context);
+    } else if (IsFormOf(node, "Switch") && !ForksLoop(node)) {
+      AddSides(node, context);
     }
     graph_.SetContext(node, context);
     auto* branch = context == base_ ? nullptr : dynamic_cast<CondContext*>(context);
@@ -137,8 +143,7 @@ class Recovery {
     if (variable.merge == nullptr || variable.merge->inputs().size() != 2) return loop;
     variable.next = variable.merge->inputs()[1].node;
     for (const Use& use : variable.merge->consumers(0)) {
-      if (!IsFormOf(use.node, "Switch") || use.node->inputs()[1].node->type() != "LoopCond")
-        continue;
+      if (!ForksLoop(use.node)) continue;
       variable.fork = use.node;
       variable.exit = ReaderOf(use.node->output(0), "Exit");
     }

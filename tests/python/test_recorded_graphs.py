@@ -66,3 +66,9 @@ def test_gradients_flow_through_functional_loops_and_branches(session):
     start, step = session.run(x), np.full((2, 4, 3), 1e-2, np.float32)
     slope = (session.run(y, {x: start + step}) - session.run(y, {x: start - step})) / (2 * step)
     np.testing.assert_allclose(session.run(tf.gradients(y, x)[0]), slope, atol=1e-2)
+
+
+def test_a_saved_model_of_tensorflow_2_keeps_its_state():
+    predict = tf.contrib.predictor.from_saved_model(FIXTURES / "counter")
+    results = [predict({"x": [x]}) for x in (1, 2)]
+    assert [(each["y"].tolist(), each["count"]) for each in results] == [([8], 12), ([16], 14)]
