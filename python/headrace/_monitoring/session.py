@@ -29,6 +29,16 @@ class _StepContext:
         raise StopIteration("step_fn has requested the iterations to stop.")
 
 
+class _Layer:
+    """Stands for one of the wrappers that programs peel off a monitored session."""
+
+    def __init__(self, inner: Any) -> None:
+        self._sess = inner
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._sess, name)
+
+
 class _MonitoredSession:
     """The life of a monitored session. The end of the input ends its `with` block quietly."""
 
@@ -46,8 +56,7 @@ class _MonitoredSession:
         self._creator = session_creator or ChiefSessionCreator()
         self._hooks = list(hooks or ())
         self._grace_secs = stop_grace_period_secs
-        # Programs follow `_sess` from one object to the next until they reach the plain session.
-        self._sess: HookedSession | None = None
+        self._hooked: HookedSession | None = None
         for hook in self._hooks:
             hook.begin()
         self._open()
@@ -82,7 +91,7 @@ class _MonitoredSession:
     def should_stop(self) -> bool:
         """Whether the session is closed, or a hook or a thread has asked it to stop."""
         try:
-            return self._sess is None or self._sess.should_stop()
+            return self._hooked is None or self._hooked.should_stop()
         except self._recovers_from as error:
             self._recover(error)
             return False
@@ -103,31 +112,38 @@ class _MonitoredSession:
         self._close(call_hooks=is_clean)
         return is_clean
 
+    @property
+    def _sess(self) -> Any:
+        """Programs reach the plain session as `_sess._sess._sess._sess`, or one fewer if singular."""
+        if self._hooked is None:
+            return None
+        return _Layer(_Layer(self._hooked)) if self._recovers_from else _Layer(self._hooked)
+
     def _tf_sess(self) -> Any:
-        return None if self._sess is None else self._sess._sess
+        return None if self._hooked is None else self._hooked._sess
 
     def _current(self) -> HookedSession:
-        if self._sess is None:
+        if self._hooked is None:
             raise RuntimeError("Attempted to use a closed monitored session.")
-        return self._sess
+        return self._hooked
 
     def _open(self) -> None:
-        while self._sess is None:
+        while self._hooked is None:
             try:
                 session = self._creator.create_session()
-                self._sess = HookedSession(session, self._hooks, self._grace_secs)
+                self._hooked = HookedSession(session, self._hooks, self._grace_secs)
             except self._recovers_from as error:
                 logging.info("Opening the session failed, and will be tried again: %s", error)
 
     def _recover(self, error: Exception) -> None:
         logging.info("The session failed, and a new one takes its place: %s", error)
-        failed, self._sess = self._current(), None
+        failed, self._hooked = self._current(), None
         failed.close()
         with self._graph.as_default():
             self._open()
 
     def _close(self, *, call_hooks: bool) -> None:
-        if self._sess is None:
+        if self._hooked is None:
             if call_hooks:
                 raise RuntimeError("Session is already closed.")
             return
@@ -135,7 +151,7 @@ class _MonitoredSession:
             for hook in self._hooks if call_hooks else ():
                 hook.end(self._tf_sess())
         finally:
-            closing, self._sess = self._sess, None
+            closing, self._hooked = self._hooked, None
             if not self._graph_was_finalized:
                 self._graph._unsafe_unfinalize()
             closing.close()

@@ -31,8 +31,10 @@ class _WritingHook(StepHook):
         self._next_step: int | None = None
 
     def _step_after(self, context: SessionRunContext, fetched: Any, is_recorded: bool) -> int:
-        """The step after a run: exact for a record, and otherwise good enough to plan by."""
-        step = int(context.session.run(self._global_step_tensor) if is_recorded else fetched + 1)
+        """The step after a run. It is exact if this run is recorded, or the next one may be."""
+        step = int(fetched) + 1
+        if is_recorded or self._timer.should_trigger_for_step(step + 1):
+            step = int(context.session.run(self._global_step_tensor))
         self._next_step = step + 1
         return step
 

@@ -84,6 +84,7 @@ class Supervisor:
         if summary_writer is _DEFAULT:
             summary_writer = self._logdir and summary.FileWriter(self._logdir)
         self._summary_writer = summary_writer if is_chief else None
+        self._has_closed_writer = False
         self._session_manager = session_manager or SessionManager(
             local_init_op,
             self._ready_op,
@@ -150,6 +151,7 @@ class Supervisor:
         self._coord.clear_stop()
         if self._summary_writer:
             self._summary_writer.reopen()
+            self._has_closed_writer = False
         if self._is_chief:
             session = self._session_manager.prepare_session(
                 master,
@@ -226,8 +228,8 @@ class Supervisor:
         try:
             self._coord.join(threads, self._stop_grace_secs, ignore_live_threads)
         finally:
-            if close_summary_writer and self._summary_writer:
-                self._summary_writer.reopen()  # Programs often stop twice.
+            if close_summary_writer and self._summary_writer and not self._has_closed_writer:
+                self._has_closed_writer = True  # Programs often stop twice.
                 record_status(self._summary_writer, "STOP")
                 self._summary_writer.close()
 

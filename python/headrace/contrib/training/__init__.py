@@ -18,6 +18,7 @@ _SOURCES = {
         "evaluate_repeatedly",
         "wait_for_new_checkpoint",
     ],
+    "headrace.contrib.training._loop": ["train"],
     "headrace.train": ["checkpoints_iterator"],
 }
 
