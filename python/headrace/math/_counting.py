@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import headrace as tf
 from headrace import _array, dtypes, raw_ops
+from headrace._control_flow.ordering import with_dependencies
 from headrace._framework import DType, Tensor, TensorLike, convert_to_tensor, name_scope
 from headrace.math._arithmetic import maximum, minimum
 from headrace.math._casts import cast_dense
@@ -73,12 +75,32 @@ def confusion_matrix(
 ) -> Tensor:
     """How often each label, a row, met each prediction, a column. Or the sum of their weights."""
     with name_scope(name, "confusion_matrix", [labels, predictions, num_classes, weights]):
-        classes = [_array.reshape(cast_dense(x, dtypes.int64), [-1]) for x in (labels, predictions)]
-        pairs = _array.stack(classes, 1)
-        size = (
-            reduce_max(pairs) + 1 if num_classes is None else cast_dense(num_classes, pairs.dtype)
-        )
+        # The losses are built on this package.
+        from headrace.losses._weights import remove_squeezable_dimensions
+
+        given = remove_squeezable_dimensions(labels, convert_to_tensor(predictions))
+        classes = {
+            role: cast_dense(x, dtypes.int64)
+            for role, x in zip(("labels", "predictions"), given, strict=True)
+        }
+        for role, x in classes.items():
+            check = tf.assert_non_negative(x, message=f"`{role}` contains negative values")
+            classes[role] = with_dependencies([check], x)
+        if num_classes is None:
+            highest_label, highest_prediction = map(reduce_max, classes.values())
+            num_classes = maximum(highest_label, highest_prediction) + 1
+        else:
+            limit = cast_dense(num_classes, dtypes.int64)
+            for role, x in classes.items():
+                check = tf.assert_less(x, limit, message=f"`{role}` out of bound")
+                classes[role] = with_dependencies([check], x)
+        shape = _array.stack([num_classes, num_classes])
+        pairs = _array.stack(list(classes.values()), 1)
         if weights is None:
-            weights = _array.ones_like(classes[0], dtype)
-        amounts = _array.reshape(cast_dense(weights, dtype), [-1])
-        return _array.scatter_nd(pairs, amounts, _array.stack([size, size]))
+            amounts = _array.ones_like(classes["predictions"], dtype)
+        else:
+            amounts = cast_dense(weights, dtype)
+            amounts.shape.assert_is_compatible_with(classes["predictions"].shape)
+        counts = _array.SparseTensor(pairs, amounts, cast_dense(shape, dtypes.int64))
+        matrix: Tensor = tf.sparse_add(_array.zeros(cast_dense(shape, dtypes.int32), dtype), counts)
+        return matrix

@@ -9,11 +9,15 @@ from headrace.math._casts import cast_dense
 from headrace.metrics._streaming import Collections, Metric, accumulator, publish, ratio
 
 
+def _flat(x: Tensor) -> Tensor:
+    return x if x.shape.ndims == 1 else _array.reshape(x, [-1])
+
+
 def batch_confusion(
     labels: TensorLike, predictions: TensorLike, num_classes: int, weights: TensorLike
 ) -> Tensor:
     """The confusion matrix of one batch, as float64. The inputs are compared flattened."""
-    labels, predictions = (_array.reshape(x, [-1]) for x in (labels, predictions))
+    labels, predictions = (_flat(cast_dense(x, dtypes.int64)) for x in (labels, predictions))
     predictions.shape.assert_is_compatible_with(labels.shape)
     if weights is not None:
         weights = _array.broadcast_to(_array.reshape(weights, [-1]), _array.shape(labels))
@@ -39,11 +43,18 @@ def mean_iou(
     with variable_scope(name, "mean_iou", [predictions, labels, weights]):
         matrix = accumulator("total_confusion_matrix", [num_classes] * 2, dtypes.float64)
         update = assign_add(matrix, batch_confusion(labels, predictions, num_classes, weights))
-        shared = linalg.diag_part(matrix)
-        either = math.reduce_sum(matrix, 0) + math.reduce_sum(matrix, 1) - shared
-        occurring = math.count_nonzero(either, dtype=dtypes.float64)
-        average = ratio(math.reduce_sum(ratio(shared, either)), occurring)
-        value = cast_dense(average, dtypes.float32, "mean_iou")
+        predicted, labelled, shared = (
+            cast_dense(counts, dtypes.float32)
+            for counts in (
+                math.reduce_sum(matrix, 0),
+                math.reduce_sum(matrix, 1),
+                linalg.diag_part(matrix),
+            )
+        )
+        either = predicted + labelled - shared
+        occurring = math.reduce_sum(cast_dense(math.not_equal(either, 0), dtypes.float32))
+        each = shared / _array.where(either > 0, either, _array.ones_like(either))
+        value = _array.where(occurring > 0, math.reduce_sum(each, name="mean_iou") / occurring, 0)
         return publish(value, update, metrics_collections, updates_collections)
 
 
@@ -59,9 +70,7 @@ def mean_per_class_accuracy(
     """The mean of each class's recall, zero if it never occurs. The update yields the recalls."""
     with variable_scope(name, "mean_accuracy", [predictions, labels, weights]):
         total, count = accumulator("total", [num_classes]), accumulator("count", [num_classes])
-        labels, predictions = (
-            _array.reshape(cast_dense(x, dtypes.int64), [-1]) for x in (labels, predictions)
-        )
+        labels, predictions = (_flat(cast_dense(x, dtypes.int64)) for x in (labels, predictions))
         predictions.shape.assert_is_compatible_with(labels.shape)
         seen = _array.ones_like(labels, dtypes.float32)
         if weights is not None:
