@@ -35,3 +35,23 @@ def test_lstm_block_with_the_gates_in_their_other_order():
 @pytest.mark.ops("GRUBlockCell", "GRUBlockCellGrad", gradients=True)
 def test_gru_cell():
     check_states(tf.raw_ops.GRUBlockCell, GRU)
+
+
+def test_wrappers_are_rebuilt_from_their_configuration():
+    cells = tf.nn.rnn_cell
+    dropping = cells.DropoutWrapper(cells.GRUCell(2), 0.5, seed=3)
+    config = cells.DeviceWrapper(cells.ResidualWrapper(dropping), "/cpu:0").get_config()
+    rebuilt = cells.DeviceWrapper.from_config(config)
+    assert rebuilt.get_config() == config
+    assert (config["device"], config["cell"]["class_name"]) == ("/cpu:0", "ResidualWrapper")
+    assert (rebuilt.cell.cell.get_config()["input_keep_prob"], rebuilt.state_size) == (0.5, 2)
+    config["cell"]["class_name"] = "Mine"
+    with pytest.raises(ValueError, match="Unknown layer: Mine"):
+        cells.DeviceWrapper.from_config(config)
+
+
+def test_a_convolutional_cell_says_that_initializers_do_nothing(monkeypatch):
+    logged = []
+    monkeypatch.setattr(tf.logging, "warning", logged.append)
+    tf.contrib.rnn.ConvLSTMCell(1, [3, 1], 1, [1], initializers=tf.ones_initializer())
+    assert "no effect" in logged[0]

@@ -96,3 +96,14 @@ def test_a_full_disk_is_reported():
         writer.flush()
     with pytest.raises(tf.errors.DataLossError, match="earlier write"):
         writer.close()
+
+
+def test_the_error_of_a_single_example_has_its_name():
+    example = tf.train.Example(features={"feature": {"a": {"int64_list": {"value": [4, 5]}}}})
+    text, session = example.SerializeToString(), tf.Session()
+    for kind in (tf.VarLenFeature(tf.int64), tf.FixedLenFeature([2], tf.int64)):
+        plain, named = (tf.parse_single_example(text, {"a": kind}, None, n) for n in (None, "n"))
+        assert repr(session.run(plain)) == repr(session.run(named))
+    lacking = tf.parse_single_example(text, {"b": kind}, example_names="seventh")
+    with pytest.raises(tf.errors.InvalidArgumentError, match="seventh"):
+        session.run(lacking)

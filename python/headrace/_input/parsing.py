@@ -9,7 +9,8 @@ import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from headrace import raw_ops
+from headrace import _array, raw_ops
+from headrace._array import SparseTensor
 from headrace._framework import Tensor, TensorLike, name_scope
 from headrace._input.features import FeatureSet
 from headrace._input.features import FixedLenFeature as FixedLenFeature
@@ -39,6 +40,12 @@ def parse_example(
     return wanted.merge_sparse(wanted.collect(outputs))
 
 
+def _only_row(batch: Any) -> Any:
+    if isinstance(batch, SparseTensor):
+        return SparseTensor(batch.indices[:, 1:], batch.values, batch.dense_shape[1:])
+    return _array.squeeze(batch, [0])
+
+
 def parse_single_example(
     serialized: TensorLike,
     features: _Features,
@@ -48,6 +55,10 @@ def parse_single_example(
     """The features of one serialized Example, by key."""
     wanted = _example_features(features)
     with name_scope(name, "ParseSingleExample", [serialized]):
+        if example_names is not None:  # only the op for batches puts names in its errors
+            serialized, names = (_array.expand_dims(x, 0) for x in (serialized, example_names))
+            parsed = parse_example(serialized, features, example_names=names)
+            return {key: _only_row(batch) for key, batch in parsed.items()}
         outputs = raw_ops.ParseSingleExample(
             serialized=serialized,
             num_sparse=len(wanted.sparse),

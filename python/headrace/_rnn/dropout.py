@@ -17,7 +17,7 @@ from headrace._framework import (
     nest,
 )
 from headrace._rnn.cell import LSTMStateTuple, Step
-from headrace._rnn.wrappers import Wrapper
+from headrace._rnn.wrappers import DescribedWrapper
 from headrace.math._arithmetic import div
 
 # Given a part of a state, says whether to go on into it: by a bool, or by one for each member.
@@ -40,7 +40,7 @@ def _keep_probability(name: str, given: TensorLike) -> float | Tensor:
     return float(value)
 
 
-class DropoutWrapper(Wrapper):
+class DropoutWrapper(DescribedWrapper):
     """Drops some of a cell's inputs, outputs and state. An LSTM's memory is spared by default.
 
     With `variational_recurrent`, one mask serves every step and every row of a run (Gal and
@@ -69,6 +69,8 @@ class DropoutWrapper(Wrapper):
             self._state_keep_prob = _keep_probability("state_keep_prob", state_keep_prob)
             self._output_keep_prob = _keep_probability("output_keep_prob", output_keep_prob)
         self._seed = seed
+        self._variational_recurrent = variational_recurrent
+        self._input_size = input_size
         # By role, the uniform numbers that decide the masks of all steps.
         self._noise: dict[str, Any] = {}
         if not variational_recurrent:
@@ -81,6 +83,19 @@ class DropoutWrapper(Wrapper):
             self._add_noise("input", input_size, dtype)
         self._add_noise("state", cell.state_size, dtype)
         self._add_noise("output", cell.output_size, dtype)
+
+    def get_config(self) -> dict[str, Any]:
+        own = {
+            "input_keep_prob": self._input_keep_prob,
+            "output_keep_prob": self._output_keep_prob,
+            "state_keep_prob": self._state_keep_prob,
+            "variational_recurrent": self._variational_recurrent,
+            "input_size": self._input_size,
+            "seed": self._seed,
+        }
+        if self._dropout_state_filter is not _spares_memory:
+            own["dropout_state_filter_visitor"] = self._dropout_state_filter
+        return super().get_config() | own
 
     @property
     def wrapped_cell(self) -> Any:

@@ -1,8 +1,9 @@
 """Cells that are made of other cells."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import headrace as tf
 from headrace import _array
 from headrace._framework import TensorLike, device, nest
 from headrace._rnn.cell import RNNCell, Step, assert_like_rnncell, zero_state_scope
@@ -30,7 +31,27 @@ class Wrapper(RNNCell):
             return self._cell.zero_state(batch_size, dtype)
 
 
-class ResidualWrapper(Wrapper):
+class DescribedWrapper(Wrapper):
+    """A wrapper whose configuration includes that of its cell."""
+
+    def get_config(self) -> dict[str, Any]:
+        cell = {"class_name": type(self._cell).__name__, "config": self._cell.get_config()}
+        return {**super().get_config(), "cell": cell}
+
+    @classmethod
+    def from_config(
+        cls, config: dict[str, Any], custom_objects: Mapping[str, Any] | None = None
+    ) -> Any:
+        """`custom_objects` has the classes, by name, of cells that are not in `nn.rnn_cell`."""
+        name = config["cell"]["class_name"]
+        kind = (custom_objects or {}).get(name) or getattr(tf.nn.rnn_cell, name, None)
+        if kind is None:
+            raise ValueError(f"Unknown layer: {name}. Pass its class in custom_objects.")
+        passed_on = [custom_objects] if issubclass(kind, DescribedWrapper) else []
+        return cls(**config | {"cell": kind.from_config(config["cell"]["config"], *passed_on)})
+
+
+class ResidualWrapper(DescribedWrapper):
     """Adds a cell's inputs to its outputs, or combines them by `residual_fn(inputs, outputs)`."""
 
     def __init__(
@@ -38,6 +59,10 @@ class ResidualWrapper(Wrapper):
     ) -> None:
         super().__init__(cell, **kwargs)
         self._residual_fn = residual_fn
+
+    def get_config(self) -> dict[str, Any]:
+        own = {} if self._residual_fn is None else {"residual_fn": self._residual_fn}
+        return super().get_config() | own
 
     def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Step:
         outputs, state = self._cell(inputs, state, scope=scope)
@@ -52,12 +77,15 @@ def assert_same_shapes(inputs: Any, outputs: Any) -> None:
     nest.map_structure(lambda x, y: x.shape.assert_is_compatible_with(y.shape), inputs, outputs)
 
 
-class DeviceWrapper(Wrapper):
+class DeviceWrapper(DescribedWrapper):
     """Places a cell on a device."""
 
     def __init__(self, cell: Any, device: Any, **kwargs: Any) -> None:
         super().__init__(cell, **kwargs)
         self._device = device
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "device": self._device}
 
     def zero_state(self, batch_size: TensorLike, dtype: Any) -> Any:
         with device(self._device):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from headrace import _array, math, nn
+from headrace import _array, logging, math, nn
 from headrace._framework import Tensor, TensorLike, TensorShape, name_scope
 from headrace._rnn.batches import dimension, input_depth
 from headrace._rnn.cell import Activation, LSTMStateTuple, RNNCell, Step, WithMemory
@@ -235,6 +235,11 @@ class ConvLSTMCell(RNNCell):
         super().__init__(name=name)
         if conv_ndims not in (1, 2, 3) or conv_ndims != len(input_shape) - 1:
             raise ValueError(f"Invalid input_shape {input_shape} for conv_ndims={conv_ndims}")
+        if initializers is not None:  # programs pass it, and their numbers depend on its neglect
+            logging.warning(
+                "ConvLSTMCell's initializers have no effect, as in TensorFlow. "
+                "Give the enclosing variable scope an initializer instead."
+            )
         self._conv_ndims = conv_ndims
         self._input_shape = list(input_shape)
         self._output_channels = output_channels
