@@ -46,11 +46,6 @@ def attributes(
             value = getattr(importlib.import_module(source_of[name]), name)
             setattr(sys.modules[module_name], name, value)
             return value
-        if name == "python" and module_name.startswith("headrace.contrib."):
-            from headrace.compat import _old_modules  # programs reach these as attributes too
-
-            if _old_modules.exists(path := f"{module_name.removeprefix('headrace.')}.python"):
-                return _old_modules.load(path)
         if name in feature_of:
             raise not_supported(f"{module_name}.{name}", feature_of[name])
         if others is not None and not name.startswith("_"):

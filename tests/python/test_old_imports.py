@@ -166,6 +166,46 @@ def test_a_timeline_is_a_chrome_trace():
     assert (event["name"], event["dur"], event["args"]["name"]) == ("Mul", 7, "y")
 
 
+def test_a_traced_run_gives_a_timeline_without_overlaps():
+    x, metadata = tf.placeholder(tf.float32, [2, 2]), tf.RunMetadata()
+    options = tf.RunOptions(trace_level=tf.RunOptions.FULL_TRACE)
+    tf.Session().run(tf.matmul(x, x, name="y"), {x: np.eye(2)}, options, metadata)
+    nodes = metadata.step_stats.dev_stats[0].node_stats
+    for start in (0, 1, 5):
+        nodes.add(node_name="early", all_start_micros=start, all_end_rel_micros=3)
+    trace = old("python.client.timeline").Timeline(metadata.step_stats)
+    events = json.loads(trace.generate_chrome_trace_format())["traceEvents"]
+    assert [event["tid"] for event in events if event["args"]["name"] == "early"] == [0, 1, 0]
+    assert [event["name"] for event in events if event["args"]["name"] == "y"] == ["MatMul"]
+
+
+@pytest.mark.parametrize("path, name", [("debug", "DebugDumpDir"), ("framework.function", "Defun")])
+def test_a_module_without_names_says_so_on_use(path, name):
+    with pytest.raises(AttributeError, match=f"{name} is not supported"):
+        getattr(old(f"python.{path}"), name)
+
+
+def test_each_part_of_contrib_has_its_inner_modules():
+    assert tf.contrib.seq2seq.python.ops.loss.sequence_loss is tf.contrib.seq2seq.sequence_loss
+    assert old("contrib.crf").python is old("contrib.crf.python")
+
+
+def test_deprecations_warn_once_of_the_calls_that_they_name(monkeypatch):
+    logged, marks = [], old("python.util.deprecation")
+    monkeypatch.setattr(tf.logging, "warning", lambda text, *args: logged.append(text % args))
+    for mark, count in [
+        (marks.deprecated("2020-01-01", "Use g."), 1),
+        (marks.deprecated(None, "Use g.", warn_once=False), 4),
+        (marks.deprecated_args(None, "Use g.", "b", warn_once=False), 3),
+        (marks.deprecated_args(None, "Use g.", ("b", 2), warn_once=False), 1),
+        (marks.deprecated_arg_values(None, "Use g.", warn_once=False, b=2), 2),
+    ]:
+        logged.clear()
+        f = mark(lambda a, b=0: a + b)
+        assert [f(1), f(1, 2), f(1, b=2), f(1, 3)] == [1, 3, 3, 4]
+        assert [text.endswith("Use g.") for text in logged] == [True] * count
+
+
 def test_shallow_structures_and_paths():
     nest = old("python.util.nest")
     assert nest.map_structure_up_to({"a": 0}, max, {"a": [1, 2]}) == {"a": 2}

@@ -96,3 +96,13 @@ class _OldModule(ModuleType):
 def load(path: str) -> ModuleType:
     """The one module object for a path that `exists`."""
     return _OldModule(path)
+
+
+class WithInnerModules(ModuleType):
+    """The class of `contrib`: it gives each part its inner modules as the attribute `python`."""
+
+    def __setattr__(self, name: str, part: Any) -> None:
+        """Python calls this once it has imported a part."""
+        super().__setattr__(name, part)
+        if isinstance(part, ModuleType) and exists(path := f"contrib.{name}.python"):
+            vars(part).setdefault("python", load(path))

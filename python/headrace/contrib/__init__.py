@@ -1,8 +1,10 @@
 """The parts of `tf.contrib` that programs use. Each loads on first use."""
 
+import sys
 from typing import TYPE_CHECKING
 
 from headrace import _lazy
+from headrace.compat._old_modules import WithInnerModules
 
 if TYPE_CHECKING:
     from headrace.contrib import distributions as distributions
@@ -19,3 +21,4 @@ _PARTS = _lazy.public_modules(__file__)
 
 __dir__ = _lazy.directory(_PARTS)
 __getattr__ = _lazy.attributes(__name__, submodules=_PARTS, others="this part of contrib")
+sys.modules[__name__].__class__ = WithInnerModules
