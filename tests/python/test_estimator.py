@@ -116,6 +116,17 @@ def test_shuffling_gives_each_row_once_for_each_epoch_and_thread():
     assert list(y) == list(-x)
 
 
+def test_shuffling_starts_at_any_row():
+    input_fn = tf.estimator.inputs.numpy_input_fn(np.arange(10_000), None, 2, None, True, 4)
+    firsts = []
+    for _ in range(6):
+        with tf.Graph().as_default():
+            batch = input_fn()
+            with tf.train.MonitoredSession() as session:
+                firsts.append(session.run(batch)[0])
+    assert max(firsts) > 100
+
+
 def test_frames():
     pandas = pytest.importorskip("pandas")
     frame = pandas.DataFrame({"n": [1.5, 2.5], "s": ["a", "b"]})
@@ -144,6 +155,8 @@ from tensorflow.python.estimator import model_fn, run_config
 from tensorflow.python.estimator.inputs.numpy_io import numpy_input_fn
 from tensorflow.python.training import basic_session_run_hooks, monitored_session, supervisor
 from tensorflow.python.training.session_run_hook import SessionRunArgs
+from tensorflow.python.training.basic_session_run_hooks import _as_graph_element
+from tensorflow.python.training.training_util import _get_or_create_global_step_read
 from tensorflow.contrib.slim.python.slim.evaluation import evaluation_loop
 print(model_fn.ModeKeys.EVAL, run_config.RunConfig.__name__, supervisor.Supervisor.__name__)
 print(basic_session_run_hooks.StopAtStepHook.__name__, monitored_session.Scaffold.__name__)

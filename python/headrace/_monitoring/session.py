@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import time
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, NoReturn, TypeVar
 
@@ -15,6 +16,7 @@ from headrace._monitoring.protocol import SessionRunHook
 from headrace._monitoring.scaffold import Scaffold
 
 _SessionT = TypeVar("_SessionT", bound="_MonitoredSession")
+_RETRY_SECONDS = 0.1
 
 
 class _StepContext:
@@ -114,7 +116,7 @@ class _MonitoredSession:
 
     @property
     def _sess(self) -> Any:
-        """Programs reach the plain session as `_sess._sess._sess._sess`, or one fewer if singular."""
+        """Programs follow `_sess` four times to the plain session, or thrice if singular."""
         if self._hooked is None:
             return None
         return _Layer(_Layer(self._hooked)) if self._recovers_from else _Layer(self._hooked)
@@ -134,6 +136,7 @@ class _MonitoredSession:
                 self._hooked = HookedSession(session, self._hooks, self._grace_secs)
             except self._recovers_from as error:
                 logging.info("Opening the session failed, and will be tried again: %s", error)
+                time.sleep(_RETRY_SECONDS)
 
     def _recover(self, error: Exception) -> None:
         logging.info("The session failed, and a new one takes its place: %s", error)

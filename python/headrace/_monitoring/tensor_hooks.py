@@ -48,7 +48,7 @@ class LoggingTensorHook(SessionRunHook):
             self._timer.reset()
         self._iter_count = 0
         self._should_trigger = False
-        self._current_tensors = {label: _find(item) for label, item in self._tensors.items()}
+        self._current_tensors = {label: find_tensor(item) for label, item in self._tensors.items()}
 
     def before_run(self, run_context: SessionRunContext) -> SessionRunArgs | None:
         timer = self._timer
@@ -74,7 +74,7 @@ class LoggingTensorHook(SessionRunHook):
                 logging.info("%s%s", line, "" if seconds is None else f" ({seconds:.3f} sec)")
 
 
-def _find(item: Any) -> Any:
+def find_tensor(item: Any) -> Any:
     """A tensor of the default graph. The name of an operation stands for its only output."""
     graph = get_default_graph()
     if not isinstance(item, str):

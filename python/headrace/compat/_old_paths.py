@@ -118,12 +118,17 @@ _OPS = {
 }
 
 _TRAINING = {
-    """adadelta adagrad adam basic_session_run_hooks checkpoint_management checkpoint_utils
+    """adadelta adagrad adam checkpoint_management checkpoint_utils
     coordinator device_setter ftrl gradient_descent input learning_rate_decay momentum
     monitored_session optimizer queue_runner queue_runner_impl rmsprop server_lib
     session_manager session_run_hook supervisor sync_replicas_optimizer training
-    training_util""": _TRAIN,
-    "warm_starting_util": _TRAIN,
+    warm_starting_util""": _TRAIN,
+    "basic_session_run_hooks": """
+        tf.train: * tf._monitoring.tensor_hooks: _as_graph_element=find_tensor
+    """,
+    "training_util": """
+        tf.train: * tf._monitoring.steps: _get_or_create_global_step_read=global_step_read
+    """,
     "checkpoint_state_pb2": "tf._protos: CheckpointState",
     "gen_training_ops training_ops": _RAW_OPS,
     "moving_averages": """

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import random
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -121,21 +122,26 @@ class _RowFeeder:
                 queue.enqueue_many([placeholder(dtype) for dtype in types])
                 for _ in range(num_threads)
             ]
-            add_queue_runner(_FeedingRunner(queue, enqueues, self._slices))
+            add_queue_runner(_FeedingRunner(queue, enqueues, lambda: self._slices(shuffle)))
             room = capacity - reserve
             name = f"queue/{queue.name}fraction_over_{reserve}_of_{room}_full"
             summarize_fullness(name, maximum(0, queue.size() - reserve), room)
         dequeue = queue.dequeue_many if self._num_epochs is None else queue.dequeue_up_to
         return dequeue(self._batch_size)[1:]
 
-    def _slices(self) -> Iterator[list[Any]]:
-        """The arrays' rows, a batch at a time. A batch may span two epochs."""
+    def _slices(self, starts_anywhere: bool) -> Iterator[list[Any]]:
+        """The arrays' rows, a batch at a time. A batch may span two epochs.
+
+        The queue mixes only nearby rows, so short runs that all started at the first would never
+        reach the last.
+        """
         count, size, epochs = self._count, self._batch_size, self._num_epochs
+        offset = random.Random().randrange(count) if starts_anywhere and count else 0
         for start in itertools.count(0, size) if count else ():
             stop = start + size if epochs is None else min(start + size, epochs * count)
             if stop <= start:
                 return
-            first = start % count
+            first = (offset + start) % count
             last = first + stop - start
             rows = slice(first, last) if last <= count else np.arange(first, last) % count
             yield [array[rows] for array in self._arrays]
