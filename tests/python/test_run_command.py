@@ -113,6 +113,57 @@ def test_numpy_has_its_old_names(python):
     assert "no attribute 'int'" in python(*RUN, "--plain-numpy", "main.py").stderr
 
 
+def test_an_array_of_one_element_is_a_number_and_scalars_print_bare(python):
+    source = """
+        import math, multiprocessing, threading
+        import numpy as np
+        def report():
+            one, row = np.full([1, 1], 4.0), np.zeros(2)
+            row[0] = one[0]
+            row.itemset(1, 7)
+            print("%.1f %d" % (one, one), math.sqrt(one), [row[0], row.ptp()], flush=True)
+        if __name__ == "__main__":
+            for kind in threading.Thread, multiprocessing.get_context("spawn").Process:
+                worker = kind(target=report)
+                worker.start()
+                worker.join()
+            float(np.zeros(2))
+    """
+    result = python(*RUN, "main.py", main=source)
+    assert result.stdout == "4.0 4 2.0 [4.0, 3.0]\n" * 2
+    assert result.stderr.splitlines()[-1].startswith("TypeError")
+
+
+def test_numpy_takes_the_calls_that_it_used_to(python):
+    source = """
+        import pickle, pytest
+        import numpy as np, tensorflow as tf
+        steps = np.array([(np.zeros(3), 1, True), (np.ones(3), 2, False)])
+        assert steps.shape == (2, 3) and np.vstack(steps[:, 0]).sum() == 3
+        assert sorted(np.random.permutation([[1], [2, 3]])) == [[1], [2, 3]]
+        assert np.hstack(np.ones(n) for n in (1, 2)).shape == (3,)
+        assert np.array([-1, 300], np.uint8).tolist() == [255, 44]
+        assert np.reshape(np.array([1, 2], copy=False), newshape=[2, 1]).shape == (2, 1)
+        assert tf.Session().run(np.sum([tf.constant(1), tf.constant(2)])) == 3
+        assert pickle.loads(pickle.dumps(np.array)) is np.array
+        pytest.raises(ValueError, lambda: np.array([[1], [2, 3]], float))
+        pytest.raises(ValueError, tf.constant, [[1], [2, 3]])
+        in_a_library = compile("np.array([[1], [2, 3]])", "/site-packages/library.py", "eval")
+        pytest.raises(ValueError, eval, in_a_library, {"np": np})
+    """
+    result = python(*RUN, "main.py", main=source)
+    assert result.returncode == 0, result.stderr
+
+
+def test_the_standard_library_has_its_old_names(python):
+    source = """
+        import collections, fractions, inspect, random, time
+        print(isinstance([], collections.Iterable), fractions.gcd(4, 6), time.clock() > 0)
+        print(inspect.getargspec(lambda x, **rest: x).keywords, random.sample({5}, 1))
+    """
+    assert python(*RUN, "main.py", main=source).stdout == "True 2 True\nrest [5]\n"
+
+
 def test_it_refuses_to_replace_a_tensorflow_in_use(python):
     source = "import tensorflow, headrace; headrace.install_as_tensorflow()"
     assert "already imported" in python("-c", source, tensorflow="").stderr

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--plain-numpy",
         action="store_true",
-        help="do not restore the names that NumPy has removed, such as np.int",
+        help="do not restore what NumPy has dropped, such as np.int and ragged arrays",
     )
     parser.add_argument("-m", dest="is_module", action="store_true", help="run a module, by name")
     parser.add_argument(

@@ -11,7 +11,7 @@ from types import ModuleType
 
 import headrace
 from headrace import _lazy
-from headrace.compat import _old_modules
+from headrace.compat import _old_modules, _old_python
 
 _STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_startup")
 
@@ -19,7 +19,7 @@ _STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_startup")
 def install_as_tensorflow(*, old_numpy: bool = False) -> None:
     """Make `import tensorflow` give headrace, in this process and in those that it starts.
 
-    With `old_numpy`, also restore the names that NumPy has removed, such as `np.int`.
+    With `old_numpy`, also restore what NumPy has dropped, such as `np.int` and ragged arrays.
     """
     if sys.modules.get("tensorflow") not in (None, headrace):
         raise RuntimeError(
@@ -42,6 +42,7 @@ def install_as_tensorflow(*, old_numpy: bool = False) -> None:
     elif _STARTUP not in search_path.split(os.pathsep):
         os.environ["PYTHONPATH"] = _STARTUP + os.pathsep + search_path
 
+    _old_python.restore()
     if old_numpy:
         from headrace.compat import _old_numpy
 

@@ -75,7 +75,7 @@ class _OldNumpyLoader:
         numpy.__loader__ = numpy.__spec__.loader = self._loader
         self._loader.exec_module(numpy)
         # By its path, since it may be `import headrace` that is importing NumPy.
-        path = os.path.join(os.path.dirname(_HERE), "_old_numpy.py")
+        path = os.path.join(os.path.dirname(_HERE), "_old_numpy", "__init__.py")
         _execute(importlib.util.spec_from_file_location("_headrace_old_numpy", path)).restore()
 
 

@@ -1,9 +1,7 @@
-"""Gives NumPy back the names that programs of TensorFlow 1's time use. It imports no headrace."""
+"""Gives NumPy back the names that programs of TensorFlow 1's time use."""
 
 from __future__ import annotations
 
-import functools
-import gc
 import math
 import warnings
 from typing import Any
@@ -93,26 +91,3 @@ def restore() -> None:
         if hasattr(names.get("exceptions"), name):
             names.setdefault(name, getattr(np.exceptions, name))
     vars(np.lib).setdefault("pad", np.pad)
-    if not hasattr(np.ndarray, "tostring"):
-        _restore_byte_strings()
-
-
-def _restore_byte_strings() -> None:
-    """Restore `tostring` and binary `fromstring`, by which arrays go in and out of TFRecords."""
-    import ctypes
-
-    # A built-in type refuses new attributes, but the dictionary behind its `__dict__` does not.
-    (methods,) = gc.get_referents(np.ndarray.__dict__)
-    methods["tostring"] = np.ndarray.tobytes
-    ctypes.pythonapi.PyType_Modified(ctypes.py_object(np.ndarray))
-
-    parse = np.fromstring
-
-    @functools.wraps(parse)
-    def fromstring(string: Any, dtype: Any = float, count: int = -1, sep: str = "") -> Any:
-        if sep:
-            return parse(string, dtype, count, sep=sep)
-        data = string.encode() if isinstance(string, str) else string
-        return np.frombuffer(data, dtype, count).copy()
-
-    vars(np)["fromstring"] = fromstring
