@@ -120,6 +120,20 @@ def test_train_resumes_from_its_directory(tmp_path):
     assert list(tmp_path.glob("events.out.tfevents.*"))
 
 
+def test_train_writes_traces(tmp_path):
+    slim.learning.train(descent(), str(tmp_path), number_of_steps=3, trace_every_n_steps=2)
+    traces = {path.name: path.read_text() for path in tmp_path.glob("tf_trace-*")}
+    assert traces.keys() == {"tf_trace-1.json", "tf_trace-3.json"}
+    assert "traceEvents" in traces["tf_trace-1.json"]
+
+
+def test_train_ends_with_its_input_and_passes_other_errors_on():
+    step = descent() + tf.train.input_producer([10.0, 20.0], num_epochs=1, shuffle=False).dequeue()
+    assert slim.learning.train(step, None) == 24
+    with pytest.raises(ZeroDivisionError):
+        slim.learning.train(step, None, lambda *_: 1 / 0)
+
+
 def test_variables_are_assigned_from_a_checkpoint(tmp_path):
     v = tf.Variable([1.0, 2.0], name="v")
     with tf.Session() as session:

@@ -1,4 +1,4 @@
-"""The training loop, which resumes from its directory and saves to it between steps."""
+"""The training loop, which runs steps in a session that a Supervisor looks after."""
 
 import contextlib
 import os
@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import headrace as tf
+from headrace.compat._internals.timeline import Timeline
 
-# For arguments where None means "nothing", this means "the usual".
+# For arguments where None means "nothing", this means "the usual". A Supervisor's is the same.
 DEFAULT: Any = 0
 
 
@@ -16,39 +17,38 @@ def train_step(
     sess: Any, train_op: Any, global_step: Any, train_step_kwargs: Mapping[str, Any]
 ) -> tuple[Any, bool]:
     """Runs one step. Returns the loss, and whether to stop."""
+
+    def ask(*keys: str) -> dict[str, Any]:
+        questions = {key: train_step_kwargs[key] for key in keys if key in train_step_kwargs}
+        return dict(sess.run(questions)) if questions else {}
+
+    tracing = {}
+    if ask("should_trace").get("should_trace"):
+        options = tf.RunOptions(trace_level=tf.RunOptions.FULL_TRACE)
+        tracing = {"options": options, "run_metadata": tf.RunMetadata()}
     start = time.monotonic()
-    loss = sess.run(train_op)
+    loss = sess.run(train_op, **tracing)
     seconds = time.monotonic() - start
-    questions = {key: train_step_kwargs.get(key) for key in ("should_log", "should_stop")}
-    step, answers = sess.run([global_step, {k: v for k, v in questions.items() if v is not None}])
+    step, answers = sess.run(global_step), ask("should_log", "should_stop")
+    if tracing:
+        _write_trace(tracing["run_metadata"], step, train_step_kwargs)
     if answers.get("should_log"):
         tf.logging.info("global step %d: loss = %.4f (%.3f sec/step)", step, loss, seconds)
     return loss, bool(answers.get("should_stop"))
 
 
-class _Periodic:
-    """An action that is due at first, and then every so many seconds. With 0 it never is."""
-
-    def __init__(self, seconds: float, action: Callable[[], Any]) -> None:
-        self._seconds, self._action = seconds, action
-        self._due = time.monotonic()
-
-    def run_if_due(self) -> None:
-        if self._seconds and time.monotonic() >= self._due:
-            self._action()
-            self._due = time.monotonic() + self._seconds
+def _write_trace(metadata: Any, step: int, arguments: Mapping[str, Any]) -> None:
+    with tf.gfile.GFile(os.path.join(arguments["logdir"], f"tf_trace-{step}.json"), "w") as file:
+        file.write(Timeline(metadata.step_stats).generate_chrome_trace_format())
+    if writer := arguments.get("summary_writer"):
+        writer.add_run_metadata(metadata, f"run_metadata-{step}")
 
 
-def _or_usual(given: Any, usual: Callable[[], Any]) -> Any:
-    return usual() if given is DEFAULT else given
-
-
-def _usual_step_arguments(step: Any, last_step: Any, log_every: int, logdir: Any) -> dict[str, Any]:
+def _questions(step: Any, last: int | None, **periods: int | None) -> dict[str, Any]:
+    """What `train_step` asks of the graph."""
     with tf.name_scope("train_step"):
-        arguments = {"should_stop": step >= last_step if last_step else tf.constant(False)}
-        if log_every > 0:
-            arguments["should_log"] = tf.equal(tf.mod(step, log_every), 0)
-    return arguments | {"logdir": logdir}
+        due = {key: tf.equal(tf.mod(step, n), 0) for key, n in periods.items() if n and n > 0}
+        return {"should_stop": step >= last if last else tf.constant(False), **due}
 
 
 def train(
@@ -83,75 +83,56 @@ def train(
 
     It starts from the latest checkpoint in `logdir`, or else from `init_op` and `init_fn`.
     Checkpoints and summaries go to `logdir`, if there is one. Returns the last loss.
+    `startup_delay_steps` holds back the workers other than the chief, which are refused.
     """
     if train_op is None:
         raise ValueError("train_op cannot be None.")
-    if logdir is None and (summary_op is not DEFAULT or saver is not None):
-        raise ValueError("Cannot provide summary_op or saver because logdir=None")
+    if logdir is None and (summary_op is not DEFAULT or saver is not None or trace_every_n_steps):
+        raise ValueError("Cannot provide summary_op, saver or traces because logdir=None")
     if number_of_steps is not None and number_of_steps <= 0:
         raise ValueError("`number_of_steps` must be either None or a positive number.")
-    if not is_chief or sync_optimizer is not None or trace_every_n_steps is not None:
+    if not is_chief or sync_optimizer is not None:
         raise NotImplementedError(
-            "slim.learning.train takes no is_chief=False, sync_optimizer or trace_every_n_steps: "
-            "use tf.train.MonitoredTrainingSession"
+            "slim.learning.train takes no is_chief=False or sync_optimizer: "
+            "headrace leaves out distributed training"
         )
-    with (graph or tf.get_default_graph()).as_default(), contextlib.ExitStack() as cleanup:
+    graph = graph or tf.get_default_graph()
+    with graph.as_default(), contextlib.ExitStack() as cleanup:
         step = tf.train.get_or_create_global_step() if global_step is None else global_step
-        arguments = _or_usual(
-            train_step_kwargs,
-            lambda: _usual_step_arguments(step, number_of_steps, log_every_n_steps, logdir),
+        arguments = train_step_kwargs
+        if arguments is DEFAULT:
+            periods = {"should_log": log_every_n_steps, "should_trace": trace_every_n_steps}
+            arguments = {"logdir": logdir, **_questions(step, number_of_steps, **periods)}
+        if not graph.finalized:
+            cleanup.callback(graph._unsafe_unfinalize)  # so that the program may train again
+        supervisor = tf.train.Supervisor(
+            graph,
+            ready_op,
+            init_op=init_op,
+            init_feed_dict=init_feed_dict,
+            local_init_op=local_init_op,
+            logdir=logdir,
+            summary_op=summary_op,
+            saver=saver or DEFAULT,
+            global_step=step,
+            save_summaries_secs=save_summaries_secs,
+            save_model_secs=save_interval_secs,
+            summary_writer=summary_writer,
+            init_fn=init_fn,
         )
-        session = cleanup.enter_context(tf.Session(master, config=session_config))
-        saver = saver or (tf.train.Saver() if logdir else None)
-        if latest := logdir and tf.train.latest_checkpoint(logdir):
-            saver.restore(session, latest)
-        else:
-            _run(session, _or_usual(init_op, tf.global_variables_initializer), init_feed_dict)
-            if init_fn is not None:
-                init_fn(session)
-        _run(session, _or_usual(local_init_op, _local_initializer))
-        unready = _run(session, _or_usual(ready_op, tf.report_uninitialized_variables))
-        if unready is not None and len(unready):
-            raise RuntimeError(f"Variables not initialized: {b', '.join(unready).decode()}")
-
-        def save() -> None:
-            saver.save(session, os.path.join(logdir, "model.ckpt"), global_step=step)
-
-        chores = []
-        if logdir:
-            tf.train.write_graph(session.graph, logdir, "graph.pbtxt")
-            chores.append(_Periodic(save_interval_secs, save))
-            writer = _or_usual(
-                summary_writer,
-                lambda: cleanup.enter_context(tf.summary.FileWriter(logdir, session.graph)),
-            )
-            summary = _or_usual(summary_op, tf.summary.merge_all)
-            if writer is not None and summary is not None:
-                fetches = summary, step
-                chores.append(
-                    _Periodic(
-                        save_summaries_secs, lambda: writer.add_summary(*session.run(fetches))
-                    )
-                )
-
-        coordinator, loss, is_done = tf.train.Coordinator(), None, False
-        threads = tf.train.start_queue_runners(session, coordinator)
-        cleanup.callback(coordinator.join, threads, ignore_live_threads=ignore_live_threads)
-        cleanup.callback(coordinator.request_stop)
+        if supervisor.summary_writer:
+            arguments["summary_writer"] = supervisor.summary_writer
+        session = cleanup.enter_context(
+            contextlib.closing(supervisor.prepare_or_wait_for_session(master, session_config))
+        )
         stepping = session if session_wrapper is None else session_wrapper(session)
-        with contextlib.suppress(tf.errors.OutOfRangeError):
-            while not (is_done or coordinator.should_stop()):
-                for chore in chores:
-                    chore.run_if_due()
-                loss, is_done = train_step_fn(stepping, train_op, step, arguments)
-        if logdir:
-            save()
+        loss, is_done = None, False
+        try:
+            with contextlib.suppress(tf.errors.OutOfRangeError):
+                while not (is_done or supervisor.should_stop()):
+                    loss, is_done = train_step_fn(stepping, train_op, step, arguments)
+        finally:
+            supervisor.stop(ignore_live_threads=ignore_live_threads)
+        if logdir:  # only now, when no other thread is saving
+            supervisor.saver.save(session, supervisor.save_path, global_step=step)
         return loss
-
-
-def _local_initializer() -> Any:
-    return tf.group(tf.local_variables_initializer(), tf.tables_initializer())
-
-
-def _run(session: Any, fetch: Any, feed: Any = None) -> Any:
-    return None if fetch is None else session.run(fetch, feed)
