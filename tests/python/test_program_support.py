@@ -148,3 +148,12 @@ def test_a_test_case_s_seeds_sessions_and_threads():
     assert [test.id().rpartition(".")[2] for test, _ in result.failures] == [
         "test_fails_in_a_thread"
     ]
+
+
+def test_a_test_case_captures_what_reaches_a_stream(tmp_path):
+    with open(tmp_path / "stream", "w") as stream:
+        stream.write("before ")
+        with tf.test.TestCase().captureWritesToStream(stream) as captured:
+            stream.write("within")
+        stream.write("after")
+    assert (captured.contents(), (tmp_path / "stream").read_text()) == ("within", "before after")

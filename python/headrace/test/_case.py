@@ -5,12 +5,13 @@ from __future__ import annotations
 import atexit
 import contextlib
 import functools
+import os
 import random
 import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import IO, Any, NamedTuple
 from unittest import mock as mock
 
 import numpy as np
@@ -64,6 +65,15 @@ class _CheckedThread(threading.Thread):
     def check_termination(self) -> None:
         """Fail the test unless the thread has been joined."""
         self._test.assertTrue(self._is_joined, "A checked thread was not joined")
+
+
+class _CapturedWrites(NamedTuple):
+    path: str
+
+    def contents(self) -> str:
+        """What has been written so far."""
+        with open(self.path) as file:
+            return file.read()
 
 
 class TestCase(Assertions):
@@ -149,6 +159,21 @@ class TestCase(Assertions):
         thread = _CheckedThread(self, functools.partial(target, *args or (), **kwargs or {}))
         self.addCleanup(thread.check_termination)
         return thread
+
+    @contextlib.contextmanager
+    def captureWritesToStream(self, stream: IO[str]) -> Iterator[_CapturedWrites]:
+        """Send what a block writes to a stream, from Python or the engine, to a file instead."""
+        stream.flush()
+        capture, path = tempfile.mkstemp(dir=self.get_temp_dir())
+        original = os.dup(stream.fileno())
+        try:
+            os.dup2(capture, stream.fileno())
+            yield _CapturedWrites(path)
+        finally:
+            stream.flush()
+            os.dup2(original, stream.fileno())
+            os.close(original)
+            os.close(capture)
 
 
 def _new_session(graph: Graph | None, config: Any, force_gpu: bool) -> Session:
