@@ -235,6 +235,7 @@ _CONTRIB = {
     "data": "ops.batching ops.grouping ops.interleave_ops ops.readers ops.shuffle_ops",
     "factorization": "ops.clustering_ops",
     "framework": "framework framework.checkpoint_utils framework.tensor_util ops ops.variables",
+    "image": "ops.dense_image_warp ops.image_ops",
     "layers": """
         layers layers.embedding_ops layers.encoders layers.initializers layers.layers
         layers.normalization layers.optimizers layers.regularizers layers.summaries
@@ -254,6 +255,11 @@ _CONTRIB = {
     "slim": "slim",
     "training": "training training.hparam training.training",
 }
+
+_SLIM_DATA = """
+    data_decoder data_provider dataset dataset_data_provider parallel_reader prefetch_queue
+    tfexample_decoder
+"""
 
 # Programs that define their own attention or decoder build on these.
 _SEQ2SEQ = {
@@ -281,6 +287,12 @@ PATHS = {
         for part, modules in _CONTRIB.items()
         for module in modules.split()
     },
+    **{
+        f"contrib.slim.python.slim.data.{module}": f"tf.contrib.slim.{module}: *"
+        for module in _SLIM_DATA.split()
+    },
+    "contrib.slim.python.slim.queues": "tf.contrib.slim.queues: *",
+    "contrib.lookup.lookup_ops": "tf.contrib.lookup: *",
     "contrib.layers.python.layers.utils": "tf.contrib.layers.utils: *",
     **{
         f"contrib.slim.python.slim.{module}": f"tf.contrib.slim.{module}: *"

@@ -31,6 +31,7 @@ _SOURCES = {
         "get_graph_from_inputs",
         "get_placeholders",
         "reduce_sum_n",
+        "remove_squeezable_dimensions",
         "smart_case",
         "with_same_shape",
         "with_shape",
@@ -53,6 +54,7 @@ _SOURCES = {
         "local_variable",
         "model_variable",
         "variable",
+        "zero_initializer",
     ],
     "headrace": [
         "TensorSpec",

@@ -6,6 +6,7 @@ from typing import Any
 import headrace as tf
 from headrace._control_flow.smart import smart_constant_value
 from headrace._framework.defaults import graph_of
+from headrace.losses import _weights
 
 
 def get_graph_from_inputs(op_input_list: Iterable[Any], graph: Any = None) -> Any:
@@ -77,3 +78,8 @@ def smart_case(
     if default is not None and not undecided:
         return default()
     return tf.case(undecided, default, exclusive, name=name)
+
+
+def remove_squeezable_dimensions(predictions: Any, labels: Any, name: str | None = None) -> Any:
+    """The two at one rank, if they differ by a last axis of size one."""
+    return _weights.remove_squeezable_dimensions(labels, predictions, name=name)[::-1]

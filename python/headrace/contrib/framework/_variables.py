@@ -199,3 +199,12 @@ class VariableDeviceChooser:
 
     def __call__(self, op: Any) -> str:
         return next(self._devices)
+
+
+def zero_initializer(ref: Any, use_locking: bool = True, name: str = "zero_initializer") -> Any:
+    """Gives zeros to a variable, which must have no value yet."""
+    with tf.name_scope(name, values=[ref]) as scope:
+        is_new = tf.logical_not(tf.is_variable_initialized(ref))
+        with tf.control_dependencies([tf.Assert(is_new, ["input is already initialized"])]):
+            zeros = tf.zeros(ref.shape, ref.dtype.base_dtype)
+            return tf.assign(ref, zeros, use_locking=use_locking, name=scope)

@@ -28,6 +28,7 @@ _SOURCES = {
         "max_pool3d",
         "pool",
     ],
+    "headrace.contrib.layers._recomputing": ["recompute_grad"],
     "headrace.contrib.layers._weighted": [
         "bias_add",
         "conv1d",

@@ -13,6 +13,4 @@ _SOURCES = {
 
 __all__ = list(set(_MODULES).union(*_SOURCES.values()))
 __dir__ = _lazy.directory(__all__)
-__getattr__ = _lazy.attributes(
-    __name__, _SOURCES, submodules=_MODULES, others="slim's networks and data sets"
-)
+__getattr__ = _lazy.attributes(__name__, _SOURCES, submodules=_MODULES, others="slim's networks")

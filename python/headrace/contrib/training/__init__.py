@@ -12,6 +12,7 @@ from headrace.contrib.training._steps import (
 
 _SOURCES = {
     "headrace._monitoring.evaluation": ["StopAfterNEvalsHook", "get_or_create_eval_step"],
+    "headrace.contrib.training._buckets": ["bucket", "bucket_by_sequence_length"],
     "headrace.contrib.training._evaluation": [
         "SummaryAtEndHook",
         "evaluate_once",
