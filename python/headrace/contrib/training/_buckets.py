@@ -58,7 +58,7 @@ def bucket(
         if not (dynamic_pad or all(shape.is_fully_defined() for shape in shapes)):
             raise ValueError(f"All shapes must be fully defined, or else dynamic_pad set: {shapes}")
         known = [tf.get_static_value(tf.convert_to_tensor(n, name="batch_size")) for n in sizes]
-        is_fixed = len(set(known)) == 1 and not allow_smaller_final_batch
+        is_fixed = all(n == known[0] for n in known) and not allow_smaller_final_batch
         rows = tf.TensorShape([known[0] if is_fixed else None])
 
         def queue(label: str, room: int, dtypes: list[Any], shapes: list[Any]) -> Any:
