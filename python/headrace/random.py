@@ -66,7 +66,7 @@ def get_seed(op_seed: int | None) -> tuple[int, int] | tuple[None, None]:
     if graph.seed is None and op_seed is None:
         return None, None
     first = int((_DEFAULT_GRAPH_SEED if graph.seed is None else graph.seed) % _SEED_MODULUS)
-    second = int((graph.version if op_seed is None else op_seed) % _SEED_MODULUS)
+    second = int((graph._position() if op_seed is None else op_seed) % _SEED_MODULUS)
     # To a kernel, two zeros mean that there is no seed.
     return (first, second) if first or second else (0, _SEED_MODULUS)
 

@@ -11,6 +11,7 @@ from headrace._framework import (
     Tensor,
     TensorLike,
     convert_to_tensor,
+    get_default_graph,
     name_scope,
     nest,
 )
@@ -32,6 +33,7 @@ class _Branch:
     def build(self, function: Callable[[], Any], label: str) -> Any:
         """Calls `function` inside the branch. Returns its result, with a tensor for each leaf."""
         with self._graph._state.override(control_context=self.handle):
+            self._graph._move_to(0)
             result = function()
             if result is None:
                 raise ValueError(f"{label} must have a return value.")
@@ -91,6 +93,7 @@ def cond(
         raise TypeError("pred must not be a Python bool")
 
     with name_scope(name, "cond", [pred]):
+        start = get_default_graph()._position()
         with name_scope("Switch") as scope:
             data = convert_to_tensor(pred, name="data")
             switch = raw_ops.Switch(
@@ -109,4 +112,8 @@ def cond(
         nest.assert_same_structure(if_true, if_false, expand_composites=True)
         if not nest.flatten(if_true):
             raise ValueError("true_fn and false_fn must return at least one result.")
-        return rebuilt(if_true, list(map(_merged, carried(if_false), carried(if_true))))
+        results = list(map(_merged, carried(if_false), carried(if_true)))
+        # For the seeds in a function, each branch counts from zero, and the conditional as one node
+        # and another for each result: TensorFlow makes the branches functions of their own there.
+        predicate.graph._move_to(start + 1 + len(results))
+        return rebuilt(if_true, results)

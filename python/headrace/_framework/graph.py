@@ -56,6 +56,13 @@ class Graph:
         """A number that grows as operations are added: how many there are."""
         return self._handle.num_nodes()
 
+    def _position(self) -> int:
+        """The next node's place, which seeds a random op."""
+        return self.version
+
+    def _move_to(self, position: int) -> None:
+        """Set the next node's place. Only a function's body numbers its nodes out of order."""
+
     @property
     def finalized(self) -> bool:
         """Whether `finalize` has been called."""

@@ -28,6 +28,7 @@ class FunctionGraph(Graph):
         self._collections = {key: list(items) for key, items in outer._collections.items()}
         self._host_functions = outer._host_functions
         self._gradient_functions = outer._gradient_functions
+        self._uncounted = 0
         self._arguments: list[Tensor] = []
         self._captures: dict[Tensor, Tensor] = {}  # the arguments, by the outer graph's tensors
 
@@ -53,6 +54,12 @@ class FunctionGraph(Graph):
     def copy_in(self, tensor: Tensor) -> Tensor:
         """Add a copy of all that another graph's tensor depends on, and return the tensor's."""
         return self._tensor(self._handle.copy_in(tensor.graph._handle, tensor._output))
+
+    def _position(self) -> int:
+        return self.version - self._uncounted
+
+    def _move_to(self, position: int) -> None:
+        self._uncounted = self.version - position
 
     def _order_effects(self) -> list[Operation]:
         """Return what must run though no result needs it. Uses of one resource keep their order."""

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 import headrace as tf
 from headrace._control_flow.smart import smart_constant_value
 from headrace._framework.defaults import graph_of
@@ -36,13 +38,23 @@ def reduce_sum_n(tensors: Any, name: str | None = None) -> Any:
 
 def with_shape(expected_shape: Any, tensor: Any) -> Any:
     """`tensor`, checked to have this shape: now if possible, and otherwise when it is computed."""
+    known = tf.TensorShape(None)
     if not tf.is_tensor(expected_shape):
+        known = tf.TensorShape(expected_shape)
+        tensor.shape.assert_is_compatible_with(known)
         if tensor.shape.is_fully_defined():
-            tensor.shape.assert_is_compatible_with(expected_shape)
             return tensor
-        return tf.ensure_shape(tensor, expected_shape)
-    with tf.control_dependencies([tf.assert_equal(tf.shape(tensor), expected_shape)]):
-        return tf.identity(tensor)
+        expected_shape = np.array([-1 if n is None else n for n in known.as_list()], np.int32)
+    # An array is converted at each use, to add as many nodes as TensorFlow does.
+    with tf.name_scope("with_shape"):
+        shape = tf.shape(tensor)
+        same_rank = tf.equal(tf.size(expected_shape), tf.rank(tensor))
+        fits = tf.equal(expected_shape, shape) | tf.equal(expected_shape, -1)
+        message = [f"Wrong shape for {tensor.name} [expected] [actual].", expected_shape, shape]
+        with tf.control_dependencies([tf.Assert(same_rank & tf.reduce_all(fits), message)]):
+            checked = tf.identity(tensor)
+    checked.set_shape(known)
+    return checked
 
 
 def with_same_shape(expected_tensor: Any, tensor: Any) -> Any:

@@ -15,6 +15,7 @@ from headrace._framework import (
 )
 from headrace._rnn.batches import dimension, input_depth, zero_batches
 from headrace._rnn.cell import RNNCell, Step, assert_like_rnncell, zero_state_scope
+from headrace.contrib.framework._graphs import with_same_shape
 from headrace.contrib.seq2seq._helpers import Function
 from headrace.contrib.seq2seq._mechanisms import AttentionMechanism
 from headrace.layers import Dense
@@ -36,7 +37,7 @@ class AttentionWrapperState(NamedTuple):
 
         def fitted(old: Any, new: Any) -> Any:
             if isinstance(old, Tensor) and isinstance(new, Tensor):
-                new.set_shape(old.shape)
+                return with_same_shape(old, new)
             return new
 
         return nest.map_structure(fitted, self, self._replace(**kwargs))
