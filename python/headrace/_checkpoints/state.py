@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import ntpath
 import os
 import re
@@ -188,6 +189,18 @@ def latest_checkpoint(checkpoint_dir: Path, latest_filename: str | None = None) 
     return None
 
 
+def wait_for_checkpoint(
+    folder: Path, last: str | None, period: float, timeout: float | None
+) -> str | None:
+    """Look every `period` seconds for a latest checkpoint other than `last`."""
+    deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+    while (latest := latest_checkpoint(folder)) in (None, last):
+        if (left := deadline - time.monotonic()) <= 0:
+            return None
+        time.sleep(min(period, left))
+    return latest
+
+
 def checkpoints_iterator(
     checkpoint_dir: Path,
     min_interval_secs: float = 0,
@@ -199,16 +212,10 @@ def checkpoints_iterator(
     It ends after `timeout` seconds without one, unless `timeout_fn` then returns False.
     """
     last = None
-    waiting_since = time.monotonic()
     while True:
-        latest = latest_checkpoint(checkpoint_dir)
-        now = time.monotonic()
-        if latest is not None and latest != last:
+        if latest := wait_for_checkpoint(checkpoint_dir, last, 1, timeout):
+            due = time.monotonic() + min_interval_secs
             yield (last := latest)
-            time.sleep(max(0.0, now + min_interval_secs - time.monotonic()))
-        elif timeout is None or now < waiting_since + timeout:
-            time.sleep(1 if timeout is None else min(1, waiting_since + timeout - now))
-            continue
+            time.sleep(max(0.0, due - time.monotonic()))
         elif timeout_fn is None or timeout_fn():
             return
-        waiting_since = time.monotonic()

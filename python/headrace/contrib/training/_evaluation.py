@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from headrace import summary, train
+from headrace._checkpoints import state
 from headrace._file_system import Path
 from headrace._monitoring.evaluation import counted, evaluate_checkpoint
 from headrace._monitoring.protocol import SessionRunHook
@@ -96,5 +97,4 @@ def wait_for_new_checkpoint(
     timeout: float | None = None,
 ) -> Any:
     """The latest checkpoint once it is not `last_checkpoint`, or None after `timeout` seconds."""
-    paths = train.checkpoints_iterator(checkpoint_dir, 0, timeout)
-    return next((path for path in paths if path != last_checkpoint), None)
+    return state.wait_for_checkpoint(checkpoint_dir, last_checkpoint, seconds_to_sleep, timeout)
