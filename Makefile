@@ -60,7 +60,8 @@ format: $(VENV)/.lint ## Reformat every source file
 bench: build ## Time the engine, and the peers if benchmarks/setup-peers has named them
 	if [ -x $(BUILD)/release/out/microbenchmarks ]; then $(BUILD)/release/out/microbenchmarks; fi
 	status=0; $(python) benchmarks/startup.py || status=1; \
-	  $(python) benchmarks/conditions.py || status=1; \
+	  for each in conditions input_pipelines checkpoints; do \
+	    $(python) benchmarks/$$each.py || status=1; done; \
 	  $(python) benchmarks/run.py $(WORKLOADS) $(ARGS) && exit $$status
 
 check-full: check-wheel check-git check-asan check-tsan ## Run the checks that need other builds
@@ -75,6 +76,7 @@ sanitized := HEADRACE_ISA=baseline setarch --addr-no-randomize
 # does not load the editable install, which would take precedence. libstdc++ is loaded first,
 # because its operator new throws where the sanitizer's aborts.
 failing_malloc := allocator_may_return_null=1:max_allocation_size_mb=512
+engine_heavy := random_* datasets import_graph queue_kinds readers recorded_graphs records saver summaries
 check-asan: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
 	$(cmake_all) -B $(BUILD)/asan -DHEADRACE_SANITIZE=address,undefined -DHEADRACE_BENCHMARKS=OFF
 	$(call compile,asan,all)
@@ -85,7 +87,7 @@ check-asan: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
 	  LD_PRELOAD="$$($(CXX) -print-file-name=libstdc++.so) $$($(CXX) -print-file-name=libasan.so)" \
 	  ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:$(failing_malloc) \
 	  $(sanitized) $(python) -S -m pytest --capture=sys tests/python/ops tests/python/kernels \
-	  tests/python/test_random_*.py
+	  $(patsubst %,tests/python/test_%.py,$(engine_heavy))
 
 check-tsan: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
 	$(cmake) -B $(BUILD)/tsan -DHEADRACE_SANITIZE=thread

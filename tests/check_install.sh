@@ -27,4 +27,6 @@ esac
 unset PYTHONPATH
 "$python" -c 'import sys, headrace; assert headrace.__file__.startswith(sys.prefix)'
 "$python" "$root/examples/fit_plane.py"
+venv/bin/headrace run "$root/examples/cnn.py"
+venv/bin/headrace inspect "$root/tests/fixtures/checkpoints/v2"
 "$python" -m pytest -p no:cacheprovider "${tests[@]}"
