@@ -150,7 +150,8 @@ def test_batches_broadcast(dtype, adjoints):
         return real + 1j * small_integers(rng, shape, dtype) if dtype == np.complex64 else real
 
     batches = [((3,), (3,)), ((2, 1), (3,)), ((), (2, 3)), ((5,), ()), ((4,), (1, 1)), ((0,), (1,))]
-    shapes = [(1, 1, 1), (2, 0, 3), (5, 3, 1), (70, 90, 3), (40, 90, 70), (256, 256, 256)]
+    shapes = [(1, 1, 1), (2, 0, 3), (5, 3, 1), (70, 90, 3), (40, 90, 70)]
+    shapes += [(256, 256, 256)] * (dtype == np.float32)  # only floats have a method for large ones
     with tf.Graph().as_default(), session(4) as sess:
         x, y = tf.placeholder(dtype), tf.placeholder(dtype)
         attrs = {"adj_x": adjoints[0], "adj_y": adjoints[1]}

@@ -165,7 +165,13 @@ COMPARISONS = [
 
 
 def serialized(dense):
-    return np.array([tf.make_tensor_proto(x).SerializeToString() for x in split(dense)], object)
+    protos = [tf.make_tensor_proto(x) for x in split(dense)]
+    for proto, x in zip(protos, split(dense), strict=True):
+        # Even a single element is stored as bytes.
+        proto.ClearField("int64_val")
+        proto.ClearField("double_val")
+        proto.tensor_content = np.asarray(x).tobytes()
+    return np.array([proto.SerializeToString() for proto in protos], object)
 
 
 ROWS = np.stack([serialized(row) for row in A])
