@@ -244,10 +244,7 @@ _CONTRIB = {
     "losses": "losses losses.loss_ops",
     "metrics": "ops.metric_ops",
     "opt": "training.external_optimizer training.weight_decay_optimizers",
-    "rnn": """
-        ops.core_rnn ops.gru_ops ops.lstm_ops ops.rnn
-        ops.rnn_cell
-    """,
+    "rnn": "ops.core_rnn ops.gru_ops ops.lstm_ops ops.rnn",
     "seq2seq": """
         ops.basic_decoder ops.beam_search_decoder
         ops.loss
@@ -302,5 +299,9 @@ PATHS = {
         "contrib.rnn.python.ops",
         {"core_rnn_cell core_rnn_cell_impl": f"tf.contrib.rnn: * {_LINEAR}"},
     ),
+    "contrib.rnn.python.ops.rnn_cell": """
+        tf.contrib.rnn: * tf.contrib.rnn._minimal: CFNCell MinimalRNNCell
+        tf.contrib.rnn._normalized: LayerNormLSTMCell WeightNormLSTMCell
+    """,
     **_under("contrib.seq2seq.python.ops", _SEQ2SEQ),
 }

@@ -24,7 +24,7 @@ def _next_memory(c: Tensor, i: Tensor, candidate: Tensor, f: Tensor, forget_bias
     return memory
 
 
-class _Normalizing(WithMemory):
+class Normalizing(WithMemory):
     """An LSTM that may apply layer normalization (Ba et al., 2016) to its gates and its memory."""
 
     _layer_norm: bool
@@ -50,7 +50,7 @@ class _Normalizing(WithMemory):
         return [self._normalized(part, name) for part, name in zip(parts, names, strict=True)]
 
 
-class LayerNormBasicLSTMCell(_Normalizing):
+class LayerNormBasicLSTMCell(Normalizing):
     """An LSTM with layer normalization, and dropout of what it adds to its memory."""
 
     def __init__(
@@ -99,7 +99,7 @@ def _sharded_matrix(name: str, rows: int, columns: int, dtype: Any, count: int) 
     return shards[0] if count == 1 else _array.concat(shards, 0, name=f"{name}/concat")
 
 
-class CoupledInputForgetGateLSTMCell(_Normalizing):
+class CoupledInputForgetGateLSTMCell(Normalizing):
     """An LSTM that admits as much as it forgets (Greff et al., 2015)."""
 
     def __init__(
