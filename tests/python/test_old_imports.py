@@ -206,6 +206,22 @@ def test_deprecations_warn_once_of_the_calls_that_they_name(monkeypatch):
         assert [text.endswith("Use g.") for text in logged] == [True] * count
 
 
+def test_classes_and_their_members_work_once_deprecated(monkeypatch):
+    logged, mark = [], tf.contrib.framework.deprecated(None, "Use another.")
+    monkeypatch.setattr(tf.logging, "warning", lambda *args: logged.append(args))
+
+    @mark
+    class Box:
+        def __init__(self, size):
+            self.size = size
+
+        double = mark(property(lambda self: 2 * self.size))
+        unit = mark(classmethod(lambda cls: cls(1)))
+
+    assert (Box.unit().double, len(logged)) == (2, 3)
+    assert mark(type("Pair", (tuple,), {}))([1, 2]) == (1, 2)
+
+
 def test_shallow_structures_and_paths():
     nest = old("python.util.nest")
     assert nest.map_structure_up_to({"a": 0}, max, {"a": [1, 2]}) == {"a": 2}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from headrace import _lazy, logging
 
@@ -40,8 +40,13 @@ def _warning_of(
 
     def decorate(function: Any) -> Any:
         if isinstance(function, type):  # it must stay a class, for those who derive from it
-            function.__init__ = decorate(function.__init__)  # type: ignore[misc]
+            if (initializer := cast(Any, function).__init__) is not object.__init__:
+                cast(Any, function).__init__ = decorate(initializer)
             return function
+        if isinstance(function, property):
+            return function.getter(decorate(function.fget))
+        if isinstance(function, staticmethod | classmethod):
+            return type(function)(decorate(function.__func__))
         signature, name = inspect.signature(function), function.__qualname__
         logged: set[str] = set()
 
