@@ -129,6 +129,16 @@ def test_edit_distance_of_empty_sequences(session):
     assert session.run(distances).tolist() == [np.inf, 1, 0, 0]
 
 
+def test_edit_distance_ignores_the_declared_length_of_a_sequence(session):
+    def word(letters, row=0):
+        return tf.SparseTensor([[row, i] for i in range(len(letters))], list(letters), [1, 1])
+
+    assert session.run(tf.edit_distance(word("bear"), word("beers"), normalize=False)) == [2]
+    for row in (-1, 1):
+        with pytest.raises(tf.errors.InvalidArgumentError):
+            session.run(tf.edit_distance(word("bear", row), word("beers")))
+
+
 @pytest.mark.parametrize("default_id", [None, 2])
 def test_safe_lookup_drops_bad_ids_and_fills_empty_bags(default_id, session):
     table = RANDOM.normal(size=[6, 2])

@@ -183,8 +183,9 @@ Kernel BindEditDistance(BindContext& b) {
   return [hypothesis = SparseInput(b, 0), truth = SparseInput(b, 3), shape = b.output_shape(0),
           normalizes = b.attr("normalize").AsBool()](KernelContext& k) {
     Members members;
-    members.Add(hypothesis.Read(k), truth.dtype());
-    members.Add(truth.Read(k), truth.dtype());
+    // Tutorials give a sequence any length. PositionIn checks the other coordinates.
+    members.Add(hypothesis.ReadUnchecked(k), truth.dtype());
+    members.Add(truth.ReadUnchecked(k), truth.dtype());
     const std::vector<int64_t> symbols =
         Numbering(truth.dtype()).Number(members.values().data(), members.values().num_elements());
     std::fill_n(k.output<float>(0), shape.num_elements(), 0.0F);

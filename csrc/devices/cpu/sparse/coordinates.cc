@@ -47,9 +47,14 @@ SparseInput::SparseInput(const BindContext& b, int first, int step)
       indices_(b.input_shape(first)) {}
 
 SparseView SparseInput::Read(const KernelContext& k) const {
+  const SparseView x = ReadUnchecked(k);
+  x.indices.CheckWithin(x.shape);
+  return x;
+}
+
+SparseView SparseInput::ReadUnchecked(const KernelContext& k) const {
   const Coordinates indices(k.input<int64_t>(first_), indices_);
   const Point shape(k.input<int64_t>(first_ + 2 * step_), indices.rank());
-  indices.CheckWithin(shape);
   return {indices, k.input(first_ + step_), shape};
 }
 

@@ -59,6 +59,7 @@ class SparseInput {
   DType dtype() const { return dtype_; }
   // Checks that the indices lie within the dense shape.
   SparseView Read(const KernelContext& k) const;
+  SparseView ReadUnchecked(const KernelContext& k) const;
 
  private:
   int first_;
