@@ -145,6 +145,11 @@ def test_numpy_takes_the_calls_that_it_used_to(python):
         assert np.array([-1, 300], np.uint8).tolist() == [255, 44]
         assert np.reshape(np.array([1, 2], copy=False), newshape=[2, 1]).shape == (2, 1)
         assert tf.Session().run(np.sum([tf.constant(1), tf.constant(2)])) == 3
+        weights = np.ones(2, np.float32)
+        assert (np.sqrt(4) * weights / np.sqrt(2) * np.int64(2)).dtype == np.float32
+        assert (np.ones(2) * np.sqrt(2)).dtype == float and ([1, 2] * weights).sum() == 3
+        assert tf.is_tensor(weights * tf.ones(2)) and tf.is_tensor(np.sqrt(2) * tf.ones(2))
+        assert np.array([np.ones(1), 2], np.float32).tolist() == [1, 2]
         assert pickle.loads(pickle.dumps(np.array)) is np.array
         pytest.raises(ValueError, lambda: np.array([[1], [2, 3]], float))
         pytest.raises(ValueError, tf.constant, [[1], [2, 3]])

@@ -14,7 +14,7 @@ from . import calls, methods, names
 
 
 def restore() -> None:
-    """Bring back what NumPy has dropped. Whatever works in this release keeps its value."""
+    """Bring back what NumPy has dropped."""
     if vars(np).get("_headrace_restored"):
         return
     vars(np)["_headrace_restored"] = True

@@ -66,7 +66,7 @@ def _make_array(function: _Function, value: Any, /, dtype: Any = None, **kwargs:
         whole = _array(value)
         if whole.dtype.kind in "iu":
             value = whole.astype(dtype)  # which wraps around
-    elif dtype is None or np.dtype(dtype) == object:
+    else:
         value = _modern(value)
     return function(value, dtype, **kwargs)
 
@@ -78,7 +78,8 @@ def _from_bytes(function: _Function, /, string: Any, *args: Any, **kwargs: Any) 
     return np.frombuffer(data, *args, **kwargs).copy()
 
 
-def _is_library(frame: FrameType) -> bool:
+def is_library(frame: FrameType) -> bool:
+    """Whether the code that runs there is an installed package's, and so not the program's."""
     package = frame.f_globals.get("__name__", "").partition(".")[0]
     return package == "headrace" or "-packages/" in frame.f_code.co_filename
 
@@ -89,7 +90,7 @@ def _lenient(function: _Function, retry: _Function) -> _Function:
         try:
             return function(*args, **kwargs)
         except _REFUSALS as refusal:
-            if _is_library(sys._getframe(1)):
+            if is_library(sys._getframe(1)):
                 raise
             try:
                 return retry(function, *args, **kwargs)
