@@ -336,7 +336,7 @@ def test_small_adapters(tmp_path, session):
     assert elements(numbers) == [7, 8, 10]
     assert experimental.get_structure(numbers) == experimental.TensorStructure(tf.int64, [])
     assert tf.data.get_output_classes(numbers) is tf.Tensor
-    assert repr(numbers.batch(2)) == "<Dataset shapes: (?,), types: tf.int64>"
+    assert repr(numbers.batch(2)) == "<DatasetV1Adapter shapes: (?,), types: tf.int64>"
     example = tf.train.Example()
     example.features.feature["x"].int64_list.value.append(4)
     with tf.io.TFRecordWriter(str(tmp_path / "a")) as writer:

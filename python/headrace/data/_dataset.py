@@ -309,7 +309,8 @@ class Dataset(_structure.Described, _structure.Opaque):
     def __repr__(self) -> str:
         shapes = str(_structure.map_leaves(str, self.output_shapes))
         types = str(_structure.map_leaves(repr, self.output_types))
-        return f"<{type(self).__name__} shapes: {shapes}, types: {types}>".replace("'", "")
+        name = "DatasetV1Adapter" if type(self) is Dataset else f"{type(self).__name__}V1"
+        return f"<{name} shapes: {shapes}, types: {types}>".replace("'", "")
 
     @property
     def _type_spec(self) -> DatasetSpec:
