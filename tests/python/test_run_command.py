@@ -140,6 +140,8 @@ def test_numpy_takes_the_calls_that_it_used_to(python):
         import numpy as np, tensorflow as tf
         steps = np.array([(np.zeros(3), 1, True), (np.ones(3), 2, False)])
         assert steps.shape == (2, 3) and np.vstack(steps[:, 0]).sum() == 3
+        gradients = [np.ones(2), np.ones((3, 3))]
+        assert np.mean([gradients, gradients], axis=0)[1].shape == (3, 3)
         assert sorted(np.random.permutation([[1], [2, 3]])) == [[1], [2, 3]]
         assert np.hstack(np.ones(n) for n in (1, 2)).shape == (3,)
         assert np.array([-1, 300], np.uint8).tolist() == [255, 44]

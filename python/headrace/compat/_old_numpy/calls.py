@@ -105,7 +105,9 @@ _RETRIES: list[tuple[Any, str, _Function]] = [
     (np, "fromstring", _from_bytes),
     (np, "column_stack dstack hstack row_stack stack vstack", _with_modern_arguments),
     (np, "append array_split copy delete reshape shape squeeze transpose", _with_modern_arguments),
-    (np, "histogram percentile prod quantile save savez sum", _with_modern_arguments),
+    (np, "expand_dims insert ravel size split swapaxes take zeros_like", _with_modern_arguments),
+    (np, "argmax histogram max mean min percentile prod quantile sum", _with_modern_arguments),
+    (np, "save savez savez_compressed", _with_modern_arguments),
     (np.random, "choice permutation", _with_modern_arguments),
 ]
 
