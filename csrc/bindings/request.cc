@@ -51,8 +51,9 @@ ArrayView Request::ConvertFeed(size_t input, py::handle value, const Status& sta
   try {
     array = ArrayView(value, input_types_.at(input));
   } catch (const py::error_already_set& error) {
-    source_.attr("refuse_value")(input, value, error.value());
-    throw;
+    const py::object mended = source_.attr("mend_value")(input, value, error.value());
+    if (mended.is_none()) throw;
+    array = ArrayView(mended, input_types_.at(input));
   }
   if (!Fits(array.view(), graph_, inputs_[input], status)) {
     source_.attr("refuse_shape")(input,

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NoReturn
+
+import numpy as np
 
 from headrace import nest
 from headrace._framework import Graph, Operation, Symbolic, Tensor
@@ -86,9 +89,14 @@ class Request:
         leaf = self._leaves[position]
         return leaf._value_of([values[self._add_fetch(part)] for part in leaf._components()])
 
-    def refuse_value(self, position: int, value: Any, error: BaseException) -> None:
-        """Raise a clearer error, if there is one, for a feed that NumPy could not convert."""
+    def mend_value(self, position: int, value: Any, error: BaseException) -> Any:
+        """For a feed that NumPy could not convert: an array after all, a clearer error, or None."""
         tensor = list(self._inputs)[position]
+        is_list = isinstance(value, list | tuple)
+        if type(error) is ValueError and is_list and tensor.dtype.name != "string":
+            # Old NumPy took an array of one element for a number, as in [1.0, prediction].
+            with suppress(TypeError, ValueError, OverflowError, NotImplementedError):
+                return np.array(nest.map_structure(_as_number, value), tensor.dtype.as_numpy_dtype)
         kind: type[Exception]
         if isinstance(value, Tensor):
             kind, problem = TypeError, f", with {value!r}: a feed is a value, not a tensor"
@@ -99,7 +107,7 @@ class Request:
         elif type(error) is TypeError or type(error) is ValueError:
             kind, problem = type(error), f": {error}"
         else:
-            return
+            return None
         prefix = f"Cannot feed {tensor.name!r}, of type {tensor.dtype.base_dtype.name}"
         raise kind(prefix + problem + _created_at(tensor)) from None
 
@@ -110,6 +118,10 @@ class Request:
             f"Cannot feed value of shape {shape} for Tensor {tensor.name!r}, "
             f"which has shape '{tensor.shape}'{_created_at(tensor)}"
         )
+
+
+def _as_number(leaf: Any) -> Any:
+    return leaf.item() if isinstance(leaf, np.ndarray) and leaf.size == 1 else leaf
 
 
 def _created_at(tensor: Tensor) -> str:

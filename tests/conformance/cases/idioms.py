@@ -1,6 +1,7 @@
-"""Idioms of whole programs, after which a seeded program must still draw its old numbers."""
+"""Idioms of whole programs: what they feed and print, and the seeds that follow them."""
 
-from kit import case
+import numpy as np
+from kit import case, error_of
 
 
 @case
@@ -29,3 +30,17 @@ def an_attention_state_takes_the_encoders(tf):
         shape = state.clone(cell_state=encoded).cell_state.shape.as_list()
         seen.append((shape, len(tf.get_default_graph().get_operations())))
     return seen
+
+
+@case
+def a_feed_mixes_numbers_and_arrays_of_one(tf):
+    rewards = tf.placeholder(tf.float32)
+    with tf.Session() as session:
+        ragged = error_of(lambda: session.run(rewards, {rewards: [1.0, np.ones(2)]}))
+        return session.run(rewards * 2, {rewards: [1.0, np.array([0.5])]}), ragged
+
+
+@case
+def datasets_print_their_kind(tf):
+    lines = tf.data.TextLineDataset("lines.txt")
+    return repr(lines), repr(lines.batch(2)), repr(tf.data.Dataset.from_tensor_slices([1]))
