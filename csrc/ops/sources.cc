@@ -59,7 +59,6 @@ void DefineOps(OpRegistry& ops) {
       .Output("output: T")
       .Attr("T: type")
       .Is(Trait::kView)
-      .Is(Trait::kStaticValue)
       .Infer(UnchangedShape)
       .Gradient(PassGradient);
 }

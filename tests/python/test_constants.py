@@ -118,3 +118,10 @@ def test_a_damaged_proto_is_refused():
     proto.tensor_content = proto.tensor_content[:-1]
     with pytest.raises(ValueError):
         tf.make_ndarray(proto)
+
+
+def test_an_identity_hides_a_static_value_but_not_a_shape(session):
+    sizes = tf.identity(tf.constant([1, 2]))
+    assert tf.get_static_value(sizes) is None
+    assert tf.reshape([3, 4], sizes).shape == [1, 2]
+    assert session.run(sizes + 1, {sizes: [5, 6]}).tolist() == [6, 7]
