@@ -134,6 +134,7 @@ const std::vector<NamedFunction>& AttrValue::AsFunctions() const {
   return List<NamedFunction>(AttrKind::kFunction);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): decoding bounds how deep attributes nest.
 bool AttrValue::operator==(const AttrValue& other) const {
   if (is_list_ != other.is_list_ || list_size_ != other.list_size_) return false;
   if (is_list_ && list_size_ == 0) return true;
@@ -174,6 +175,16 @@ void Attrs::Set(std::string_view name, AttrValue value) {
 
 void Attrs::Erase(std::string_view name) {
   std::erase_if(entries_, [&](const Entry& entry) { return entry.first == name; });
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): decoding bounds how deep attributes nest.
+bool Attrs::operator==(const Attrs& other) const {
+  if (size() != other.size()) return false;
+  for (size_t i = 0; i < size(); ++i) {
+    const auto& [name, value] = other.entries_[i];
+    if (entries_[i].first != name || entries_[i].second != value) return false;
+  }
+  return true;
 }
 
 const AttrValue* Attrs::Find(std::string_view name) const {

@@ -111,7 +111,7 @@ class Attrs {
   auto begin() const { return entries_.begin(); }
   auto end() const { return entries_.end(); }
   size_t size() const { return entries_.size(); }
-  bool operator==(const Attrs&) const = default;
+  bool operator==(const Attrs& other) const;
 
  private:
   std::vector<Entry> entries_;
@@ -124,7 +124,7 @@ struct NamedFunction {
   // Filled in from the graph's library when a node is added, so a kernel needs nothing else.
   std::shared_ptr<const FunctionDef> definition;
 
-  bool operator==(const NamedFunction& other) const {
+  bool operator==(const NamedFunction& other) const {  // NOLINT(misc-no-recursion)
     return name == other.name && attrs == other.attrs;
   }
 };

@@ -1,6 +1,7 @@
 // The checksum of checkpoints, tables and records.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <string_view>
 
@@ -12,6 +13,6 @@ uint32_t Crc32c(std::string_view bytes, uint32_t before = 0);
 uint32_t JoinCrcs(uint32_t first, uint32_t second, uint64_t second_size);
 
 // The form in which files store a checksum, since that of bytes which hold their own is weak.
-constexpr uint32_t MaskCrc(uint32_t crc) { return (crc >> 15 | crc << 17) + 0xa282ead8U; }
+constexpr uint32_t MaskCrc(uint32_t crc) { return std::rotr(crc, 15) + 0xa282ead8U; }
 
 }  // namespace headrace

@@ -134,6 +134,7 @@ void PreparedRun::Release(std::unique_ptr<Workspace> workspace) {
   }
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as one iterator feeds another.
 void PreparedRun::Discard() {
   if (prologue_) prologue_->Discard();
   std::list<Entry> entries;
