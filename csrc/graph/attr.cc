@@ -155,7 +155,11 @@ bool AttrValue::operator==(const AttrValue& other) const {
                       : AsTensor().IsIdenticalTo(other.AsTensor());
     case AttrKind::kPlaceholder: return AsPlaceholder() == other.AsPlaceholder();
     case AttrKind::kFunction:
-      return is_list_ ? AsFunctions() == other.AsFunctions() : AsFunction() == other.AsFunction();
+      if (!is_list_) return AsFunction() == other.AsFunction();
+      for (size_t i = 0; i < AsFunctions().size(); ++i) {
+        if (AsFunctions()[i] != other.AsFunctions()[i]) return false;
+      }
+      return true;
   }
   return false;
 }
