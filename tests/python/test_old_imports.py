@@ -272,3 +272,25 @@ def test_a_model_is_frozen_and_trimmed_by_the_tools(tmp_path, capsys, source, us
     assert capsys.readouterr().out.endswith(
         "tensor_name:  w\n[2. 3.]\n# Total number of params: 2\n"
     )
+
+
+def test_file_io(tmp_path):
+    file_io, path = old("python.lib.io.file_io"), str(tmp_path / "a/b/note")
+    file_io.recursive_create_dir(os.path.dirname(path))
+    assert not file_io.file_exists(path)
+    file_io.write_string_to_file(path, "text")
+    assert file_io.file_exists(path)
+    assert (tmp_path / "a/b/note").read_text() == "text"
+
+
+def test_events_writer(tmp_path):
+    writer = old("python.pywrap_tensorflow").EventsWriter(bytes(tmp_path / "events"))
+    writer.WriteEvent(old("core.util.event_pb2").Event(step=7))
+    writer.Close()
+    (path,) = tmp_path.iterdir()
+    assert [event.step for event in tf.train.summary_iterator(str(path))][-1] == 7
+
+
+def test_messages_under_their_old_paths():
+    assert old("core.protobuf.meta_graph_pb2").MetaGraphDef is tf.MetaGraphDef
+    assert old("core.framework.tensor_pb2")._TENSORPROTO.full_name == "tensorflow.TensorProto"
