@@ -21,6 +21,11 @@ ccache = $(firstword $(wildcard $(deps)/bin/ccache) $(shell command -v ccache))
 export PATH := $(bin):$(PATH)
 # Otherwise ccache passes over every file that uses the precompiled header.
 export CCACHE_SLOPPINESS ?= pch_defines,time_macros
+# Builds in different folders then share what they compile alike.
+export CCACHE_BASEDIR ?= $(CURDIR)
+# The same for a build by pip, which copies the source to a temporary folder.
+pip_ccache = CCACHE_BASEDIR=$${TMPDIR:-/tmp} SKBUILD_BUILD_DIR=build/release \
+  CMAKE_ARGS="-DCMAKE_CXX_COMPILER_LAUNCHER=$(ccache) -DHEADRACE_WERROR=$(WERROR) $(1)"
 
 cmake = $(bin)/cmake -S . -G Ninja --log-level=NOTICE --no-warn-unused-cli \
   -DPython_EXECUTABLE=$(python) -DCMAKE_PREFIX_PATH=$(if $(CONDA),$(deps)) \
@@ -32,8 +37,8 @@ compile = $(bin)/cmake --build $(BUILD)/$(1) --parallel $(JOBS) --target $(2)
 ctest = $(bin)/ctest --test-dir $(BUILD)/$(1) --output-on-failure
 
 .NOTPARALLEL:
-.PHONY: help demo test lint format bench check-full check-wheel check-git check-asan check-tsan \
-  fuzz configure package build protos docs drop-passing clean
+.PHONY: help demo test lint format bench wheel check-full check-wheel check-git check-c \
+  check-asan check-tsan fuzz configure package build protos docs drop-passing clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -57,17 +62,40 @@ format: $(VENV)/.lint ## Reformat every source file
 	$(bin)/ruff format
 	@$(bin)/clang-format -i $(cxx_files)
 
+libtensorflow = $(wildcard $(dir $(PEERS_PYTHON))../lib/*/site-packages/tensorflow/libtensorflow_cc.so.2)
 bench: build ## Time the engine, and the peers if benchmarks/setup-peers has named them
 	if [ -x $(BUILD)/release/out/microbenchmarks ]; then $(BUILD)/release/out/microbenchmarks; fi
 	status=0; $(python) benchmarks/startup.py || status=1; \
+	  $(BUILD)/release/out/run_cost python/headrace/lib/libheadrace.so $(libtensorflow) || status=1; \
 	  for each in conditions input_pipelines checkpoints; do \
 	    $(python) benchmarks/$$each.py || status=1; done; \
 	  $(python) benchmarks/run.py $(WORKLOADS) $(ARGS) && exit $$status
 
-check-full: check-wheel check-git check-asan check-tsan ## Run the checks that need other builds
+wheel: $(VENV)/.ready ## Build a manylinux wheel from the sdist, into dist/
+	$(pip_install) --group wheel
+	rm -rf $(BUILD)/wheel dist/headrace-*.whl
+	$(call pip_ccache,$(WHEEL_OPTIONS)) $(python) -m build --outdir $(BUILD)/wheel
+	$(bin)/auditwheel repair --wheel-dir dist $(BUILD)/wheel/*.whl
 
+check-full: check-wheel check-git check-c check-asan check-tsan ## Run the checks that need other builds
+
+check-wheel: WHEEL_OPTIONS = -DHEADRACE_FALLBACK_EIGEN=ON
+check-wheel: wheel
 check-wheel check-git: check-%: $(VENV)/.ready
-	PYTHON=$(python) bash tests/check_install.sh $*
+	$(call pip_ccache) PYTHON=$(python) bash tests/check_install.sh $*
+
+# The library without Python, for this processor and for Arm, from four languages.
+# $(call install_c,FOLDER,OPTIONS)
+install_c = $(cmake) -B $(BUILD)/$(1) -DHEADRACE_TESTS=OFF -DHEADRACE_WERROR=$(WERROR) $(2) && \
+  $(call compile,$(1),all) && rm -rf $(BUILD)/$(1)/prefix && \
+  $(bin)/cmake --install $(BUILD)/$(1) --prefix $(BUILD)/$(1)/prefix > /dev/null
+check-c: package
+	bash tests/check_c_tools.sh
+	$(call install_c,c)
+	$(call install_c,aarch64,--toolchain $(CURDIR)/cmake/aarch64.cmake)
+	HEADRACE_PREFIX=$(abspath $(BUILD))/c/prefix \
+	  HEADRACE_AARCH64_PREFIX=$(abspath $(BUILD))/aarch64/prefix \
+	  $(python) -m pytest tests/python/c_library
 
 # The sanitizers of older compilers cannot start under a recent kernel's address randomization.
 sanitized := HEADRACE_ISA=baseline setarch --addr-no-randomize
@@ -122,7 +150,7 @@ drop-passing: package ## Take the cases that now pass off the list of expected f
 	$(python) tests/conformance/run.py --quiet --drop-passing
 
 clean: ## Remove everything that make has made
-	rm -rf $(BUILD) $(VENV) python/headrace/lib python/headrace/_core.*.so
+	rm -rf $(BUILD) $(VENV) dist python/headrace/lib python/headrace/include python/headrace/_core.*.so
 
 configure: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
 	$(cmake_all) -B $(BUILD)/release -DHEADRACE_WERROR=$(WERROR)

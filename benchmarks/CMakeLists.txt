@@ -7,3 +7,7 @@ elseif(sources)
   target_link_libraries(microbenchmarks PRIVATE headrace_engine)
   headrace_link_prebuilt(microbenchmarks benchmark::benchmark_main)
 endif()
+
+add_executable(run_cost c_api/run_cost.cc)
+target_include_directories(run_cost PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(run_cost PRIVATE ${CMAKE_DL_LIBS})

@@ -37,10 +37,18 @@ headrace_layer(c_api)
 target_compile_definitions(headrace_c_api PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")
 add_library(headrace SHARED $<TARGET_OBJECTS:headrace_c_api>)
 target_link_libraries(headrace PRIVATE headrace_engine)
-target_include_directories(headrace INTERFACE ../include)
-target_link_options(headrace PRIVATE LINKER:--no-undefined
-                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c_api/exports.map)
-install(TARGETS headrace LIBRARY DESTINATION ${HEADRACE_LIBRARY_DIR})
+add_library(headrace::headrace ALIAS headrace)
+target_include_directories(headrace INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+# Its own calls to TF_* must not reach another library's. Its threads and fork handlers outlive a
+# dlclose.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/c_api/exports.map)
+target_link_options(headrace PRIVATE LINKER:--no-undefined,-Bsymbolic-functions,-z,nodelete
+                    LINKER:--version-script=${exports})
+set_target_properties(headrace PROPERTIES LINK_DEPENDS ${exports})
+# A wheel cannot hold the links that go with these. There the symbols alone carry the version.
+if(NOT HEADRACE_PYTHON)
+  set_target_properties(headrace PROPERTIES SOVERSION 1 VERSION 1.${PROJECT_VERSION})
+endif()
 
 add_subdirectory(devices/cpu/simd)
 if(HEADRACE_PYTHON)

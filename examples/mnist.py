@@ -50,6 +50,13 @@ def dense(x, units, name):
         return tf.matmul(x, weights) + biases
 
 
+def export(folder, session, images, digits, test_images, test_labels):
+    """Writes a SavedModel and, for the programs in digits/, each label with its pixels as bytes."""
+    tf.saved_model.simple_save(session, str(folder), {"images": images}, {"digits": digits})
+    records = np.column_stack([test_labels, np.rint(test_images * 255)])
+    records.astype(np.uint8).tofile(folder / "digits.bin")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -57,7 +64,10 @@ def main():
     )
     parser.add_argument("--steps", type=int, default=2000)
     parser.add_argument("--batch-size", type=int, default=100)
+    parser.add_argument("--export", type=Path, help="a new folder for the trained model")
     options = parser.parse_args()
+    if options.export and options.export.exists():
+        parser.error(f"{options.export} exists already")
     (train_images, train_labels), (test_images, test_labels) = load_digits(options.data)
 
     tf.set_random_seed(1)
@@ -69,7 +79,8 @@ def main():
     losses = tf.nn.sparse_softmax_cross_entropy_with_logits(labels=labels, logits=logits)
     loss = tf.reduce_mean(losses)
     train_step = tf.train.AdamOptimizer(1e-3).minimize(loss)
-    accuracy = tf.reduce_mean(tf.cast(tf.equal(tf.argmax(logits, 1), labels), tf.float32))
+    digits = tf.argmax(logits, 1, name="digits")
+    accuracy = tf.reduce_mean(tf.cast(tf.equal(digits, labels), tf.float32))
 
     random = np.random.RandomState(0)
     with tf.Session() as session:
@@ -81,6 +92,8 @@ def main():
             batch_loss, _ = session.run([loss, train_step], feed)
             progress.set_postfix_str(f"loss {batch_loss:.4f}", refresh=False)
         score = session.run(accuracy, {images: test_images, labels: test_labels})
+        if options.export:
+            export(options.export, session, images, digits, test_images, test_labels)
     print(f"Accuracy on {len(test_labels)} held-out digits: {score:.1%}")
 
 

@@ -9,6 +9,10 @@ foreach(source ${examples})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# Never built: pytest builds it outside the project. This tells clang-tidy how it compiles.
+add_library(digits_source OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/digits/classify.cc)
+target_link_libraries(digits_source PRIVATE headrace)
+
 find_package(GTest CONFIG QUIET)
 
 # One program from the .cc files of `folder`. Without GoogleTest, ctest lists it as skipped.
@@ -26,6 +30,8 @@ function(headrace_test_program name folder library)
   add_executable(${name} ${sources})
   # Optimizing GoogleTest's macros takes far longer than running them.
   target_compile_options(${name} PRIVATE -O0)
+  target_compile_definitions(${name} PRIVATE HEADRACE_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/benchmarks)
   target_link_libraries(${name} PRIVATE ${library} Threads::Threads)
   headrace_link_prebuilt(${name} GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)

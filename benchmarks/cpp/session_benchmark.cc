@@ -49,10 +49,10 @@ void NewShape(benchmark::State& state) {
   const Chain chain(state.range(0));
   Session session(chain.graph, {});
   const std::shared_ptr<PreparedRun> prepared = session.Prepare(chain.signature);
-  std::array<Tensor, 1> fetches;
   int64_t rows = 0;
   for ([[maybe_unused]] auto iteration : state) {
     rows = rows % 300 + 1;
+    std::array<Tensor, 1> fetches;
     session.Run(*prepared, std::array{Chain::Feed(rows)}, fetches);
   }
   ReportTimePerNode(state);

@@ -17,7 +17,7 @@ static_assert(static_cast<int>(AttrKind::kString) == TF_ATTR_STRING &&
 void WithAttr(TF_Operation* oper, const char* name, TF_Status* status,
               FunctionRef<void(const AttrValue&)> read) {
   WithNode(oper, status, [&](Node& node) {
-    const AttrValue* value = node.attrs().Find(name);
+    const AttrValue* value = node.attrs().Find(ToText(name));
     if (value == nullptr) {
       throw InvalidArgument("Operation '", node.name(), "' has no attr named '", name, "'");
     }
@@ -56,6 +56,14 @@ T* Store(const Items& items, std::span<T>& storage) {
   return start;
 }
 
+// Steps through a caller's array of results.
+template <typename T>
+T& Next(T*& results) {
+  T& result = Result(results);
+  ++results;
+  return result;
+}
+
 template <typename T>
 std::span<const T> AtMost(const std::vector<T>& items, int count) {
   return std::span(items).first(std::clamp<int64_t>(count, 0, std::ssize(items)));
@@ -73,7 +81,7 @@ int TF_OperationGetAttrNameLength(TF_Operation* oper, int index) {
 }
 
 void TF_OperationGetAttrName(TF_Operation* oper, int index, char* name, TF_Status* status) {
-  WithNode(oper, status, [&](Node& node) { std::ranges::copy(AttrName(node, index), name); });
+  WithNode(oper, status, [&](Node& node) { std::ranges::copy(AttrName(node, index), &Result(name)); });
 }
 
 TF_AttrMetadata TF_OperationGetAttrMetadata(TF_Operation* oper, const char* name,
@@ -92,7 +100,8 @@ TF_AttrMetadata TF_OperationGetAttrMetadata(TF_Operation* oper, const char* name
 void TF_OperationGetAttrString(TF_Operation* oper, const char* name, void* value, size_t max_length,
                                TF_Status* status) {
   WithAttr(oper, name, status, [&](const AttrValue& attr) {
-    attr.AsString().copy(static_cast<char*>(value), max_length);
+    const std::string_view text = std::string_view(attr.AsString()).substr(0, max_length);
+    std::ranges::copy(text, ToSpan(static_cast<char*>(value), std::ssize(text)).begin());
   });
 }
 
@@ -100,17 +109,17 @@ void TF_OperationGetAttrStringList(TF_Operation* oper, const char* name, void** 
                                    size_t* lengths, int max_values, void* storage,
                                    size_t storage_size, TF_Status* status) {
   WithAttr(oper, name, status, [&](const AttrValue& attr) {
-    std::span room(static_cast<char*>(storage), storage_size);
+    std::span room = ToSpan(static_cast<char*>(storage), static_cast<int64_t>(storage_size));
     for (const std::string& text : AtMost(attr.AsStrings(), max_values)) {
-      *values++ = Store(text, room);
-      *lengths++ = text.size();
+      Next(values) = Store(text, room);
+      Next(lengths) = text.size();
     }
   });
 }
 
 void TF_OperationGetAttrInt(TF_Operation* oper, const char* name, int64_t* value,
                             TF_Status* status) {
-  WithAttr(oper, name, status, [&](const AttrValue& attr) { *value = attr.AsInt(); });
+  WithAttr(oper, name, status, [&](const AttrValue& attr) { Result(value) = attr.AsInt(); });
 }
 
 void TF_OperationGetAttrIntList(TF_Operation* oper, const char* name, int64_t* values,
@@ -122,7 +131,7 @@ void TF_OperationGetAttrIntList(TF_Operation* oper, const char* name, int64_t* v
 
 void TF_OperationGetAttrFloat(TF_Operation* oper, const char* name, float* value,
                               TF_Status* status) {
-  WithAttr(oper, name, status, [&](const AttrValue& attr) { *value = attr.AsFloat(); });
+  WithAttr(oper, name, status, [&](const AttrValue& attr) { Result(value) = attr.AsFloat(); });
 }
 
 void TF_OperationGetAttrFloatList(TF_Operation* oper, const char* name, float* values,
@@ -134,7 +143,7 @@ void TF_OperationGetAttrFloatList(TF_Operation* oper, const char* name, float* v
 
 void TF_OperationGetAttrBool(TF_Operation* oper, const char* name, unsigned char* value,
                              TF_Status* status) {
-  WithAttr(oper, name, status, [&](const AttrValue& attr) { *value = attr.AsBool(); });
+  WithAttr(oper, name, status, [&](const AttrValue& attr) { Result(value) = attr.AsBool(); });
 }
 
 void TF_OperationGetAttrBoolList(TF_Operation* oper, const char* name, unsigned char* values,
@@ -146,7 +155,7 @@ void TF_OperationGetAttrBoolList(TF_Operation* oper, const char* name, unsigned 
 
 void TF_OperationGetAttrType(TF_Operation* oper, const char* name, TF_DataType* value,
                              TF_Status* status) {
-  WithAttr(oper, name, status, [&](const AttrValue& attr) { *value = ToHandle(attr.AsType()); });
+  WithAttr(oper, name, status, [&](const AttrValue& attr) { Result(value) = ToHandle(attr.AsType()); });
 }
 
 void TF_OperationGetAttrTypeList(TF_Operation* oper, const char* name, TF_DataType* values,
@@ -169,17 +178,19 @@ void TF_OperationGetAttrShapeList(TF_Operation* oper, const char* name, int64_t*
   WithAttr(oper, name, status, [&](const AttrValue& attr) {
     std::span room = ToSpan(storage, storage_size);
     for (const Shape& shape : AtMost(attr.AsShapes(), max_shapes)) {
-      *dims++ = Store(shape.dims(), room);
-      *num_dims++ = shape.rank();
+      Next(dims) = Store(shape.dims(), room);
+      Next(num_dims) = shape.rank();
     }
   });
 }
 
 void TF_OperationGetAttrTensor(TF_Operation* oper, const char* name, TF_Tensor** value,
                                TF_Status* status) {
-  *value = nullptr;
-  WithAttr(oper, name, status,
-           [&](const AttrValue& attr) { *value = ToHandle(attr.AsTensor()).release(); });
+  if (value != nullptr) *value = nullptr;
+  WithAttr(oper, name, status, [&](const AttrValue& attr) {
+    Tensor tensor = attr.AsTensor();
+    ToHandles({&tensor, 1}, value);
+  });
 }
 
 void TF_OperationGetAttrTensorList(TF_Operation* oper, const char* name, TF_Tensor** values,
@@ -203,10 +214,10 @@ void TF_OperationGetAttrTensorShapeProtoList(TF_Operation* oper, const char* nam
   WithAttr(oper, name, status, [&](const AttrValue& attr) {
     std::vector<std::unique_ptr<TF_Buffer, decltype(&TF_DeleteBuffer)>> buffers;
     for (const Shape& shape : AtMost(attr.AsShapes(), max_values)) {
-      buffers.emplace_back(new TF_Buffer{}, TF_DeleteBuffer);
-      FillBuffer(buffers.back().get(), EncodeShape(shape));
+      buffers.emplace_back(nullptr, TF_DeleteBuffer).reset(NewBuffer(EncodeShape(shape)));
     }
-    for (auto& buffer : buffers) *values++ = buffer.release();
+    std::ranges::transform(buffers, ToSpan(values, std::ssize(buffers)).begin(),
+                           [](auto& buffer) { return buffer.release(); });
   });
 }
 

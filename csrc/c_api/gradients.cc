@@ -36,24 +36,22 @@ void TF_AddGradients(TF_Graph* graph, TF_Output* y, int ny, TF_Output* x, int nx
 void TF_AddGradientsWithPrefix(TF_Graph* graph, const char* prefix, TF_Output* y, int ny,
                                TF_Output* x, int nx, TF_Output* dx, TF_Status* status,
                                TF_Output* dy) {
-  Guard(status, [&] {
-    const auto lock = graph->graph->Lock();
+  WithGraph(graph, status, [&](Graph& g) {
     GradientRequest request;
-    request.ys = ToOutputs(y, ny);
-    request.xs = ToOutputs(x, nx);
-    for (const Output given : ToOutputs(dx, dx == nullptr ? 0 : ny)) {
+    request.ys = ToOutputs(g, y, ny);
+    request.xs = ToOutputs(g, x, nx);
+    for (const Output given : ToOutputs(g, dx, dx == nullptr ? 0 : ny)) {
       request.grad_ys.push_back({given, {}, {}});
     }
-    NodeScope scope;
-    scope.prefix = ClaimScope(*graph->graph, prefix);
-    const Builder builder(*graph->graph, scope);
+    const std::span results = ToSpan(dy, nx);
+    const Builder builder(g, {.prefix = ClaimScope(g, prefix)});
     const std::vector<GradientValue> gradients = AddGradients(builder, request);
     for (int i = 0; i < nx; ++i) {
       if (!gradients[i]) {
         throw InvalidArgument("Cannot compute the gradient for ", request.xs[i].name(),
                               ": no differentiable path leads from it to any y");
       }
-      dy[i] = ToHandle(ToDense(builder, gradients[i]));
+      results[i] = ToHandle(ToDense(builder, gradients[i]));
     }
   });
 }

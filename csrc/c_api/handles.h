@@ -1,6 +1,7 @@
 // What the C API's opaque types are inside, and the conversions between them and the engine's.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -46,8 +47,8 @@ void StoreCurrentError(TF_Status* status) noexcept;
 
 // The body of a C function: sets `status`, which may be null, and lets no exception out. After a
 // failure it returns `fallback`, or else zero.
-template <typename Result, typename Body>
-Result Guard(TF_Status* status, Result fallback, const Body& body) noexcept {
+template <typename T, typename Body>
+T Guard(TF_Status* status, T fallback, const Body& body) noexcept {
   try {
     if (status != nullptr) status->code = TF_OK;
     return body();
@@ -71,11 +72,39 @@ std::invoke_result_t<Body> Guard(TF_Status* status, const Body& body) noexcept {
 // For a status that a caller's callback has set.
 void ThrowIfError(const TF_Status& status);
 
-// A caller's array. Throws if the count is negative.
+[[noreturn]] void ThrowNull(const char* expected);
+
+// What a caller's pointer leads to. Throws if it is null, saying what was `expected`.
 template <typename T>
-std::span<T> ToSpan(T* items, int count) {
+T& Required(T* pointer, const char* expected) {
+  if (pointer == nullptr) ThrowNull(expected);
+  return *pointer;
+}
+
+template <typename T>
+T& Result(T* pointer) {
+  return Required(pointer, "a place for the result");
+}
+
+inline const char* ToText(const char* text) { return &Required(text, "a string"); }
+inline Graph& ToGraph(const TF_Graph* graph) { return *Required(graph, "a graph").graph; }
+
+// A caller's array. Throws if the count is negative, or the array is null and not empty.
+template <typename T>
+std::span<T> ToSpan(T* items, int64_t count) {
   if (count < 0) throw InvalidArgument("A count cannot be negative, but got ", count);
+  if (count > 0 && items == nullptr) ThrowNull("an array");
   return {items, static_cast<size_t>(count)};
+}
+
+inline std::string_view ToBytes(const void* data, size_t length) {
+  if (length > 0 && data == nullptr) ThrowNull("bytes");
+  return {static_cast<const char*>(data), length};
+}
+
+inline std::string_view ToBytes(const TF_Buffer* buffer) {
+  const TF_Buffer& given = Required(buffer, "a buffer");
+  return ToBytes(given.data, given.length);
 }
 
 inline TF_Operation* ToHandle(Node* node) { return reinterpret_cast<TF_Operation*>(node); }
@@ -90,6 +119,10 @@ Output ToOutput(TF_Output output);
 std::vector<Output> ToOutputs(const TF_Output* outputs, int count);
 inline DType ToDType(TF_DataType dtype) { return DTypeFromEnum(dtype); }
 Shape ToShape(const int64_t* dims, int num_dims);
+// These throw also for what belongs to another graph.
+Node* ToNode(const Graph& graph, const TF_Operation* oper);
+Output ToOutput(const Graph& graph, TF_Output output);
+std::vector<Output> ToOutputs(const Graph& graph, const TF_Output* outputs, int count);
 
 // Guard, for a body that reads the operation's node, which it is given under the graph's lock.
 template <typename Body>
@@ -101,11 +134,22 @@ auto WithNode(const TF_Operation* oper, TF_Status* status, const Body& body) noe
   });
 }
 
+// The same, for a graph.
+template <typename Body>
+auto WithGraph(const TF_Graph* handle, TF_Status* status, const Body& body) noexcept {
+  return Guard(status, [&] {
+    Graph& graph = ToGraph(handle);
+    const auto lock = graph.Lock();
+    return body(graph);
+  });
+}
+
 // Fills a caller's array with as many converted items as it has room for. Returns the full count.
 template <typename Items, typename T, typename Convert>
 int CopyOut(const Items& items, T* array, int room, const Convert& convert) {
   const auto count = static_cast<int>(items.size());
-  for (int i = 0; i < count && i < room; ++i) array[i] = convert(items[i]);
+  const std::span<T> filled = ToSpan(array, std::clamp(room, 0, count));
+  for (size_t i = 0; i < filled.size(); ++i) filled[i] = convert(items[i]);
   return count;
 }
 
@@ -126,9 +170,6 @@ void ToHandles(std::span<Tensor> tensors, TF_Tensor** handles);
 
 // Gives an empty buffer a copy of `bytes`.
 void FillBuffer(TF_Buffer* buffer, std::string_view bytes);
-
-inline std::string_view ToBytes(const void* data, size_t length) {
-  return {static_cast<const char*>(data), length};
-}
+TF_Buffer* NewBuffer(std::string_view bytes);
 
 }  // namespace headrace

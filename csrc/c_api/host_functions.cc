@@ -36,13 +36,14 @@ void HR_RegisterHostFunction(const char* token, HR_HostFunction function, void* 
     const std::shared_ptr<void> owner(arg, [release](void* held) {
       if (release != nullptr) release(held);
     });
+    if (function == nullptr) ThrowNull("a function");
     RegisterHostFunction(
-        token, [function, owner](std::span<const Tensor> inputs, std::span<Tensor> outputs) {
+        ToText(token), [function, owner](std::span<const Tensor> inputs, std::span<Tensor> outputs) {
           Call(function, owner.get(), inputs, outputs);
         });
   });
 }
 
 void HR_UnregisterHostFunction(const char* token) {
-  Guard(nullptr, [&] { UnregisterHostFunction(token); });
+  Guard(nullptr, [&] { UnregisterHostFunction(ToText(token)); });
 }

@@ -23,6 +23,7 @@ struct TF_ImportGraphDefResults {
 namespace {
 
 void Change(TF_ImportGraphDefOptions* options, FunctionRef<void(ImportOptions&)> change) {
+  if (options == nullptr) return;
   Guard(nullptr, [&] {
     try {
       change(options->options);
@@ -32,12 +33,23 @@ void Change(TF_ImportGraphDefOptions* options, FunctionRef<void(ImportOptions&)>
   });
 }
 
+const ImportOptions& ToOptions(const TF_ImportGraphDefOptions* options) {
+  if (Required(options, "import options").error) throw Error(*options->error);
+  return options->options;
+}
+
 ImportResults Import(TF_Graph* graph, const TF_Buffer* graph_def,
                      const TF_ImportGraphDefOptions* options) {
-  if (options->error) throw Error(*options->error);
-  const auto lock = graph->graph->Lock();
-  return ImportGraphDef(*graph->graph, ToBytes(graph_def->data, graph_def->length),
-                        options->options);
+  const auto lock = ToGraph(graph).Lock();
+  return ImportGraphDef(ToGraph(graph), ToBytes(graph_def), ToOptions(options));
+}
+
+// Lends one of the results' lists.
+template <typename T>
+void Lend(TF_ImportGraphDefResults* results, std::vector<T> TF_ImportGraphDefResults::* list,
+          int* count, T** items) {
+  if (count != nullptr) *count = results != nullptr ? static_cast<int>((results->*list).size()) : 0;
+  if (items != nullptr) *items = results != nullptr ? (results->*list).data() : nullptr;
 }
 
 }  // namespace
@@ -50,30 +62,30 @@ void TF_DeleteImportGraphDefOptions(TF_ImportGraphDefOptions* options) { delete 
 
 void TF_ImportGraphDefOptionsSetPrefix(TF_ImportGraphDefOptions* options, const char* prefix) {
   Change(options, [&](ImportOptions& o) {
-    o.prefix = prefix;
+    o.prefix = ToText(prefix);
     if (!o.prefix.empty() && !o.prefix.ends_with('/')) o.prefix += '/';
   });
 }
 
 void TF_ImportGraphDefOptionsSetDefaultDevice(TF_ImportGraphDefOptions* options,
                                               const char* device) {
-  Change(options, [&](ImportOptions& o) { o.default_device = device; });
+  Change(options, [&](ImportOptions& o) { o.default_device = ToText(device); });
 }
 
 void TF_ImportGraphDefOptionsSetUniquifyNames(TF_ImportGraphDefOptions* options,
                                               unsigned char uniquify) {
-  options->options.uniquify_names = uniquify != 0;
+  Change(options, [&](ImportOptions& o) { o.uniquify_names = uniquify != 0; });
 }
 
 void TF_ImportGraphDefOptionsSetUniquifyPrefix(TF_ImportGraphDefOptions* options,
                                                unsigned char uniquify) {
-  options->options.uniquify_prefix = uniquify != 0;
+  Change(options, [&](ImportOptions& o) { o.uniquify_prefix = uniquify != 0; });
 }
 
 void TF_ImportGraphDefOptionsAddInputMapping(TF_ImportGraphDefOptions* options, const char* name,
                                              int index, TF_Output replacement) {
   Change(options, [&](ImportOptions& o) {
-    o.input_map[{name, index}] =
+    o.input_map[{ToText(name), index}] =
         index == EdgeName::kControl ? Output{ToNode(replacement.oper)} : ToOutput(replacement);
   });
 }
@@ -92,22 +104,23 @@ void TF_ImportGraphDefOptionsAddControlDependency(TF_ImportGraphDefOptions* opti
 void TF_ImportGraphDefOptionsAddReturnOutput(TF_ImportGraphDefOptions* options, const char* name,
                                              int index) {
   Change(options, [&](ImportOptions& o) {
+    const EdgeName edge{ToText(name), index};
     if (index < 0) throw InvalidArgument("Cannot return output ", index, " of '", name, "'");
-    o.return_outputs.push_back({name, index});
+    o.return_outputs.push_back(edge);
   });
 }
 
 int TF_ImportGraphDefOptionsNumReturnOutputs(const TF_ImportGraphDefOptions* options) {
-  return static_cast<int>(options->options.return_outputs.size());
+  return options != nullptr ? static_cast<int>(options->options.return_outputs.size()) : 0;
 }
 
 void TF_ImportGraphDefOptionsAddReturnOperation(TF_ImportGraphDefOptions* options,
                                                 const char* name) {
-  Change(options, [&](ImportOptions& o) { o.return_nodes.emplace_back(name); });
+  Change(options, [&](ImportOptions& o) { o.return_nodes.emplace_back(ToText(name)); });
 }
 
 int TF_ImportGraphDefOptionsNumReturnOperations(const TF_ImportGraphDefOptions* options) {
-  return static_cast<int>(options->options.return_nodes.size());
+  return options != nullptr ? static_cast<int>(options->options.return_nodes.size()) : 0;
 }
 
 void HR_ImportGraphDefOptionsSetScope(TF_ImportGraphDefOptions* options,
@@ -127,22 +140,19 @@ void TF_DeleteImportGraphDefResults(TF_ImportGraphDefResults* results) { delete 
 
 void TF_ImportGraphDefResultsReturnOutputs(TF_ImportGraphDefResults* results, int* num_outputs,
                                            TF_Output** outputs) {
-  *num_outputs = static_cast<int>(results->outputs.size());
-  *outputs = results->outputs.data();
+  Lend(results, &TF_ImportGraphDefResults::outputs, num_outputs, outputs);
 }
 
 void TF_ImportGraphDefResultsReturnOperations(TF_ImportGraphDefResults* results, int* num_opers,
                                               TF_Operation*** opers) {
-  *num_opers = static_cast<int>(results->operations.size());
-  *opers = results->operations.data();
+  Lend(results, &TF_ImportGraphDefResults::operations, num_opers, opers);
 }
 
 void TF_ImportGraphDefResultsMissingUnusedInputMappings(TF_ImportGraphDefResults* results,
                                                         int* num_mappings, const char*** names,
                                                         int** indices) {
-  *num_mappings = static_cast<int>(results->unknown_inputs.size());
-  *names = results->unknown_names.data();
-  *indices = results->unknown_indices.data();
+  Lend(results, &TF_ImportGraphDefResults::unknown_names, num_mappings, names);
+  Lend(results, &TF_ImportGraphDefResults::unknown_indices, num_mappings, indices);
 }
 
 TF_ImportGraphDefResults* TF_GraphImportGraphDefWithResults(TF_Graph* graph,
@@ -168,13 +178,14 @@ void TF_GraphImportGraphDefWithReturnOutputs(TF_Graph* graph, const TF_Buffer* g
                                              TF_Output* outputs, int num_outputs,
                                              TF_Status* status) {
   Guard(status, [&] {
-    const ImportOptions& asked = options->options;
+    const ImportOptions& asked = ToOptions(options);
     if (num_outputs != std::ssize(asked.return_outputs) || !asked.return_nodes.empty()) {
       throw InvalidArgument("The options ask for ", asked.return_outputs.size(), " outputs and ",
                             asked.return_nodes.size(), " operations, but there is room for ",
                             num_outputs, " outputs");
     }
-    std::ranges::transform(Import(graph, graph_def, options).outputs, outputs,
+    const std::span room = ToSpan(outputs, num_outputs);
+    std::ranges::transform(Import(graph, graph_def, options).outputs, room.begin(),
                            [](Output output) { return ToHandle(output); });
   });
 }

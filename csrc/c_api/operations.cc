@@ -62,7 +62,7 @@ TF_DataType TF_OperationInputType(TF_Input input) {
 int TF_OperationInputListLength(TF_Operation* oper, const char* arg_name, TF_Status* status) {
   int length = -1;
   WithNode(oper, status,
-           [&](Node& node) { length = ListLength(node, node.op().inputs(), arg_name); });
+           [&](Node& node) { length = ListLength(node, node.op().inputs(), ToText(arg_name)); });
   return length;
 }
 
@@ -78,7 +78,7 @@ TF_DataType TF_OperationOutputType(TF_Output output) {
 int TF_OperationOutputListLength(TF_Operation* oper, const char* arg_name, TF_Status* status) {
   int length = -1;
   WithNode(oper, status,
-           [&](Node& node) { length = ListLength(node, node.op().outputs(), arg_name); });
+           [&](Node& node) { length = ListLength(node, node.op().outputs(), ToText(arg_name)); });
   return length;
 }
 

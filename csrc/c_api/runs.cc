@@ -1,8 +1,10 @@
 // Whole, prepared and partial runs.
 #include <algorithm>
+#include <array>
+#include <memory_resource>
 #include <new>
-#include <type_traits>
 
+#include "c_api/partial_runs.h"
 #include "c_api/session.h"
 #include "runtime/cancellation.h"
 #include "runtime/options_proto.h"
@@ -21,17 +23,6 @@ struct HR_PreparedRun {
 
 namespace {
 
-// Callers know it by the address of its text.
-struct PartialRunHandle {
-  char text[sizeof "partial run"] = "partial run";
-  std::shared_ptr<PartialRun> run;
-};
-static_assert(std::is_standard_layout_v<PartialRunHandle>);
-
-const PartialRunHandle* ToPartialRun(const char* handle) {
-  return reinterpret_cast<const PartialRunHandle*>(handle);
-}
-
 Signature ToSignature(const TF_Output* inputs, int num_inputs, const TF_Output* outputs,
                       int num_outputs, const TF_Operation* const* targets, int num_targets) {
   Signature signature{ToOutputs(inputs, num_inputs), ToOutputs(outputs, num_outputs)};
@@ -41,20 +32,50 @@ Signature ToSignature(const TF_Output* inputs, int num_inputs, const TF_Output* 
   return signature;
 }
 
-// From TF_Tensors or HR_TensorViews.
-template <typename Feed>
-std::vector<Tensor> ToFeeds(const Feed* values, int count) {
-  std::vector<Tensor> feeds;
-  feeds.reserve(ToSpan(values, count).size());
-  for (const Feed& value : ToSpan(values, count)) feeds.push_back(ToTensor(value));
-  return feeds;
-}
+// The feeds and the fetches of one call. Only very many need the heap.
+class RunTensors {
+ public:
+  // From TF_Tensors or HR_TensorViews.
+  template <typename Feed>
+  RunTensors(const Feed* feeds, int num_feeds, size_t num_fetches) : num_fetches_(num_fetches) {
+    tensors_.reserve(ToSpan(feeds, num_feeds).size() + num_fetches);
+    for (const Feed& feed : ToSpan(feeds, num_feeds)) tensors_.push_back(ToTensor(feed));
+    tensors_.resize(tensors_.size() + num_fetches);
+  }
+
+  std::span<Tensor> feeds() { return std::span(tensors_).first(tensors_.size() - num_fetches_); }
+  std::span<Tensor> fetches() { return std::span(tensors_).last(num_fetches_); }
+
+  // Has the run write the fetches into the caller's own tensors.
+  void FetchInto(std::span<TF_Tensor* const> outputs) {
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const Tensor& given = Required(outputs[i], "a tensor").storage;
+      if (!IsPlain(given.dtype()) || reinterpret_cast<uintptr_t>(given.data()) % kAlignment != 0)
+        throw InvalidArgument("Output ", i, " must hold numbers, and be aligned to 64 bytes");
+      if (std::ranges::any_of(tensors_, [&](const Tensor& other) { return Overlap(given, other); }))
+        throw InvalidArgument("Output ", i, " shares memory with an input or another output");
+      fetches()[i] = ToTensor(outputs[i]);
+    }
+  }
+
+ private:
+  static constexpr size_t kMostOnStack = 64;
+
+  static bool Overlap(const Tensor& a, const Tensor& b) {
+    if (!b.present()) return false;
+    const auto start = [](const Tensor& t) { return reinterpret_cast<uintptr_t>(t.data()); };
+    return std::max(start(a), start(b)) < std::min(start(a) + a.bytes(), start(b) + b.bytes());
+  }
+
+  alignas(Tensor) std::array<std::byte, kMostOnStack * sizeof(Tensor)> room_;
+  std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size()};
+  std::pmr::vector<Tensor> tensors_{&memory_};
+  size_t num_fetches_;
+};
 
 RunOptions ToRunOptions(const HR_RunControl& control) {
   RunOptions options;
-  if (const TF_Buffer* proto = control.run_options) {
-    options = DecodeRunOptions(ToBytes(proto->data, proto->length));
-  }
+  if (control.run_options != nullptr) options = DecodeRunOptions(ToBytes(control.run_options));
   if (control.cancellation != nullptr) options.cancellation = &control.cancellation->cancellation;
   if (control.interrupted != nullptr) {
     options.interrupted = [ask = control.interrupted, arg = control.interrupted_arg] {
@@ -70,30 +91,36 @@ std::span<TF_Tensor*> Cleared(TF_Tensor** outputs, int count) {
   return ToSpan(outputs, count);
 }
 
-void Run(Session& session, PreparedRun& prepared, const HR_RunControl& control,
-         std::span<const Tensor> feeds, std::span<TF_Tensor*> outputs) {
-  std::vector<Tensor> fetches(outputs.size());
-  if (control.run_metadata == nullptr) {
-    session.Run(prepared, feeds, fetches, ToRunOptions(control));
-  } else {
-    if (control.run_metadata->data != nullptr) throw InvalidArgument("run_metadata must be empty");
-    RunReport report;
-    session.Run(prepared, feeds, fetches, ToRunOptions(control), &report);
-    FillBuffer(control.run_metadata, EncodeRunMetadata(report));
-  }
-  ToHandles(fetches, outputs.data());
-}
-
-void Continue(Session& session, const char* handle, const HR_RunControl& control,
-              const Signature& part, std::span<const Tensor> feeds, std::span<TF_Tensor*> outputs) {
-  if (handle == nullptr) throw InvalidArgument("Expected a partial run, but got NULL");
-  std::vector<Tensor> fetches(outputs.size());
-  session.ContinuePartialRun(*ToPartialRun(handle)->run, part, feeds, fetches,
-                             ToRunOptions(control));
-  ToHandles(fetches, outputs.data());
-}
-
 constexpr HR_RunControl kNoControl = {};
+
+const HR_RunControl& OrNone(const HR_RunControl* control) {
+  return control != nullptr ? *control : kNoControl;
+}
+
+const HR_PreparedRun& ToPrepared(const HR_PreparedRun* prepared) {
+  return Required(prepared, "a prepared run");
+}
+
+void Run(TF_Session* handle, PreparedRun& prepared, const HR_RunControl& control,
+         RunTensors& tensors) {
+  Session& session = ToSession(handle);
+  TF_Buffer* metadata = control.run_metadata;
+  if (metadata == nullptr)
+    return session.Run(prepared, tensors.feeds(), tensors.fetches(), ToRunOptions(control));
+  if (metadata->data != nullptr) throw InvalidArgument("run_metadata must be empty");
+  RunReport report;
+  session.Run(prepared, tensors.feeds(), tensors.fetches(), ToRunOptions(control), &report);
+  FillBuffer(metadata, EncodeRunMetadata(report));
+}
+
+template <typename Feed>
+void Continue(TF_Session* session, const char* handle, const HR_RunControl& control,
+              const Signature& part, const Feed* feeds, std::span<TF_Tensor*> outputs) {
+  RunTensors tensors(feeds, static_cast<int>(part.feeds.size()), outputs.size());
+  ToSession(session).ContinuePartialRun(*FindPartialRun(handle), part, tensors.feeds(),
+                                        tensors.fetches(), ToRunOptions(control));
+  ToHandles(tensors.fetches(), outputs.data());
+}
 
 }  // namespace
 
@@ -102,7 +129,7 @@ HR_Cancellation* HR_NewCancellation() { return new (std::nothrow) HR_Cancellatio
 void HR_DeleteCancellation(HR_Cancellation* cancellation) { delete cancellation; }
 
 void HR_Cancel(HR_Cancellation* cancellation) {
-  Guard(nullptr, [&] { cancellation->cancellation.Cancel(); });
+  Guard(nullptr, [&] { Required(cancellation, "a cancellation").cancellation.Cancel(); });
 }
 
 void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options, const TF_Output* inputs,
@@ -111,10 +138,11 @@ void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options, const TF_O
                    int num_targets, TF_Buffer* run_metadata, TF_Status* status) {
   Guard(status, [&] {
     const std::span results = Cleared(output_values, num_outputs);
-    const std::shared_ptr<PreparedRun> prepared = session->session.Prepare(
+    const std::shared_ptr<PreparedRun> prepared = ToSession(session).Prepare(
         ToSignature(inputs, num_inputs, outputs, num_outputs, targets, num_targets));
-    Run(session->session, *prepared, {run_options, run_metadata}, ToFeeds(input_values, num_inputs),
-        results);
+    RunTensors tensors(input_values, num_inputs, results.size());
+    Run(session, *prepared, {run_options, run_metadata}, tensors);
+    ToHandles(tensors.fetches(), output_values);
   });
 }
 
@@ -125,7 +153,7 @@ HR_PreparedRun* HR_SessionPrepare(TF_Session* session, const TF_Output* inputs, 
   return Guard(status, [&] {
     const Signature signature =
         ToSignature(inputs, num_inputs, outputs, num_outputs, targets, num_targets);
-    return new HR_PreparedRun{session->session.Prepare(signature), num_inputs, num_outputs};
+    return new HR_PreparedRun{ToSession(session).Prepare(signature), num_inputs, num_outputs};
   });
 }
 
@@ -135,9 +163,21 @@ void HR_SessionRunPrepared(TF_Session* session, HR_PreparedRun* prepared,
                            const HR_RunControl* control, const HR_TensorView* input_values,
                            TF_Tensor** output_values, TF_Status* status) {
   Guard(status, [&] {
-    const std::span results = Cleared(output_values, prepared->num_outputs);
-    Run(session->session, *prepared->run, control != nullptr ? *control : kNoControl,
-        ToFeeds(input_values, prepared->num_inputs), results);
+    const std::span results = Cleared(output_values, ToPrepared(prepared).num_outputs);
+    RunTensors tensors(input_values, prepared->num_inputs, results.size());
+    Run(session, *prepared->run, OrNone(control), tensors);
+    ToHandles(tensors.fetches(), output_values);
+  });
+}
+
+void HR_SessionRunInto(TF_Session* session, HR_PreparedRun* prepared, const HR_RunControl* control,
+                       const HR_TensorView* input_values, TF_Tensor* const* output_values,
+                       TF_Status* status) {
+  Guard(status, [&] {
+    const std::span results = ToSpan(output_values, ToPrepared(prepared).num_outputs);
+    RunTensors tensors(input_values, prepared->num_inputs, results.size());
+    tensors.FetchInto(results);
+    Run(session, *prepared->run, OrNone(control), tensors);
   });
 }
 
@@ -145,11 +185,11 @@ void TF_SessionPRunSetup(TF_Session* session, const TF_Output* inputs, int num_i
                          const TF_Output* outputs, int num_outputs,
                          const TF_Operation* const* targets, int num_targets, const char** handle,
                          TF_Status* status) {
-  *handle = Guard(status, [&] {
+  Guard(status, [&] {
+    Result(handle) = nullptr;
     const Signature signature =
         ToSignature(inputs, num_inputs, outputs, num_outputs, targets, num_targets);
-    return reinterpret_cast<const char*>(
-        new PartialRunHandle{.run = session->session.StartPartialRun(signature)});
+    *handle = KeepPartialRun(ToSession(session).StartPartialRun(signature));
   });
 }
 
@@ -159,9 +199,9 @@ void TF_SessionPRun(TF_Session* session, const char* handle, const TF_Output* in
                     int num_targets, TF_Status* status) {
   Guard(status, [&] {
     const std::span results = Cleared(output_values, num_outputs);
-    Continue(session->session, handle, kNoControl,
+    Continue(session, handle, kNoControl,
              ToSignature(inputs, num_inputs, outputs, num_outputs, targets, num_targets),
-             ToFeeds(input_values, num_inputs), results);
+             input_values, results);
   });
 }
 
@@ -171,10 +211,12 @@ void HR_SessionPRun(TF_Session* session, const char* handle, const HR_RunControl
                     const TF_Operation* const* targets, int num_targets, TF_Status* status) {
   Guard(status, [&] {
     const std::span results = Cleared(output_values, num_outputs);
-    Continue(session->session, handle, control != nullptr ? *control : kNoControl,
+    Continue(session, handle, OrNone(control),
              ToSignature(inputs, num_inputs, outputs, num_outputs, targets, num_targets),
-             ToFeeds(input_values, num_inputs), results);
+             input_values, results);
   });
 }
 
-void TF_DeletePRunHandle(const char* handle) { delete ToPartialRun(handle); }
+void TF_DeletePRunHandle(const char* handle) {
+  Guard(nullptr, [&] { DropPartialRun(handle); });
+}

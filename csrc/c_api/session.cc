@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <new>
+#include <random>
 
 #include "runtime/options_proto.h"
+#include "runtime/saved_model.h"
 
 using namespace headrace;
 
@@ -19,40 +21,71 @@ struct TF_DeviceList {
     std::string name;
     std::string type;
     int64_t memory_bytes = 0;
+    uint64_t incarnation = 0;
   };
-
-  const Entry& at(int index) const {
-    if (index < 0 || index >= std::ssize(entries))
-      throw InvalidArgument("No device has the index ", index);
-    return entries[index];
-  }
 
   std::vector<Entry> entries;
 };
+
+namespace {
+
+const TF_DeviceList::Entry& DeviceAt(const TF_DeviceList* list, int index) {
+  if (index < 0 || index >= std::ssize(Required(list, "a list of devices").entries))
+    throw InvalidArgument("No device has the index ", index);
+  return list->entries[index];
+}
+
+const SessionOptions& ToOptions(const TF_SessionOptions* options) {
+  if (Required(options, "session options").has_target)
+    throw Unimplemented("Sessions run in this process, so the target must be empty");
+  return options->options;
+}
+
+TF_Session* NewSession(std::unique_ptr<Session> session) {
+  std::random_device random;
+  return new TF_Session{std::move(session), uint64_t{random()} << 32 | random()};
+}
+
+}  // namespace
 
 TF_SessionOptions* TF_NewSessionOptions() { return new (std::nothrow) TF_SessionOptions; }
 
 void TF_DeleteSessionOptions(TF_SessionOptions* options) { delete options; }
 
 void TF_SetTarget(TF_SessionOptions* options, const char* target) {
-  options->has_target = *target != '\0';
+  if (options != nullptr) options->has_target = target != nullptr && *target != '\0';
 }
 
 void TF_SetConfig(TF_SessionOptions* options, const void* proto, size_t length, TF_Status* status) {
-  Guard(status, [&] { options->options = DecodeConfigProto(ToBytes(proto, length)); });
+  Guard(status, [&] { Required(options, "session options").options = DecodeConfigProto(ToBytes(proto, length)); });
 }
 
 TF_Session* TF_NewSession(TF_Graph* graph, const TF_SessionOptions* options, TF_Status* status) {
   return Guard(status, [&] {
-    if (options->has_target) {
-      throw Unimplemented("Sessions run in this process, so the target must be empty");
-    }
-    return new TF_Session{{graph->graph, options->options}};
+    return NewSession(std::make_unique<Session>(Required(graph, "a graph").graph, ToOptions(options)));
+  });
+}
+
+TF_Session* TF_LoadSessionFromSavedModel(const TF_SessionOptions* options,
+                                         const TF_Buffer* run_options, const char* directory,
+                                         const char* const* tags, int num_tags, TF_Graph* graph,
+                                         TF_Buffer* meta_graph_def, TF_Status* status) {
+  return Guard(status, [&] {
+    std::set<std::string_view> wanted;
+    for (const char* tag : ToSpan(tags, num_tags)) wanted.insert(ToText(tag));
+    if (meta_graph_def != nullptr && meta_graph_def->data != nullptr)
+      throw InvalidArgument("meta_graph_def must be empty");
+    LoadedModel loaded = LoadSavedModel(
+        Required(graph, "a graph").graph, ToText(directory), wanted, ToOptions(options),
+        run_options != nullptr ? DecodeRunOptions(ToBytes(run_options)) : RunOptions());
+    std::unique_ptr<TF_Session> session(NewSession(std::move(loaded.session)));
+    if (meta_graph_def != nullptr) FillBuffer(meta_graph_def, loaded.meta_graph_def);
+    return session.release();
   });
 }
 
 void TF_CloseSession(TF_Session* session, TF_Status* status) {
-  Guard(status, [&] { session->session.Close(); });
+  Guard(status, [&] { ToSession(session).Close(); });
 }
 
 void TF_DeleteSession(TF_Session* session, TF_Status* status) {
@@ -63,8 +96,9 @@ TF_DeviceList* TF_SessionListDevices(TF_Session* session, TF_Status* status) {
   return Guard(status, [&] {
     const int64_t host_memory = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
     auto list = std::make_unique<TF_DeviceList>();
-    for (const Device& device : session->session.devices()) {
-      list->entries.push_back({device.name(), device.type(), host_memory});
+    for (const Device& device : ToSession(session).devices()) {
+      const uint64_t incarnation = session->incarnation + list->entries.size();
+      list->entries.push_back({device.name(), device.type(), host_memory, incarnation});
     }
     return list.release();
   });
@@ -72,16 +106,22 @@ TF_DeviceList* TF_SessionListDevices(TF_Session* session, TF_Status* status) {
 
 void TF_DeleteDeviceList(TF_DeviceList* list) { delete list; }
 
-int TF_DeviceListCount(const TF_DeviceList* list) { return static_cast<int>(list->entries.size()); }
+int TF_DeviceListCount(const TF_DeviceList* list) {
+  return list != nullptr ? static_cast<int>(list->entries.size()) : 0;
+}
 
 const char* TF_DeviceListName(const TF_DeviceList* list, int index, TF_Status* status) {
-  return Guard(status, [&] { return list->at(index).name.c_str(); });
+  return Guard(status, [&] { return DeviceAt(list, index).name.c_str(); });
 }
 
 const char* TF_DeviceListType(const TF_DeviceList* list, int index, TF_Status* status) {
-  return Guard(status, [&] { return list->at(index).type.c_str(); });
+  return Guard(status, [&] { return DeviceAt(list, index).type.c_str(); });
 }
 
 int64_t TF_DeviceListMemoryBytes(const TF_DeviceList* list, int index, TF_Status* status) {
-  return Guard(status, int64_t{-1}, [&] { return list->at(index).memory_bytes; });
+  return Guard(status, int64_t{-1}, [&] { return DeviceAt(list, index).memory_bytes; });
+}
+
+uint64_t TF_DeviceListIncarnation(const TF_DeviceList* list, int index, TF_Status* status) {
+  return Guard(status, [&] { return DeviceAt(list, index).incarnation; });
 }

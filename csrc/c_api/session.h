@@ -4,5 +4,12 @@
 #include "runtime/session.h"
 
 struct TF_Session {
-  headrace::Session session;
+  std::unique_ptr<headrace::Session> session;
+  uint64_t incarnation = 0;  // of its first device
 };
+
+namespace headrace {
+
+inline Session& ToSession(TF_Session* session) { return *Required(session, "a session").session; }
+
+}  // namespace headrace

@@ -36,15 +36,20 @@ struct View {
 
 template <typename Form>
 Form As(const TF_TString* string) {
-  return std::bit_cast<Form>(*string);
+  return std::bit_cast<Form>(string != nullptr ? *string : TF_TString{});
 }
 
 size_t Tagged(size_t size, TF_TString_Type type) { return size << kTypeBits | type; }
 
+void Replace(TF_TString* string, TF_TString value) {
+  if (string != nullptr) *string = value;
+}
+
 TF_TString CopyOf(const char* bytes, size_t size) {
+  if (bytes == nullptr || size > SIZE_MAX >> kTypeBits) return {};
   if (size <= kSmallCapacity) {
     Small small{static_cast<uint8_t>(Tagged(size, TF_TSTR_SMALL))};
-    if (size > 0) std::memcpy(small.bytes, bytes, size);
+    std::memcpy(small.bytes, bytes, size);
     return std::bit_cast<TF_TString>(small);
   }
   auto* copy = static_cast<char*>(std::malloc(size + 1));
@@ -56,9 +61,10 @@ TF_TString CopyOf(const char* bytes, size_t size) {
 
 }  // namespace
 
-void TF_StringInit(TF_TString* string) { *string = {}; }
+void TF_StringInit(TF_TString* string) { Replace(string, {}); }
 
 void TF_StringCopy(TF_TString* string, const char* bytes, size_t size) {
+  if (string == nullptr) return;
   const TF_TString copy = CopyOf(bytes, size);  // first, since `bytes` may be the string's own
   TF_StringDealloc(string);
   *string = copy;
@@ -66,7 +72,8 @@ void TF_StringCopy(TF_TString* string, const char* bytes, size_t size) {
 
 void TF_StringAssignView(TF_TString* string, const char* bytes, size_t size) {
   TF_StringDealloc(string);
-  *string = std::bit_cast<TF_TString>(View{Tagged(size, TF_TSTR_VIEW), bytes});
+  if (bytes != nullptr)
+    Replace(string, std::bit_cast<TF_TString>(View{Tagged(size, TF_TSTR_VIEW), bytes}));
 }
 
 TF_TString_Type TF_StringGetType(const TF_TString* string) {
@@ -74,6 +81,7 @@ TF_TString_Type TF_StringGetType(const TF_TString* string) {
 }
 
 const char* TF_StringGetDataPointer(const TF_TString* string) {
+  if (string == nullptr) return nullptr;
   const char* start = reinterpret_cast<const char*>(string);
   switch (TF_StringGetType(string)) {
     case TF_TSTR_SMALL: return start + offsetof(Small, bytes);

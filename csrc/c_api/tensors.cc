@@ -66,8 +66,7 @@ Tensor WriteStrings(const Tensor& tensor) {
 }  // namespace
 
 Tensor ToTensor(const TF_Tensor* tensor) {
-  if (tensor == nullptr) throw InvalidArgument("Expected a tensor, but got NULL");
-  const Tensor& storage = tensor->storage;
+  const Tensor& storage = Required(tensor, "a tensor").storage;
   if (storage.dtype() == DType::kString) return ReadStrings(storage.shape(), storage.data());
   return Tensor::Borrow(storage.type(), storage.data());
 }
@@ -89,6 +88,7 @@ TensorHandle ToHandle(Tensor tensor) {
 }
 
 void ToHandles(std::span<Tensor> tensors, TF_Tensor** handles) {
+  ToSpan(handles, std::ssize(tensors));
   size_t done = 0;
   try {
     for (; done < tensors.size(); ++done)
@@ -132,17 +132,26 @@ TF_Tensor* TF_AllocateTensor(TF_DataType dtype, const int64_t* dims, int num_dim
 
 void TF_DeleteTensor(TF_Tensor* tensor) { delete tensor; }
 
-TF_DataType TF_TensorType(const TF_Tensor* tensor) { return ToHandle(tensor->storage.dtype()); }
-
-int TF_NumDims(const TF_Tensor* tensor) { return tensor->storage.shape().rank(); }
-
-int64_t TF_Dim(const TF_Tensor* tensor, int index) {
-  const Shape& shape = tensor->storage.shape();
-  return index >= 0 && index < shape.rank() ? shape.dims()[index] : 0;
+TF_DataType TF_TensorType(const TF_Tensor* tensor) {
+  return tensor != nullptr ? ToHandle(tensor->storage.dtype()) : HR_NO_DATA_TYPE;
 }
 
-int64_t TF_TensorElementCount(const TF_Tensor* tensor) { return tensor->storage.num_elements(); }
+int TF_NumDims(const TF_Tensor* tensor) {
+  return tensor != nullptr ? tensor->storage.shape().rank() : 0;
+}
 
-size_t TF_TensorByteSize(const TF_Tensor* tensor) { return StorageBytes(tensor->storage.type()); }
+int64_t TF_Dim(const TF_Tensor* tensor, int index) {
+  return index >= 0 && index < TF_NumDims(tensor) ? tensor->storage.shape().dims()[index] : 0;
+}
 
-void* TF_TensorData(const TF_Tensor* tensor) { return tensor->storage.data(); }
+int64_t TF_TensorElementCount(const TF_Tensor* tensor) {
+  return tensor != nullptr ? tensor->storage.num_elements() : 0;
+}
+
+size_t TF_TensorByteSize(const TF_Tensor* tensor) {
+  return tensor != nullptr ? StorageBytes(tensor->storage.type()) : 0;
+}
+
+void* TF_TensorData(const TF_Tensor* tensor) {
+  return tensor != nullptr ? tensor->storage.data() : nullptr;
+}

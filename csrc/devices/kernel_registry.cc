@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "devices/expansion_kernel.h"
+#include "devices/kernel_type.h"
 
 namespace headrace {
 namespace {
@@ -15,13 +16,8 @@ KernelFamily::KernelFamily(std::string_view device_type, void (*add)(KernelRegis
     : device_type_(device_type), add_(add), next_(std::exchange(last_family, this)) {}
 
 DType KernelDType(const NodeInfo& node) {
-  const AttrDef* chosen = nullptr;
-  for (const AttrDef& attr : node.op->attrs()) {
-    if (attr.kind != AttrKind::kType || attr.is_list) continue;
-    if (attr.name == "T") return node.attr("T").AsType();
-    if (chosen == nullptr || attr.name == "dtype") chosen = &attr;
-  }
-  return chosen != nullptr ? node.attr(chosen->name).AsType() : DType::kInvalid;
+  const AttrDef* attr = KernelTypeAttr(*node.op);
+  return attr != nullptr ? node.attr(attr->name).AsType() : DType::kInvalid;
 }
 
 const KernelRegistry& KernelRegistry::For(std::string_view device_type) {

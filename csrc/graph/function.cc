@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/hashes.h"
 #include "graph/function_proto.h"
@@ -33,18 +34,6 @@ std::string BodyName(Output tensor) {
     index -= count;
   }
   throw Internal("The signature of ", tensor.node->type(), " has no ", tensor.name());
-}
-
-// A constant may be all of the training data, so it is hashed where it lies.
-uint64_t FingerprintOf(FunctionDef function) {
-  const auto digest = [](const AttrValue& value) -> AttrValue {
-    if (value.kind() != AttrKind::kTensor || value.is_list()) return value;
-    const Tensor& tensor = value.AsTensor();
-    if (!IsPlain(tensor.dtype())) return value;
-    return StrCat(tensor.type(), Fingerprint64({tensor.data<char>(), tensor.bytes()}));
-  };
-  for (NodeDef& node : function.nodes) node.attrs = MapAttrs(node.attrs, digest);
-  return Fingerprint64(EncodeFunctionDef(function));
 }
 
 // By id, whether the results or the effects depend on the node.
@@ -121,52 +110,93 @@ Attrs MapAttrs(const Attrs& attrs, FunctionRef<AttrValue(const AttrValue&)> chan
   return result;
 }
 
+// A constant may be all of the training data, so it is hashed where it lies.
+uint64_t FingerprintOf(FunctionDef function) {
+  const auto digest = [](const AttrValue& value) -> AttrValue {
+    if (value.kind() != AttrKind::kTensor || value.is_list()) return value;
+    const Tensor& tensor = value.AsTensor();
+    if (!IsPlain(tensor.dtype())) return value;
+    return StrCat(tensor.type(), Fingerprint64({tensor.data<char>(), tensor.bytes()}));
+  };
+  for (NodeDef& node : function.nodes) node.attrs = MapAttrs(node.attrs, digest);
+  return Fingerprint64(EncodeFunctionDef(function));
+}
+
+FunctionDef DefineFunction(std::string name, const FunctionParts& parts) {
+  FunctionDef function{.name = std::move(name)};
+  const std::unordered_set<const Node*> members(parts.nodes.begin(), parts.nodes.end());
+  std::unordered_map<Output, std::string, OutputHash> argument_names;
+  std::unordered_set<const Node*> argument_nodes;
+  for (const auto& [argument, tensor] : parts.arguments) {
+    if (!argument_names.emplace(tensor, argument).second)
+      throw InvalidArgument("'", tensor.name(), "' is more than one of the function's inputs");
+    argument_nodes.insert(tensor.node);
+    function.inputs.push_back({argument, BaseType(tensor.dtype())});
+  }
+  const auto outsider = [](const std::string& what) {
+    return InvalidArgument("The function needs '", what,
+                           "', which is neither in its body nor one of its inputs");
+  };
+  const auto spell = [&](Output tensor) {
+    if (const auto found = argument_names.find(tensor); found != argument_names.end())
+      return found->second;
+    if (!members.contains(tensor.node)) throw outsider(tensor.name());
+    return BodyName(tensor);
+  };
+
+  for (const Node* node : parts.nodes) {
+    NodeDef& def = function.nodes.emplace_back(ToNodeDef(*node));
+    def.inputs.clear();
+    for (const Output& input : node->inputs()) def.inputs.push_back(spell(input));
+    for (const Node* input : node->control_inputs()) {
+      if (members.contains(input)) {
+        def.inputs.push_back("^" + input->name());
+      } else if (!argument_nodes.contains(input)) {
+        throw outsider(input->name());
+      }
+    }
+    def.attrs.Erase("_class");  // it may name an argument, and a body runs on one device
+    function.is_stateful |= node->op().has(Trait::kStateful);
+    function.callees.Adopt(def.attrs);
+  }
+  for (const auto& [result, tensor] : parts.results) {
+    function.outputs.push_back({result, BaseType(tensor.dtype())});
+    function.results.emplace(result, spell(tensor));
+  }
+  for (const Node* effect : parts.effects) {
+    function.control_results.emplace(effect->name(), effect->name());
+  }
+  return function;
+}
+
 std::shared_ptr<const FunctionDef> MakeFunction(std::string_view name, Graph& body,
                                                 std::span<const Output> arguments,
                                                 std::span<const Output> results,
                                                 std::span<Node* const> effects) {
-  auto function = std::make_shared<FunctionDef>();
-  const auto declare = [&](std::vector<ArgDef>& args, std::string_view stem, Output tensor) {
-    if (&tensor.node->graph() != &body) {
-      throw InvalidArgument("'", tensor.name(), "' is not in the function's graph");
+  const auto named = [&](std::string_view stem, std::span<const Output> tensors) {
+    FunctionParts::NamedTensors list;
+    for (const Output& tensor : tensors) {
+      if (&tensor.node->graph() != &body)
+        throw InvalidArgument("'", tensor.name(), "' is not in the function's graph");
+      list.emplace_back(body.UniqueName(StrCat(stem, list.size()), false), tensor);
     }
-    args.push_back({body.UniqueName(StrCat(stem, args.size()), false), BaseType(tensor.dtype())});
-    return args.back().name;
+    return list;
   };
-  std::unordered_map<const Node*, std::string> argument_names;
+  FunctionParts parts{.arguments = named("argument", arguments),
+                      .results = named("result", results),
+                      .effects = {effects.begin(), effects.end()}};
+  std::vector<bool> needed = NeededNodes(body, results, effects);
   for (const Output& argument : arguments) {
-    if (!argument.node->op().has(Trait::kMustBeFed) || argument_names.contains(argument.node)) {
-      throw InvalidArgument("Each argument must be a placeholder of its own: ", argument.name());
-    }
-    argument_names.emplace(argument.node, declare(function->inputs, "argument", argument));
+    if (!argument.node->op().has(Trait::kMustBeFed))
+      throw InvalidArgument("Each argument must be a placeholder: ", argument.name());
+    needed[argument.node->id()] = false;
   }
-  const auto spell = [&](Output tensor) {
-    const auto found = argument_names.find(tensor.node);
-    return found != argument_names.end() ? found->second : BodyName(tensor);
-  };
-
-  const std::vector<bool> needed = NeededNodes(body, results, effects);
   for (int id = 0; id < body.num_nodes(); ++id) {
-    const Node& node = *body.node(id);
-    if (!needed[id] || argument_names.contains(&node)) continue;
-    NodeDef& def = function->nodes.emplace_back(ToNodeDef(node));
-    def.inputs.clear();
-    for (const Output& input : node.inputs()) def.inputs.push_back(spell(input));
-    for (const Node* input : node.control_inputs()) {
-      if (!argument_names.contains(input)) def.inputs.push_back("^" + input->name());
-    }
-    def.attrs.Erase("_class");  // it may name an argument, and a body runs on one device
-    function->is_stateful |= node.op().has(Trait::kStateful);
-    function->callees.Adopt(def.attrs);
+    if (needed[id]) parts.nodes.push_back(body.node(id));
   }
-  for (const Output& result : results) {
-    function->results.emplace(declare(function->outputs, "result", result), spell(result));
-  }
-  for (const Node* effect : effects) {
-    function->control_results.emplace(effect->name(), effect->name());
-  }
-  function->name = StrCat(name, '_', FingerprintOf(*function));
-  return function;
+  FunctionDef function = DefineFunction("", parts);
+  function.name = StrCat(name, '_', FingerprintOf(function));
+  return std::make_shared<const FunctionDef>(std::move(function));
 }
 
 }  // namespace headrace

@@ -53,6 +53,7 @@ struct FunctionDef {
   using Names = std::map<std::string, std::string>;
 
   std::string name;
+  std::string description;
   std::vector<ArgDef> inputs;
   std::vector<ArgDef> outputs;
   // The attributes that a caller gives, which the body's placeholders stand for: their serialized
@@ -72,6 +73,21 @@ struct FunctionDef {
 void ForEachFunction(const Attrs& attrs, FunctionRef<void(const NamedFunction&)> visit);
 // Replaces each value by `change`'s, after doing so inside the attributes of named functions.
 Attrs MapAttrs(const Attrs& attrs, FunctionRef<AttrValue(const AttrValue&)> change);
+
+// The pieces of a graph that make a function.
+struct FunctionParts {
+  using NamedTensors = std::vector<std::pair<std::string, Output>>;
+
+  std::vector<const Node*> nodes;
+  NamedTensors arguments;  // none is named like one of the nodes
+  NamedTensors results;
+  std::vector<Node*> effects;
+};
+
+// Throws if a node or a result takes a tensor that is neither an argument nor from the nodes.
+FunctionDef DefineFunction(std::string name, const FunctionParts& parts);
+// The same for the same function. Its constants count, however large.
+uint64_t FingerprintOf(FunctionDef function);
 
 // A function of the nodes in `body` that `results` and `effects` need, but for the `arguments`,
 // which are placeholders. Its name is `name` and a fingerprint, so that functions which differ can

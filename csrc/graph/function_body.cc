@@ -51,6 +51,16 @@ Attrs AttrsOf(const NamedFunction& function) {
   return attrs;
 }
 
+void CheckArgumentTypes(const NamedFunction& function, std::span<const Output> arguments) {
+  const std::vector<ArgDef>& inputs = DefinitionOf(function).inputs;
+  for (size_t i = 0; i < std::min(inputs.size(), arguments.size()) && !inputs[i].is_list(); ++i) {
+    const DType given = BaseType(arguments[i].dtype());
+    if (inputs[i].dtype == DType::kInvalid || inputs[i].dtype == given) continue;
+    throw InvalidArgument("Argument ", i, " of the function '", function.name, "' must be ",
+                          inputs[i].dtype, ", but is ", given);
+  }
+}
+
 FunctionBody::FunctionBody(const NamedFunction& function, const std::vector<std::string>& arguments,
                            FunctionRef<std::string(const std::string&)> claim)
     : definition_(DefinitionOf(function)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -46,5 +47,7 @@ class FunctionBody {
 const FunctionDef& DefinitionOf(const NamedFunction& function);
 // The attributes of a call, with the function's defaults.
 Attrs AttrsOf(const NamedFunction& function);
+// Throws if an argument lacks the dtype that the function declares.
+void CheckArgumentTypes(const NamedFunction& function, std::span<const Output> arguments);
 
 }  // namespace headrace

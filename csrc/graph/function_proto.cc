@@ -16,25 +16,6 @@ enum Field { kSignature = 1, kNode = 3, kResult = 4, kAttr = 5, kControlResult =
 }
 // clang-format on
 
-FunctionDef DecodeFunctionDef(std::string_view bytes, DecodeBudget& budget) {
-  FunctionDef function;
-  for (WireReader reader(bytes); reader.Next();) {
-    switch (reader.field()) {
-      case function_def::kSignature: DecodeSignature(reader.Bytes(), function, budget); break;
-      case function_def::kNode:
-        function.nodes.push_back(DecodeNodeDef(reader.Bytes(), budget));
-        break;
-      case function_def::kResult: function.results.emplace(ReadMapEntry(reader.Bytes())); break;
-      case function_def::kAttr: ReadAttr(reader.Bytes(), function.annotations, budget); break;
-      case function_def::kControlResult:
-        function.control_results.emplace(ReadMapEntry(reader.Bytes()));
-        break;
-      default: break;
-    }
-  }
-  return function;
-}
-
 // Gives each function of a file the others that it refers to.
 // NOLINTBEGIN(misc-no-recursion): kMaxFunctionDepth bounds it.
 class Linker {
@@ -44,6 +25,7 @@ class Linker {
     if (entry.function && EncodeFunctionDef(*entry.function) != EncodeFunctionDef(function)) {
       throw InvalidArgument("Two different functions are named '", function.name, "'");
     }
+    function.callees = {};
     entry.function = std::make_shared<FunctionDef>(std::move(function));
   }
 
@@ -108,6 +90,25 @@ std::string EncodeFunctionDef(const FunctionDef& function) {
   return writer.Finish();
 }
 
+FunctionDef DecodeFunctionDef(std::string_view bytes, DecodeBudget& budget) {
+  FunctionDef function;
+  for (WireReader reader(bytes); reader.Next();) {
+    switch (reader.field()) {
+      case function_def::kSignature: DecodeSignature(reader.Bytes(), function, budget); break;
+      case function_def::kNode:
+        function.nodes.push_back(DecodeNodeDef(reader.Bytes(), budget));
+        break;
+      case function_def::kResult: function.results.emplace(ReadMapEntry(reader.Bytes())); break;
+      case function_def::kAttr: ReadAttr(reader.Bytes(), function.annotations, budget); break;
+      case function_def::kControlResult:
+        function.control_results.emplace(ReadMapEntry(reader.Bytes()));
+        break;
+      default: break;
+    }
+  }
+  return function;
+}
+
 std::string EncodeFunctionLibrary(const FunctionLibrary& library) {
   WireWriter writer;
   for (const auto& [name, function] : library.functions()) {
@@ -123,6 +124,14 @@ FunctionLibrary DecodeFunctionLibrary(std::string_view bytes, DecodeBudget& budg
       linker.Declare(DecodeFunctionDef(reader.Bytes(), budget));
     }
   }
+  return linker.Finish();
+}
+
+FunctionLibrary LinkedWith(FunctionLibrary library, const FunctionDef& function) {
+  for (const auto& [name, callee] : function.callees.functions()) library.Add(callee);
+  Linker linker;
+  for (const auto& [name, each] : library.functions()) linker.Declare(*each);
+  linker.Declare(function);
   return linker.Finish();
 }
 

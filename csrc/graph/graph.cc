@@ -158,12 +158,14 @@ void Graph::AddAllOrNothing(FunctionRef<void()> add) {
   const size_t first_context = contexts_.size();
   FunctionLibrary functions = *library_;
   std::vector<std::pair<std::string, int>> counts;
-  earlier_counts_ = &counts;
+  auto* const outer_counts = std::exchange(earlier_counts_, &counts);
   try {
     add();
-    earlier_counts_ = nullptr;
+    earlier_counts_ = outer_counts;
+    if (outer_counts != nullptr)
+      outer_counts->insert(outer_counts->end(), counts.begin(), counts.end());
   } catch (...) {
-    earlier_counts_ = nullptr;
+    earlier_counts_ = outer_counts;
     RemoveNodesFrom(first_node);
     contexts_.resize(first_context);
     *library_ = std::move(functions);

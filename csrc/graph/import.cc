@@ -8,7 +8,6 @@
 #include <unordered_set>
 
 #include "graph/function_body.h"
-#include "graph/graph_def.h"
 #include "graph/inline_functions.h"
 #include "graph/op_registry.h"
 #include "graph/op_versions.h"
@@ -340,20 +339,14 @@ class Importer {
   std::unordered_map<std::string, std::string> frame_names_;  // by the name that was written
 };
 
-void CheckArgumentTypes(const NamedFunction& function, std::span<const Output> arguments) {
-  const std::vector<ArgDef>& inputs = DefinitionOf(function).inputs;
-  for (size_t i = 0; i < std::min(inputs.size(), arguments.size()) && !inputs[i].is_list(); ++i) {
-    const DType given = BaseType(arguments[i].dtype());
-    if (inputs[i].dtype == DType::kInvalid || inputs[i].dtype == given) continue;
-    throw InvalidArgument("Argument ", i, " of the function '", function.name, "' must be ",
-                          inputs[i].dtype, ", but is ", given);
-  }
-}
-
 }  // namespace
 
 ImportResults ImportGraphDef(Graph& graph, std::string_view graph_def, ImportOptions options) {
   GraphDef written = DecodeGraphDef(graph_def, options.budget);
+  return ImportGraphDef(graph, std::move(written), std::move(options));
+}
+
+ImportResults ImportGraphDef(Graph& graph, GraphDef written, ImportOptions options) {
   OpCheck check;
   check.Visit(written.nodes, written.library);
   check.ThrowIfAnyIsMissing();

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/node_def.h"
+#include "graph/graph_def.h"
 
 namespace headrace {
 
@@ -37,5 +37,6 @@ struct ImportResults {
 // branches and loops get their contexts back. Throws NotFound, naming every op that is missing, or
 // else InvalidArgument, and then leaves the graph as it was.
 ImportResults ImportGraphDef(Graph& graph, std::string_view graph_def, ImportOptions options);
+ImportResults ImportGraphDef(Graph& graph, GraphDef written, ImportOptions options);
 
 }  // namespace headrace

@@ -9,8 +9,8 @@ namespace {
 // clang-format off
 namespace op_list { enum Field { kOp = 1 }; }
 namespace op_def {
-enum Field { kName = 1, kInputArg = 2, kOutputArg = 3, kAttr = 4, kIsStateful = 17,
-             kControlOutput = 20 };
+enum Field { kName = 1, kInputArg = 2, kOutputArg = 3, kAttr = 4, kDescription = 6,
+             kIsStateful = 17, kControlOutput = 20 };
 }
 namespace arg_def {
 enum Field { kName = 1, kType = 3, kTypeAttr = 4, kNumberAttr = 5, kTypeListAttr = 6, kIsRef = 16 };
@@ -100,6 +100,7 @@ std::string EncodeOpList(std::span<const OpDef* const> ops) {
 std::string EncodeSignature(const FunctionDef& function) {
   WireWriter writer = WriteArgs(function.name, function.inputs, function.outputs);
   for (const std::string& attr : function.attr_defs) writer.Bytes(op_def::kAttr, attr);
+  if (!function.description.empty()) writer.Bytes(op_def::kDescription, function.description);
   writer.Int(op_def::kIsStateful, function.is_stateful);
   for (const auto& [name, node] : function.control_results) {
     writer.Bytes(op_def::kControlOutput, name);
@@ -116,6 +117,7 @@ void DecodeSignature(std::string_view bytes, FunctionDef& function, DecodeBudget
       case op_def::kAttr:
         ReadDefault(function.attr_defs.emplace_back(reader.Bytes()), function.defaults, budget);
         break;
+      case op_def::kDescription: function.description = reader.Bytes(); break;
       case op_def::kIsStateful: function.is_stateful = reader.Int() != 0; break;
       default: break;
     }

@@ -29,7 +29,8 @@ class Session {
   std::shared_ptr<PreparedRun> Prepare(const Signature& signature);
 
   // `feeds` and `fetches` are in the signature's order. Feeds are only borrowed, and never written.
-  // Each fetched tensor is the caller's alone.
+  // Each fetched tensor is the caller's alone. A fetch that is present already is filled, and so must
+  // have the result's type, start at kAlignment, and overlap no other feed or fetch.
   void Run(PreparedRun& prepared, std::span<const Tensor> feeds, std::span<Tensor> fetches,
            const RunOptions& options = {}, RunReport* report = nullptr);
 

@@ -8,6 +8,11 @@ namespace {
 // An arena this small stays with its workspace, which spares the shortest runs two locks.
 constexpr size_t kLargestKeptArena = size_t{16} << 10;
 
+void CheckRoom(const Tensor& room, size_t fetch, const TensorType& type) {
+  if (room.type() == type) return;
+  throw InvalidArgument("Fetch ", fetch, " is ", type, ", but the tensor for it is ", room.type());
+}
+
 }  // namespace
 
 Workspace::Workspace(std::shared_ptr<const Plan> plan)
@@ -54,7 +59,11 @@ void Workspace::Begin(std::span<const Tensor> feeds, std::span<Tensor> fetches, 
   for (size_t i = 0; i < fetches.size(); ++i) {
     if (!written_directly_[i]) continue;
     const ValueFacts& facts = program.values[program.fetches[i]].facts;
-    fetches[i] = Tensor(facts.dtype, facts.shape);
+    if (fetches[i].present()) {
+      CheckRoom(fetches[i], i, {facts.dtype, facts.shape});
+    } else {
+      fetches[i] = Tensor(facts.dtype, facts.shape);
+    }
     slots_[plan_->SlotOf(program.fetches[i])] = fetches[i].data();
   }
 }
@@ -69,14 +78,18 @@ void Workspace::CollectFetches(std::span<Tensor> fetches) {
       if (value.variable) ThrowUninitialized(*value.variable);
       throw Internal("Fetch ", i, " was not computed");
     }
-    if (plan_->storage[slot].kind != Storage::Kind::kHeap) {
-      fetches[i] = Tensor::CopyOf(value.type(), slots_[slot]);
-      continue;
+    const bool on_heap = plan_->storage[slot].kind == Storage::Kind::kHeap;
+    const TensorType type =
+        on_heap && !value.facts.shape.is_known() ? heap_[slot].type() : value.type();
+    if (fetches[i].present()) {
+      CheckRoom(fetches[i], i, type);
+      CopyElements(type.dtype, slots_[slot], fetches[i].data(), fetches[i].num_elements());
+    } else if (on_heap && heap_[slot].is_exclusive()) {
+      // It is then no longer exclusive, so another fetch of it gets a copy.
+      fetches[i] = heap_[slot].Reshaped(type.shape);
+    } else {
+      fetches[i] = Tensor::CopyOf(type, slots_[slot]);
     }
-    // Once one fetch shares the heap's tensor it is no longer exclusive, so the next gets a copy.
-    const Tensor& held = heap_[slot];
-    fetches[i] = held.is_exclusive() ? held : held.Clone();
-    if (value.facts.shape.is_known()) fetches[i] = fetches[i].Reshaped(value.facts.shape);
   }
 }
 

@@ -9,9 +9,13 @@
  * their graph. A returned string belongs to the object that it describes.
  *
  * Errors. A function that takes a TF_Status always sets it. After a failure its result is NULL, 0
- * or -1, it has handed nothing over, and every object is still usable. A function without a status
- * answers NULL or 0 to an index that is out of range, or when memory runs out. No exception leaves
- * the library. Pointers must be valid, and not NULL unless a comment allows it or their count is 0.
+ * or -1, it has handed nothing over, and every object is still usable. A NULL where an object, a
+ * string or a non-empty array is needed is such a failure, with TF_INVALID_ARGUMENT. A function
+ * without a status answers it with NULL or 0, as it does an index that is out of range or a lack of
+ * memory. The status itself may be NULL. The library cannot tell a pointer to something deleted.
+ *
+ * The process. The library never aborts, throws or handles a signal. It prints only what a graph's
+ * Print ops or a config's log_device_placement ask for. Once loaded it stays, in spite of dlclose.
  *
  * Threads. Any number of threads may use a graph, a session, a prepared run or a cancellation at
  * once, and a graph may grow while sessions run it. Any other object may be read by many threads
@@ -115,6 +119,9 @@ void TF_StringDealloc(TF_TString* string);
 /* Other spellings that programs use. */
 #define TF_TString_Init TF_StringInit
 #define TF_TString_Copy TF_StringCopy
+#define TF_TString_AssignView TF_StringAssignView
+#define TF_TString_GetCapacity TF_StringGetCapacity
+#define TF_TString_GetType TF_StringGetType
 #define TF_TString_GetDataPointer TF_StringGetDataPointer
 #define TF_TString_GetSize TF_StringGetSize
 #define TF_TString_Dealloc TF_StringDealloc
@@ -148,6 +155,17 @@ typedef enum TF_DataType {
   TF_VARIANT = 21,
   TF_UINT32 = 22,
   TF_UINT64 = 23,
+  /* Named for programs that list every type. No tensor can have one of these. */
+  TF_FLOAT8_E5M2 = 24,
+  TF_FLOAT8_E4M3FN = 25,
+  TF_FLOAT8_E4M3FNUZ = 26,
+  TF_FLOAT8_E4M3B11FNUZ = 27,
+  TF_FLOAT8_E5M2FNUZ = 28,
+  TF_INT4 = 29,
+  TF_UINT4 = 30,
+  TF_INT2 = 31,
+  TF_UINT2 = 32,
+  TF_FLOAT4_E2M1FN = 33,
   HR_DATA_TYPE_MAX = 127 /* not a type: it puts ref types within the range of the enum */
 } TF_DataType;
 
@@ -259,6 +277,65 @@ void TF_AddGradientsWithPrefix(TF_Graph* graph, const char* prefix, TF_Output* y
                                TF_Output* x, int nx, TF_Output* dx, TF_Status* status,
                                TF_Output* dy);
 
+/* ---- Loops ----------------------------------------------------------------------------------- */
+
+/* A loop under construction. Its condition and its body are graphs of their own, in which the
+ * inputs stand for the loop's variables. Add operations to both, and set the members that say so. */
+typedef struct TF_WhileParams {
+  const int ninputs;
+  TF_Graph* const cond_graph;
+  const TF_Output* const cond_inputs;
+  TF_Output cond_output; /* set it to a scalar bool: whether to go round again */
+  TF_Graph* const body_graph;
+  const TF_Output* const body_inputs;
+  TF_Output* const body_outputs; /* set each to its variable's next value */
+  const char* name;              /* set it: the new operations are named under it */
+} TF_WhileParams;
+
+/* A loop whose variables start as `inputs`. End it with one call of either function below, which
+ * deletes its graphs and arrays whatever the outcome. */
+TF_WhileParams TF_NewWhile(TF_Graph* graph, TF_Output* inputs, int num_inputs, TF_Status* status);
+/* Adds the loop to its graph. `outputs` receives the last value of each variable. */
+void TF_FinishWhile(const TF_WhileParams* params, TF_Status* status, TF_Output* outputs);
+void TF_AbortWhile(const TF_WhileParams* params);
+
+/* ---- Functions ------------------------------------------------------------------------------- */
+
+/* A graph with inputs and outputs. Once it is copied into a graph, its name is an op type there,
+ * and a value for TF_SetAttrFuncName. Such a call, like an If, a While, a Case or a PartitionedCall,
+ * is added as plain operations. The one that has its name and its outputs is an IdentityN. */
+typedef struct TF_Function TF_Function;
+typedef struct TF_FunctionOptions TF_FunctionOptions; /* there are none: pass NULL */
+
+/* A function of `opers` or, if `num_opers` is -1, of all operations but those of the `inputs`. They
+ * may read only one another and the inputs. `append_hash` makes the name differ for different
+ * functions. `output_names` and `description` may be NULL. The result is yours to delete. */
+TF_Function* TF_GraphToFunction(const TF_Graph* body, const char* name, unsigned char append_hash,
+                                int num_opers, const TF_Operation* const* opers, int num_inputs,
+                                const TF_Output* inputs, int num_outputs, const TF_Output* outputs,
+                                const char* const* output_names, const TF_FunctionOptions* options,
+                                const char* description, TF_Status* status);
+/* From a FunctionDef. The result is yours to delete. */
+TF_Function* TF_FunctionImportFunctionDef(const void* proto, size_t length, TF_Status* status);
+void TF_DeleteFunction(TF_Function* function);
+const char* TF_FunctionName(TF_Function* function);
+void TF_FunctionToFunctionDef(TF_Function* function, TF_Buffer* function_def, TF_Status* status);
+/* The function's own attributes, as AttrValues. They change nothing that it computes. */
+void TF_FunctionSetAttrValueProto(TF_Function* function, const char* name, const void* proto,
+                                  size_t length, TF_Status* status);
+void TF_FunctionGetAttrValueProto(TF_Function* function, const char* name, TF_Buffer* value,
+                                  TF_Status* status);
+
+/* Fails if an op or a different function has its name. Gradients go through a function's body, so
+ * any `gradient` but NULL gives TF_UNIMPLEMENTED. */
+void TF_GraphCopyFunction(TF_Graph* graph, const TF_Function* function, const TF_Function* gradient,
+                          TF_Status* status);
+/* Those that were copied, and those that operations name. An import keeps none that it inlined. */
+int TF_GraphNumFunctions(TF_Graph* graph);
+/* Hands over copies, which are yours to delete, and returns how many. */
+int TF_GraphGetFunctions(TF_Graph* graph, TF_Function** functions, int max_functions,
+                         TF_Status* status);
+
 /* ---- Importing a graph ----------------------------------------------------------------------- */
 
 /* In these, a `name` is that of a node in the GraphDef, and an index of -1 means its control edge.
@@ -345,6 +422,9 @@ void TF_GraphVersions(TF_Graph* graph, TF_Buffer* version_def, TF_Status* status
 void TF_GraphGetOpDef(TF_Graph* graph, const char* op_type, TF_Buffer* op_def, TF_Status* status);
 /* An OpList of every op that a graph may use. */
 TF_Buffer* TF_GetAllOpList(void);
+/* KernelLists, with one entry for each op and device type. An unknown op has none. */
+TF_Buffer* TF_GetAllRegisteredKernels(TF_Status* status);
+TF_Buffer* TF_GetRegisteredKernelsForOp(const char* op_type, TF_Status* status);
 
 const char* TF_OperationName(TF_Operation* oper);
 const char* TF_OperationOpType(TF_Operation* oper);
@@ -454,6 +534,14 @@ void TF_SetConfig(TF_SessionOptions* options, const void* proto, size_t length, 
 typedef struct TF_Session TF_Session;
 
 TF_Session* TF_NewSession(TF_Graph* graph, const TF_SessionOptions* options, TF_Status* status);
+/* Adds to `graph` the graph of a SavedModel that has exactly these tags, and opens a session in
+ * which its variables are restored and its tables filled. After a failure the graph is as it was.
+ * `run_options` is NULL or applies to that work. `meta_graph_def` is NULL or receives the
+ * MetaGraphDef, which holds the signatures. A saved_model.pbtxt gives TF_UNIMPLEMENTED. */
+TF_Session* TF_LoadSessionFromSavedModel(const TF_SessionOptions* options,
+                                         const TF_Buffer* run_options, const char* directory,
+                                         const char* const* tags, int num_tags, TF_Graph* graph,
+                                         TF_Buffer* meta_graph_def, TF_Status* status);
 /* Cancels the runs in progress, refuses later ones, and frees the session's state. */
 void TF_CloseSession(TF_Session* session, TF_Status* status);
 void TF_DeleteSession(TF_Session* session, TF_Status* status);
@@ -480,7 +568,7 @@ void TF_SessionPRun(TF_Session* session, const char* handle, const TF_Output* in
                     TF_Tensor* const* input_values, int num_inputs, const TF_Output* outputs,
                     TF_Tensor** output_values, int num_outputs, const TF_Operation* const* targets,
                     int num_targets, TF_Status* status);
-/* Abandons what is left of the run. The handle is the pointer itself: a copy of its text is not. */
+/* Abandons what is left of the run, and frees the handle. Until then a copy of its text serves too. */
 void TF_DeletePRunHandle(const char* handle);
 
 typedef struct TF_DeviceList TF_DeviceList;
@@ -491,6 +579,8 @@ int TF_DeviceListCount(const TF_DeviceList* list);
 const char* TF_DeviceListName(const TF_DeviceList* list, int index, TF_Status* status);
 const char* TF_DeviceListType(const TF_DeviceList* list, int index, TF_Status* status);
 int64_t TF_DeviceListMemoryBytes(const TF_DeviceList* list, int index, TF_Status* status);
+/* A random number, which tells the device from those of other sessions. */
+uint64_t TF_DeviceListIncarnation(const TF_DeviceList* list, int index, TF_Status* status);
 
 /* ---- Prepared runs --------------------------------------------------------------------------- */
 
@@ -530,11 +620,22 @@ typedef struct HR_RunControl {
   void* interrupted_arg;
 } HR_RunControl;
 
-/* TF_SessionRun at its cheapest. The arrays are as long as those that were prepared, and in their
+/* TF_SessionRun without its look-up. The arrays are as long as those that were prepared, and in their
  * order. `control` may be NULL. */
 void HR_SessionRunPrepared(TF_Session* session, HR_PreparedRun* prepared,
                            const HR_RunControl* control, const HR_TensorView* input_values,
                            TF_Tensor** output_values, TF_Status* status);
+
+/* The same, but it writes into tensors of yours, such as those that an earlier run handed over.
+ * Each must have its result's type and shape, hold numbers, start at a multiple of 64 bytes as an
+ * allocated tensor does, and share no memory with an input or another output. After a failure their
+ * values are unspecified.
+ *
+ * Once the feeds' shapes have been seen, this takes no memory from the heap, unless the run has
+ * strings, shapes that depend on data, ops that wait, a rank above 6, or over 64 feeds and fetches. */
+void HR_SessionRunInto(TF_Session* session, HR_PreparedRun* prepared, const HR_RunControl* control,
+                       const HR_TensorView* input_values, TF_Tensor* const* output_values,
+                       TF_Status* status);
 
 /* TF_SessionPRun, with lent feeds and a control. A partial run reports no metadata. */
 void HR_SessionPRun(TF_Session* session, const char* handle, const HR_RunControl* control,

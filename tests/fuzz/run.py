@@ -34,6 +34,11 @@ def graphs():
     yield from (graph.SerializeToString() for graph in scopes())
 
 
+def messages():
+    yield from graphs()
+    yield from (path.read_bytes() for path in FIXTURES.glob("graphs/**/saved_model.pb"))
+
+
 def tensors():
     for node in (node for graph in scopes() for node in graph.node if node.op == "Const"):
         yield node.attr["value"].tensor.SerializeToString()
@@ -101,7 +106,7 @@ SEEDS = {
     "table": tables,
     "tensor_proto": tensors,
     "v1_checkpoint": v1_checkpoints,
-    "wire": graphs,
+    "wire": messages,
 }
 
 

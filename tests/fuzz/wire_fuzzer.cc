@@ -1,9 +1,10 @@
-// Reads any bytes as a message, and each field as every type.
+// Reads any bytes as a message, with each field as every type, and as a SavedModel.
 #include <cstdlib>
 
 #include "base/function_ref.h"
 #include "base/status.h"
 #include "base/wire.h"
+#include "io/saved_model.h"
 
 namespace headrace {
 namespace {
@@ -12,7 +13,7 @@ void Attempt(FunctionRef<void()> read) {
   try {
     read();
   } catch (const Error& error) {
-    if (error.code() != Code::kInvalidArgument) std::abort();
+    if (error.code() != Code::kInvalidArgument && error.code() != Code::kNotFound) std::abort();
   }
 }
 
@@ -36,6 +37,8 @@ void Walk(std::string_view message, int depth) {
 }  // namespace headrace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  headrace::Attempt([&] { headrace::Walk({reinterpret_cast<const char*>(data), size}, 0); });
+  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+  headrace::Attempt([&] { headrace::Walk(bytes, 0); });
+  headrace::Attempt([&] { headrace::FindServedGraph(bytes, {"serve"}); });
   return 0;
 }

@@ -11,7 +11,8 @@ from headrace import _core
 EXTENSION = Path(_core.__file__)
 LIBRARY = EXTENSION.parent / "lib" / "libheadrace.so"
 MODULES = sorted(LIBRARY.parent.glob("libheadrace_cpu_*.so"))
-HEADERS = sorted((Path(__file__).parents[2] / "include" / "headrace").glob("*.h"))
+ROOT = Path(__file__).parents[2]
+HEADERS = sorted((ROOT / "include" / "headrace").glob("*.h"))
 
 
 def exports(binary):
@@ -25,12 +26,22 @@ def dynamic_entries(binary, tag):
     return re.findall(rf"\((?:{tag})\).*\[(.*)\]", section)
 
 
+def declared(headers):
+    text = re.sub(r"//.*|/\*[\s\S]*?\*/", "", "".join(path.read_text() for path in headers))
+    return set(re.findall(r"^(?!static|typedef)\w[^(){};]*?\b((?:TFE?|HR)_\w+)\(", text, re.M))
+
+
 def test_library_exports_exactly_what_the_headers_declare():
-    text = re.sub(r"//.*|/\*[\s\S]*?\*/", "", "".join(path.read_text() for path in HEADERS))
-    declared = re.findall(r"^(?!static|typedef)\w[^(){};]*?\b((?:TF|HR)_\w+)\(", text, re.M)
-    assert "TF_SessionRun" in declared
-    # The version node keeps these apart from real TensorFlow's in the same process.
-    assert exports(LIBRARY) == {f"{name}@@HEADRACE_1" for name in declared}
+    hooks = declared(path for path in HEADERS if path.name.startswith("frontend"))
+    public = declared(HEADERS) - hooks
+    assert "TF_SessionRun" in public
+    listed = (ROOT / "csrc/c_api/exports.map").read_text()
+    assert set(re.findall(r"^ +(\w+);$", listed, re.M)) == public
+    # The version nodes keep these apart from real TensorFlow's in the same process.
+    assert exports(LIBRARY) == {
+        *(f"{name}@@HEADRACE_1" for name in public),
+        *(f"{name}@@HEADRACE_FRONT_END" for name in hooks),
+    }
 
 
 def test_each_kernel_module_exports_one_symbol():

@@ -30,12 +30,14 @@ inline TensorPtr Vector(const Floats& values) {
   return tensor;
 }
 
-// Deletes the tensor. Null gives nothing.
-inline Floats Take(TF_Tensor* tensor) {
-  if (tensor == nullptr) return {};
-  const TensorPtr owned = Own(tensor);
+inline Floats ValuesOf(const TF_Tensor* tensor) {
   const auto* data = static_cast<const float*>(TF_TensorData(tensor));
   return {data, data + TF_TensorElementCount(tensor)};
+}
+
+// Deletes the tensor. Null gives nothing.
+inline Floats Take(TF_Tensor* tensor) {
+  return tensor != nullptr ? ValuesOf(Own(tensor).get()) : Floats();
 }
 
 class CApi : public testing::Test {

@@ -125,11 +125,12 @@ TEST_F(Sessions, APartialRunKeepsEarlierFeeds) {
   const TF_Output outputs[] = {Op("Neg", {inputs[0]}), Op("Sub", {inputs[0], inputs[1]})};
   const char* handle = nullptr;
   TF_SessionPRunSetup(session(), inputs, 2, outputs, 2, nullptr, 0, &handle, status_);
+  const std::string copy = handle;
   const auto step = [&](int i, float value) {
     const TensorPtr fed = Vector({value});
     TF_Tensor* feed = fed.get();
     TF_Tensor* result = nullptr;
-    TF_SessionPRun(session(), handle, inputs + i, &feed, 1, outputs + i, &result, 1, nullptr, 0,
+    TF_SessionPRun(session(), copy.c_str(), inputs + i, &feed, 1, outputs + i, &result, 1, nullptr, 0,
                    status_);
     *static_cast<float*>(TF_TensorData(feed)) = 0;
     return Take(result);
@@ -139,6 +140,34 @@ TEST_F(Sessions, APartialRunKeepsEarlierFeeds) {
   EXPECT_EQ(step(1, 2), Floats{});
   EXPECT_EQ(code(), TF_INVALID_ARGUMENT);
   TF_DeletePRunHandle(handle);
+  EXPECT_EQ(step(0, 5), Floats{});
+  EXPECT_TRUE(std::string(TF_Message(status_)).starts_with("No partial run"));
+}
+
+TEST_F(Sessions, DevicesHaveIncarnationsOfTheirOwn) {
+  const auto incarnation = [&](TF_Session* of) {
+    TF_DeviceList* devices = TF_SessionListDevices(of, status_);
+    const uint64_t number = TF_DeviceListIncarnation(devices, 0, status_);
+    TF_DeleteDeviceList(devices);
+    return number;
+  };
+  TF_SessionOptions* options = TF_NewSessionOptions();
+  TF_Session* other = TF_NewSession(graph_, options, status_);
+  EXPECT_EQ(incarnation(session()), incarnation(session()));
+  EXPECT_NE(incarnation(session()), incarnation(other));
+  TF_DeleteSession(other, status_);
+  TF_DeleteSessionOptions(options);
+}
+
+TEST_F(Sessions, KernelsAreListedWithTheirTypes) {
+  // Neg on the CPU, where T is one of a list that has float32 and float64.
+  const std::string neg = BytesOf(*Own(TF_GetRegisteredKernelsForOp("Neg", status_)));
+  EXPECT_NE(neg.find("\x03Neg\x12\x03" "CPU"), std::string::npos);
+  EXPECT_NE(neg.find("\x01T"), std::string::npos);
+  EXPECT_NE(neg.find("\x01\x02\x03"), std::string::npos);
+  EXPECT_NE(BytesOf(*Own(TF_GetAllRegisteredKernels(status_))).find(neg), std::string::npos);
+  EXPECT_EQ(Own(TF_GetRegisteredKernelsForOp("Absent", status_))->length, 0U);
+  EXPECT_EQ(code(), TF_OK);
 }
 
 TEST_F(Sessions, OptionsAreCheckedAndApplied) {

@@ -1,0 +1,2 @@
+# find_package(headrace) gives the target headrace::headrace.
+include("${CMAKE_CURRENT_LIST_DIR}/headrace-targets.cmake")

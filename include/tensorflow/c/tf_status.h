@@ -1,0 +1,2 @@
+/* Lets a program that was written for libtensorflow compile unchanged. */
+#include "headrace/c_api.h"
