@@ -161,7 +161,8 @@ void Gemm<T>::ChooseBlocks(int threads) {
   const bool gathers = kernels_->gathers_strips && p.a.column != 1;
   const int64_t depth = halves_.longest();
   const int64_t panel_bytes = panel * int64_t{sizeof(T)};
-  keeps_packed_ = packs_blocks && !gathers && depth * panel_bytes <= kBlockBytes;
+  const bool fits_whole_depth = depth * panel_bytes <= kBlockBytes;
+  keeps_packed_ = packs_blocks && !gathers && fits_whole_depth;
   const bool repacks = packs_blocks && !keeps_packed_;
   // Deep blocks pass over c less often, but wide ones are quicker to pack and to gather for.
   int64_t max_depth = repacks || p.a.column != 1 ? simd::kMaxGatheredDepth : kMaxBlockDepth;
@@ -183,7 +184,9 @@ void Gemm<T>::ChooseBlocks(int threads) {
     across = split;
   }
 
-  columns_.Cut(across, kBlockBytes / (PackedDepth() * panel_bytes));
+  // A cached b, too, serves the blocks below only if all of its depth stays in the cache.
+  const int64_t kept_depth = cache_ != nullptr && fits_whole_depth ? depth : PackedDepth();
+  columns_.Cut(across, kBlockBytes / (kept_depth * panel_bytes));
   int64_t strips = repacks ? kMaxPackingBlockStrips : kMaxBlockStrips;
   if (threads * halves_.blocks > 1 && !repacks && !gathers) {
     const double strip_nanos =

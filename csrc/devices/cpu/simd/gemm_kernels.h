@@ -98,15 +98,23 @@ void MultiplyTile(const Product& product, const T* a, const T* b, T* c) {
     }
   }
   if constexpr (kRows == kStripRows && kPackets == 4) {
+    // Its panel streams from the second-level cache faster than Intel's cores fetch by themselves.
+    constexpr int kAhead = 8;
+    const auto fetch_and_add = [&]() __attribute__((always_inline)) {
+      __builtin_prefetch(b + kAhead * b_strides.row);
+      __builtin_prefetch(b + kAhead * b_strides.row + 2 * kLanes<T>);
+      add_next();
+    };
     for (; a_strides.column == 1 && remaining >= kLanes<T>; remaining -= kLanes<T>) {
 #pragma GCC unroll 8
       for (int i = 0; i < kRows; ++i) PrefetchToSecondLevel(a + (kRows + i) * a_strides.row);
 #pragma GCC unroll 2
-      for (int k = 0; k < kLanes<T>; ++k) add_next();
+      for (int k = 0; k < kLanes<T>; ++k) fetch_and_add();
     }
     for (; a_strides.row == 1 && remaining > 0; --remaining) {
       PrefetchToSecondLevel(a + kRows + kLanes<T> - 1);
-      add_next();
+      __builtin_prefetch(a + kAhead * a_strides.column + kRows - 1);
+      fetch_and_add();
     }
   }
   for (; remaining > 0; --remaining) add_next();
@@ -178,7 +186,8 @@ template <typename T>
 
 template <typename T>
 void Multiply(const Product& product, const T* a, const T* b, T* c) {
-  const bool gather = kGathersStrips && product.a.row == 1 && product.a.column > kPanelWidth<T> &&
+  const bool evict_each_other = product.a.column * sizeof(T) % 4096 == 0;  // all in one cache set
+  const bool gather = (kGathersStrips || evict_each_other) && product.a.row == 1 && product.a.column > kPanelWidth<T> &&
                       product.columns >= 4 * kPanelWidth<T> && product.depth <= kMaxGatheredDepth;
   for (int64_t remaining = product.rows; remaining > 0;) {
     int64_t rows = StripRows(remaining);
