@@ -67,7 +67,7 @@ bench: build ## Time the engine, and the peers if benchmarks/setup-peers has nam
 	if [ -x $(BUILD)/release/out/microbenchmarks ]; then $(BUILD)/release/out/microbenchmarks; fi
 	status=0; $(python) benchmarks/startup.py || status=1; \
 	  $(BUILD)/release/out/run_cost python/headrace/lib/libheadrace.so $(libtensorflow) || status=1; \
-	  for each in conditions input_pipelines checkpoints; do \
+	  for each in conditions input_pipelines checkpoints endurance; do \
 	    $(python) benchmarks/$$each.py || status=1; done; \
 	  $(python) benchmarks/run.py $(WORKLOADS) $(ARGS) && exit $$status
 
@@ -90,7 +90,7 @@ install_c = $(cmake) -B $(BUILD)/$(1) -DHEADRACE_TESTS=OFF -DHEADRACE_WERROR=$(W
   $(call compile,$(1),all) && rm -rf $(BUILD)/$(1)/prefix && \
   $(bin)/cmake --install $(BUILD)/$(1) --prefix $(BUILD)/$(1)/prefix > /dev/null
 check-c: package
-	bash tests/check_c_tools.sh
+	bash tests/need_tools.sh aarch64-linux-gnu-g++ qemu-aarch64 go rustc pkg-config
 	$(call install_c,c)
 	$(call install_c,aarch64,--toolchain $(CURDIR)/cmake/aarch64.cmake)
 	HEADRACE_PREFIX=$(abspath $(BUILD))/c/prefix \
@@ -104,11 +104,13 @@ sanitized := HEADRACE_ISA=baseline setarch --addr-no-randomize
 # does not load the editable install, which would take precedence. libstdc++ is loaded first,
 # because its operator new throws where the sanitizer's aborts.
 failing_malloc := allocator_may_return_null=1:max_allocation_size_mb=512
+CALLS_OF_EACH_OP ?= 500
 engine_heavy := random_* datasets import_graph queue_kinds readers recorded_graphs records saver summaries
 check-asan: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
 	$(cmake_all) -B $(BUILD)/asan -DHEADRACE_SANITIZE=address,undefined -DHEADRACE_BENCHMARKS=OFF
 	$(call compile,asan,all)
 	$(sanitized) $(call ctest,asan)
+	$(sanitized) $(BUILD)/asan/out/op_calls $(CALLS_OF_EACH_OP)
 	rm -rf $(BUILD)/asan/python && cp -r python $(BUILD)/asan/python
 	$(bin)/cmake --install $(BUILD)/asan --prefix $(BUILD)/asan/python > /dev/null
 	PYTHONPATH=$(BUILD)/asan/python:$$(echo $(VENV)/lib/python*/site-packages) \

@@ -5,13 +5,16 @@ with TensorFlow 1.15 are skipped unless $TF115_PYTHON names it: see setup-peers.
 """
 
 import argparse
+import contextlib
 import functools
 import importlib
 import json
 import operator
 import os
+import signal
 import subprocess
 import sys
+import threading
 import time
 
 import numpy as np
@@ -233,6 +236,34 @@ def sharing():
 
     alone, together = np.max([[total_steps(1), total_steps(2)] for _ in range(2)], 0)
     yield "steps of two processes together over one alone", together / alone, "at least", 0.8
+
+
+@probe
+def interrupt_delay(tf, kind):
+    """Seconds from a SIGINT to KeyboardInterrupt, at the worst of several moments in a run."""
+    x = product = tf.random_uniform([1000, 1000], 0, 1e-3)
+    for _ in range(2000):
+        product = tf.matmul(product, x)
+    fetch = {
+        "a loop": tf.while_loop(lambda _: True, lambda i: i + 1, [0]),
+        "a queue wait": tf.FIFOQueue(1, tf.int32).dequeue(),
+        "a run of kernels": product,
+    }[kind]
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    session, delays = tf.Session(), []
+    for moment in 0.01, 0.15, 0.3:
+        start = time.perf_counter()
+        threading.Timer(moment, os.kill, [os.getpid(), signal.SIGINT]).start()
+        with contextlib.suppress(KeyboardInterrupt):
+            session.run(fetch)
+        delays.append(time.perf_counter() - start - moment)
+    return max(delays)
+
+
+@condition
+def interrupts():
+    for kind in "a loop", "a queue wait", "a run of kernels":
+        yield f"seconds until Ctrl-C ends {kind}", result(interrupt_delay(kind)), "at most", 0.5
 
 
 def main():

@@ -41,3 +41,13 @@ endfunction()
 headrace_test_program(engine_tests cpp headrace_engine)
 headrace_test_program(c_api_tests cpp/c_api headrace)
 add_subdirectory(fuzz)
+
+file(GLOB sources CONFIGURE_DEPENDS op_calls/*.cc)
+add_executable(op_calls ${sources})
+target_compile_options(op_calls PRIVATE -O1)
+target_compile_definitions(op_calls PRIVATE HEADRACE_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(op_calls PRIVATE headrace_engine)
+# It has one thread, and sanitizers of memory get a longer pass from `make check-asan`.
+if(NOT HEADRACE_SANITIZE)
+  add_test(NAME op_calls COMMAND op_calls 200)
+endif()

@@ -36,7 +36,8 @@ Cost Measure(std::string_view label, const auto& run) {
   for (double& sample : nanos) {
     const auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < kRuns; ++i) run();
-    sample = std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
+    sample =
+        std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
   }
   const auto allocations = static_cast<double>(num_allocations - before);
   std::ranges::sort(nanos);
@@ -90,7 +91,9 @@ class Negation {
   }
 
  private:
-  float& ValueOf(TF_Tensor* tensor) { return *static_cast<float*>(FUNCTION(TF_TensorData)(tensor)); }
+  float& ValueOf(TF_Tensor* tensor) {
+    return *static_cast<float*>(FUNCTION(TF_TensorData)(tensor));
+  }
 
   TF_Tensor* Scalar(float value) {
     TF_Tensor* tensor = FUNCTION(TF_AllocateTensor)(TF_FLOAT, nullptr, 0, sizeof value);

@@ -2,6 +2,7 @@
 
 #include <new>
 #include <stdexcept>
+#include <system_error>
 
 namespace headrace {
 
@@ -14,6 +15,10 @@ Error CurrentError() {
     return ResourceExhausted("Out of memory");
   } catch (const std::length_error&) {
     return ResourceExhausted("Out of memory");
+  } catch (const std::system_error& error) {
+    // As when there is no room for another thread's stack.
+    if (error.code() != std::errc::resource_unavailable_try_again) return Internal(error.what());
+    return ResourceExhausted("Out of memory or threads: ", error.what());
   } catch (const std::exception& error) {
     return Internal(error.what());
   } catch (...) {

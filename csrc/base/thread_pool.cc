@@ -16,6 +16,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/cpu_quota.h"
 #include "base/denormals.h"
 #include "base/fork.h"
 
@@ -322,8 +323,11 @@ ThreadPool::~ThreadPool() = default;
 
 int ThreadPool::AvailableCores() {
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
-  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+  const int cores = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
+                        ? CPU_COUNT(&allowed)
+                        : static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+  // Threads beyond a container's quota would only spend it sooner, and then all be stopped.
+  return std::min(cores, CpuQuota().value_or(cores));
 }
 
 void ThreadPool::ParallelFor(int64_t count, double item_nanos,

@@ -5,6 +5,7 @@
 #include "autodiff.h"
 #include "checkpoints.h"
 #include "graph.h"
+#include "headrace/frontend_debugging.h"
 #include "records.h"
 #include "session.h"
 
@@ -65,6 +66,15 @@ py::object TensorFromProto(std::string_view proto) {
   return PairFromTensor(std::move(tensor));
 }
 
+py::tuple ReadProfile() {
+  const Status status;
+  const Buffer totals;
+  const Buffer metadata;
+  const size_t arena_bytes = HR_ReadProfile(totals.get(), metadata.get(), status.get());
+  status.Check();
+  return py::make_tuple(totals.bytes(), metadata.bytes(), arena_bytes);
+}
+
 }  // namespace
 }  // namespace headrace::bindings
 
@@ -76,6 +86,8 @@ PYBIND11_MODULE(_core, module) {
   module.def("op_names", OpNames);
   module.def("tensor_to_proto", TensorToProto);
   module.def("tensor_from_proto", TensorFromProto);
+  module.def("start_profile", HR_StartProfile);
+  module.def("read_profile", ReadProfile);
   BindGraph(module);
   BindAutodiff(module);
   BindSessions(module);

@@ -9,6 +9,7 @@
 
 #include "gil.h"
 #include "graph.h"
+#include "headrace/frontend_debugging.h"
 #include "request.h"
 
 namespace headrace::bindings {
@@ -29,7 +30,36 @@ class CallMemory : public std::pmr::monotonic_buffer_resource {
 
 int Size(const auto& items) { return static_cast<int>(items.size()); }
 
-// Its methods take the Python object as `self`, for that object's `graph` and `_resolve`.
+// Looks for Ctrl-C while a run is in the engine, and tells the session of one that has taken long.
+class RunWatch {
+ public:
+  RunWatch(py::handle session, const Request& request, HR_RunControl& control)
+      : session_(session), request_(request.source()) {
+    control.interrupted = Poll;
+    control.interrupted_arg = this;
+  }
+
+ private:
+  static bool Poll(void* arg) noexcept {
+    constexpr int kPollsInThreeSeconds = 30;
+    RunWatch& watch = *static_cast<RunWatch*>(arg);
+    if (Interruption::CheckSignals(nullptr)) return true;
+    if (++watch.polls_ != kPollsInThreeSeconds) return false;
+    const WithGil gil;
+    const auto note = [&] {
+      return PyObject_CallMethod(watch.session_.ptr(), "_note_long_run", "O", watch.request_.ptr());
+    };
+    if (py::reinterpret_steal<py::object>(SleepIfExiting(note))) return false;
+    Interruption::Keep(py::error_already_set());
+    return true;
+  }
+
+  py::handle session_;
+  py::handle request_;
+  int64_t polls_ = 0;
+};
+
+// Its methods take the Python object as `self`, for that object's `graph` and private methods.
 class Session {
  public:
   Session(const py::object& graph, const std::string& target, const std::string& config)
@@ -90,8 +120,9 @@ class Session {
     if (!run_metadata.is_none()) control.run_metadata = metadata.emplace().get();
 
     py::object results = Evaluate(
-        self, fetches, feed_dict, true,
+        self, fetches, feed_dict, &control,
         [&](const Request& r, const HR_TensorView* feeds, TF_Tensor** outputs, TF_Status* status) {
+          RunWatch watch(self, r, control);
           HR_SessionRunPrepared(session_, r.prepared.get(), &control, feeds, outputs, status);
         });
     if (metadata) run_metadata.attr("ParseFromString")(metadata->bytes());
@@ -101,6 +132,23 @@ class Session {
   void Check(py::handle self, py::handle fetches, py::handle feed_dict) {
     CallMemory memory;
     Resolve(self, RunArguments(fetches, feed_dict, &memory));
+  }
+
+  py::bytes Explain(py::handle self, py::handle fetches, py::handle feed_dict) {
+    CallMemory memory;
+    const Status status;
+    const RunArguments arguments(fetches, feed_dict, &memory);
+    const std::shared_ptr<Request> r = Resolve(self, arguments);
+    const std::pmr::vector<ArrayView> arrays = r->ConvertFeeds(arguments, status, &memory);
+    std::vector<HR_TensorView> feeds(arrays.size());
+    std::ranges::transform(arrays, feeds.begin(), &ArrayView::view);
+    const Buffer text;
+    CallEngine(self, status, [&](TF_Status* outcome) {
+      HR_SessionExplain(session_, r->inputs().data(), feeds.data(), Size(feeds),
+                        r->outputs().data(), Size(r->outputs()), r->targets().data(),
+                        Size(r->targets()), text.get(), outcome);
+    });
+    return text.bytes();
   }
 
   PartialRun StartPartialRun(py::handle self, py::handle fetches, py::handle feed_dict) {
@@ -118,7 +166,7 @@ class Session {
   py::object ContinuePartialRun(py::handle self, const PartialRun& run, py::handle fetches,
                                 py::handle feed_dict) {
     return Evaluate(
-        self, fetches, feed_dict, false,
+        self, fetches, feed_dict, nullptr,
         [&](const Request& r, const HR_TensorView* feeds, TF_Tensor** outputs, TF_Status* status) {
           HR_SessionPRun(session_, run.handle.get(), &kInterruptible, r.inputs().data(), feeds,
                          Size(r.inputs()), r.outputs().data(), outputs, Size(r.outputs()),
@@ -152,25 +200,29 @@ class Session {
     return request;
   }
 
-  void Prepare(py::handle self, Request& r) {
+  void Prepare(py::handle self, Request& r, const HR_RunControl& control) {
     decltype(r.prepared) prepared;
     CallEngine(self, Status(), [&](TF_Status* status) {
-      prepared.reset(HR_SessionPrepare(session_, r.inputs().data(), Size(r.inputs()),
-                                       r.outputs().data(), Size(r.outputs()), r.targets().data(),
-                                       Size(r.targets()), status));
+      prepared.reset(HR_SessionPrepareUnder(session_, &control, r.inputs().data(), Size(r.inputs()),
+                                            r.outputs().data(), Size(r.outputs()),
+                                            r.targets().data(), Size(r.targets()), status));
     });
     // Another thread may have got there first, and be running its own.
     if (r.prepared == nullptr) r.prepared = std::move(prepared);
   }
 
-  py::object Evaluate(py::handle self, py::handle fetches, py::handle feed_dict, bool prepare,
-                      const auto& run) {
+  // With `preparation`, the request is first prepared under that control.
+  py::object Evaluate(py::handle self, py::handle fetches, py::handle feed_dict,
+                      const HR_RunControl* preparation, const auto& run) {
+    const int size = HR_GraphNumOperations(graph_.get());
+    if (std::exchange(graph_size_, size) != size) self.attr("_note_growth")();
     CallMemory memory;
     const Status status;
     const RunArguments arguments(fetches, feed_dict, &memory);
     const std::shared_ptr<Request> request = Resolve(self, arguments);
     const std::pmr::vector<ArrayView> arrays = request->ConvertFeeds(arguments, status, &memory);
-    if (prepare && request->prepared == nullptr) Prepare(self, *request);
+    if (preparation != nullptr && request->prepared == nullptr)
+      Prepare(self, *request, *preparation);
 
     std::pmr::vector<HR_TensorView> feeds(arrays.size(), &memory);
     std::ranges::transform(arrays, feeds.begin(), &ArrayView::view);
@@ -190,6 +242,7 @@ class Session {
   const Graph& graph_;
   TF_Session* session_ = nullptr;
   bool closed_ = false;
+  int graph_size_ = 0;  // at the latest run
   RequestCache requests_;
 };
 
@@ -277,6 +330,10 @@ void BindSessions(py::module_& module) {
       .def("_check",
            [](py::handle self, py::handle fetches, py::handle feed_dict) {
              self.cast<Session&>().Check(self, fetches, feed_dict);
+           })
+      .def("_explain",
+           [](py::handle self, py::handle fetches, py::handle feed_dict) {
+             return self.cast<Session&>().Explain(self, fetches, feed_dict);
            })
       .def("_start_partial_run",
            [](py::handle self, py::handle fetches, py::handle feed_dict) {

@@ -28,7 +28,10 @@ void Status::Raise(py::handle graph) const {
   const py::object type = py::module_::import("headrace.errors")
                               .attr("exception_type_from_error_code")(int{TF_GetCode(get())});
   const py::object operation = FindOperation(graph, HR_StatusOperationName(get()));
-  py::set_error(type, type(py::none(), operation, message()));
+  py::object text = message();
+  if (graph && TF_GetCode(get()) == TF_FAILED_PRECONDITION)
+    text = py::module_::import("headrace._client.advice").attr("with_initializers")(graph, text);
+  py::set_error(type, type(py::none(), operation, text));
   throw py::error_already_set();
 }
 

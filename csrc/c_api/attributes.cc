@@ -81,7 +81,8 @@ int TF_OperationGetAttrNameLength(TF_Operation* oper, int index) {
 }
 
 void TF_OperationGetAttrName(TF_Operation* oper, int index, char* name, TF_Status* status) {
-  WithNode(oper, status, [&](Node& node) { std::ranges::copy(AttrName(node, index), &Result(name)); });
+  WithNode(oper, status,
+           [&](Node& node) { std::ranges::copy(AttrName(node, index), &Result(name)); });
 }
 
 TF_AttrMetadata TF_OperationGetAttrMetadata(TF_Operation* oper, const char* name,
@@ -155,7 +156,8 @@ void TF_OperationGetAttrBoolList(TF_Operation* oper, const char* name, unsigned 
 
 void TF_OperationGetAttrType(TF_Operation* oper, const char* name, TF_DataType* value,
                              TF_Status* status) {
-  WithAttr(oper, name, status, [&](const AttrValue& attr) { Result(value) = ToHandle(attr.AsType()); });
+  WithAttr(oper, name, status,
+           [&](const AttrValue& attr) { Result(value) = ToHandle(attr.AsType()); });
 }
 
 void TF_OperationGetAttrTypeList(TF_Operation* oper, const char* name, TF_DataType* values,

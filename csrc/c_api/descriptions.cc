@@ -42,7 +42,8 @@ template <typename Make>
 void SetAttrList(TF_OperationDescription* desc, const char* name, int count, const Make& make,
                  TF_Status* status = nullptr) {
   const auto make_list = [&] {
-    if (count < 0) throw InvalidArgument("Attr '", ToText(name), "' cannot have ", count, " values");
+    if (count < 0)
+      throw InvalidArgument("Attr '", ToText(name), "' cannot have ", count, " values");
     std::vector<decltype(make(0))> values;
     values.reserve(count);
     for (int i = 0; i < count; ++i) values.push_back(make(i));
@@ -101,8 +102,8 @@ void AddArgument(TF_OperationDescription& desc, const std::vector<Output>& input
 }  // namespace
 
 TF_OperationDescription* TF_NewOperation(TF_Graph* graph, const char* op_type, const char* name) {
-  auto* desc = Guard(
-      nullptr, [&] { return new TF_OperationDescription{Required(graph, "a graph").graph}; });
+  auto* desc =
+      Guard(nullptr, [&] { return new TF_OperationDescription{Required(graph, "a graph").graph}; });
   Describe(desc, nullptr, [&] { desc->spec = {.op = ToText(op_type), .name = ToText(name)}; });
   return desc;
 }
@@ -216,7 +217,8 @@ void TF_SetAttrTensor(TF_OperationDescription* desc, const char* name, TF_Tensor
 
 void TF_SetAttrTensorList(TF_OperationDescription* desc, const char* name, TF_Tensor* const* values,
                           int num_values, TF_Status* status) {
-  SetAttrList(desc, name, num_values, [&](int i) { return ToTensor(At(values, i)).Clone(); }, status);
+  SetAttrList(
+      desc, name, num_values, [&](int i) { return ToTensor(At(values, i)).Clone(); }, status);
 }
 
 void TF_SetAttrFuncName(TF_OperationDescription* desc, const char* name, const char* value,

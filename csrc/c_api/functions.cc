@@ -38,7 +38,9 @@ class SignatureNames {
   }
 
   std::string Claim(std::string name) {
-    const auto is_allowed = [](char c) { return IsLetter(c) || (c >= '0' && c <= '9') || c == '_'; };
+    const auto is_allowed = [](char c) {
+      return IsLetter(c) || (c >= '0' && c <= '9') || c == '_';
+    };
     if (name.empty() || !IsLetter(name[0]) || !std::ranges::all_of(name, is_allowed))
       throw InvalidArgument("The output name '", name, "' must match [a-z][a-z0-9_]*");
     if (!taken_.insert(name).second)
@@ -108,8 +110,8 @@ TF_Function* TF_GraphToFunction(const TF_Graph* body, const char* name, unsigned
         nodes.push_back(ToNode(graph, oper));
     }
     FunctionDef function = DefineFunction(
-        ToText(name), NameParts(std::move(nodes), arguments,
-                                ToOutputs(graph, outputs, num_outputs), output_names));
+        ToText(name), NameParts(std::move(nodes), arguments, ToOutputs(graph, outputs, num_outputs),
+                                output_names));
     if (description != nullptr) function.description = description;
     if (append_hash != 0) function.name += StrCat('_', FingerprintOf(function));
     return new TF_Function{std::move(function)};

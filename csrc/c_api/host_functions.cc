@@ -37,10 +37,10 @@ void HR_RegisterHostFunction(const char* token, HR_HostFunction function, void* 
       if (release != nullptr) release(held);
     });
     if (function == nullptr) ThrowNull("a function");
-    RegisterHostFunction(
-        ToText(token), [function, owner](std::span<const Tensor> inputs, std::span<Tensor> outputs) {
-          Call(function, owner.get(), inputs, outputs);
-        });
+    RegisterHostFunction(ToText(token), [function, owner](std::span<const Tensor> inputs,
+                                                          std::span<Tensor> outputs) {
+      Call(function, owner.get(), inputs, outputs);
+    });
   });
 }
 

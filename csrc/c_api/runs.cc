@@ -6,6 +6,7 @@
 
 #include "c_api/partial_runs.h"
 #include "c_api/session.h"
+#include "headrace/frontend_debugging.h"
 #include "runtime/cancellation.h"
 #include "runtime/options_proto.h"
 
@@ -139,7 +140,8 @@ void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options, const TF_O
   Guard(status, [&] {
     const std::span results = Cleared(output_values, num_outputs);
     const std::shared_ptr<PreparedRun> prepared = ToSession(session).Prepare(
-        ToSignature(inputs, num_inputs, outputs, num_outputs, targets, num_targets));
+        ToSignature(inputs, num_inputs, outputs, num_outputs, targets, num_targets),
+        ToRunOptions({run_options}));
     RunTensors tensors(input_values, num_inputs, results.size());
     Run(session, *prepared, {run_options, run_metadata}, tensors);
     ToHandles(tensors.fetches(), output_values);
@@ -150,10 +152,20 @@ HR_PreparedRun* HR_SessionPrepare(TF_Session* session, const TF_Output* inputs, 
                                   const TF_Output* outputs, int num_outputs,
                                   const TF_Operation* const* targets, int num_targets,
                                   TF_Status* status) {
+  return HR_SessionPrepareUnder(session, nullptr, inputs, num_inputs, outputs, num_outputs, targets,
+                                num_targets, status);
+}
+
+HR_PreparedRun* HR_SessionPrepareUnder(TF_Session* session, const HR_RunControl* control,
+                                       const TF_Output* inputs, int num_inputs,
+                                       const TF_Output* outputs, int num_outputs,
+                                       const TF_Operation* const* targets, int num_targets,
+                                       TF_Status* status) {
   return Guard(status, [&] {
     const Signature signature =
         ToSignature(inputs, num_inputs, outputs, num_outputs, targets, num_targets);
-    return new HR_PreparedRun{ToSession(session).Prepare(signature), num_inputs, num_outputs};
+    return new HR_PreparedRun{ToSession(session).Prepare(signature, ToRunOptions(OrNone(control))),
+                              num_inputs, num_outputs};
   });
 }
 
@@ -178,6 +190,18 @@ void HR_SessionRunInto(TF_Session* session, HR_PreparedRun* prepared, const HR_R
     RunTensors tensors(input_values, prepared->num_inputs, results.size());
     tensors.FetchInto(results);
     Run(session, *prepared->run, OrNone(control), tensors);
+  });
+}
+
+void HR_SessionExplain(TF_Session* session, const TF_Output* inputs,
+                       const HR_TensorView* input_values, int num_inputs, const TF_Output* outputs,
+                       int num_outputs, const TF_Operation* const* targets, int num_targets,
+                       TF_Buffer* text, TF_Status* status) {
+  Guard(status, [&] {
+    const Signature signature =
+        ToSignature(inputs, num_inputs, outputs, num_outputs, targets, num_targets);
+    RunTensors tensors(input_values, num_inputs, 0);
+    FillBuffer(text, ToSession(session).Explain(signature, tensors.feeds()));
   });
 }
 

@@ -57,12 +57,15 @@ void TF_SetTarget(TF_SessionOptions* options, const char* target) {
 }
 
 void TF_SetConfig(TF_SessionOptions* options, const void* proto, size_t length, TF_Status* status) {
-  Guard(status, [&] { Required(options, "session options").options = DecodeConfigProto(ToBytes(proto, length)); });
+  Guard(status, [&] {
+    Required(options, "session options").options = DecodeConfigProto(ToBytes(proto, length));
+  });
 }
 
 TF_Session* TF_NewSession(TF_Graph* graph, const TF_SessionOptions* options, TF_Status* status) {
   return Guard(status, [&] {
-    return NewSession(std::make_unique<Session>(Required(graph, "a graph").graph, ToOptions(options)));
+    return NewSession(
+        std::make_unique<Session>(Required(graph, "a graph").graph, ToOptions(options)));
   });
 }
 

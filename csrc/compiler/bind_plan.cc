@@ -128,16 +128,17 @@ class PlanBinder {
     }
   }
 
-  // Reading the clock is worth it only after much work. Loops watch at their ends.
+  // Reading the clock is worth it only after much work. Loops also watch at their ends.
   bool ShouldWatch(int position) {
     constexpr int64_t kElementsBetweenWatches = int64_t{1} << 20;
     const Instruction& instruction = program_.code[position];
-    if (instruction.marker != Marker::kNone || nest_.Around(position) >= 0) return false;
+    if (instruction.marker != Marker::kNone) return false;
     for (const ValueId input : instruction.inputs) {
       const int64_t count = program_.values[input].facts.shape.num_elements();
       unwatched_elements_ += std::clamp<int64_t>(count, 0, kElementsBetweenWatches);
     }
-    if (!instruction.late && unwatched_elements_ < kElementsBetweenWatches) return false;
+    const bool may_be_long = instruction.late && nest_.Around(position) < 0;
+    if (!may_be_long && unwatched_elements_ < kElementsBetweenWatches) return false;
     unwatched_elements_ = 0;
     return true;
   }

@@ -20,7 +20,7 @@ Program ReadGraph(const Graph& graph, const Signature& signature, const CompileO
 }  // namespace
 
 Program Compile(const Graph& graph, const Signature& signature, const CompileOptions& options) {
-  const bool optimize = options.optimization != Optimization::kNone;
+  const bool optimize = options.optimization > Optimization::kNone;
   Program program = ReadGraph(graph, signature, options);
   OrderReads(program);
   if (options.devices.size() > 1) Partition(program);
@@ -28,7 +28,7 @@ Program Compile(const Graph& graph, const Signature& signature, const CompileOpt
   NoteEffects(program);
   CutSegments(program);
   if (optimize) HoistInvariants(program);
-  Specialize(program, optimize);
+  Specialize(program, optimize, options.caller);
   if (options.optimization == Optimization::kAll) FoldBatchNorms(program);
   if (optimize) {
     Simplify(program);
@@ -39,13 +39,13 @@ Program Compile(const Graph& graph, const Signature& signature, const CompileOpt
 }
 
 std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> feeds,
-                                     Optimization optimization) {
-  const bool optimize = optimization != Optimization::kNone;
+                                     Optimization optimization, Caller* caller) {
+  const bool optimize = optimization > Optimization::kNone;
   const bool may_round = optimization == Optimization::kAll;
   for (size_t i = 0; i < feeds.size(); ++i)
     program.values[program.feeds[i]].facts.shape = feeds[i].shape();
-  SpecializeOnVariables(program, optimize);
-  while (Expand(program)) Specialize(program, optimize);
+  SpecializeOnVariables(program, optimize, caller);
+  while (Expand(program)) Specialize(program, optimize, caller);
   if (optimize) {
     Simplify(program);
     FoldBroadcasts(program);
@@ -68,6 +68,11 @@ std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> fe
   plan->storage = ResolveStorage(program);
   plan->program = std::move(program);
   PlanMemory(*plan, BindPlan(*plan), optimize);
+  plan->checks_numerics = optimization == Optimization::kCheckNumerics;
+  for (Step& step : plan->steps) {
+    if (plan->checks_numerics && plan->program.code[step.instruction].marker == Marker::kNone)
+      step.kind = Step::Kind::kGeneral;
+  }
   return plan;
 }
 

@@ -12,7 +12,10 @@
 
 namespace headrace {
 
+class Caller;
+
 enum class Optimization : uint8_t {
+  kCheckNumerics,  // as kNone, and each step is checked for new NaNs and infinities
   kNone,   // nothing is folded, merged, fused or computed in place: a reference for the passes
   kExact,  // only the passes that keep every bit of every result
   kAll,
@@ -24,6 +27,7 @@ struct CompileOptions {
   Optimization optimization = Optimization::kAll;
   bool partial = false;  // see Lower
   std::function<void(const Node&, const Device&)> on_placed;
+  Caller* caller = nullptr;  // if given, it can end the folding of constants
 };
 
 // Reads the graph under its lock. The result does not refer to it.
@@ -32,7 +36,7 @@ Program Compile(const Graph& graph, const Signature& signature, const CompileOpt
 // Linear in the size of the program. Only the types of `feeds` matter. What depends on a size that
 // they leave unknown is bound late.
 std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> feeds,
-                                     Optimization optimization);
+                                     Optimization optimization, Caller* caller = nullptr);
 
 // The feeds that the fetches and targets depend on.
 std::vector<Output> FeedsNeeded(const Signature& signature);

@@ -219,6 +219,8 @@ class RowFuser {
                                                     .origin = last.node->origin});
     node->input_uses.assign(fused.inputs.size(), InputUse::kData);
     for (const Member& member : members_) {
+      if (!IsAlias(member.instruction))
+        std::ranges::copy(MembersOf(member.instruction), std::back_inserter(fused.row_members));
       for (const ValueId output : member.instruction.outputs) {
         if (readers_[output] == 0) continue;
         builder.Fetch(output, !member.rule.sums);

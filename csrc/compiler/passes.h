@@ -9,6 +9,8 @@
 
 namespace headrace {
 
+class Caller;
+
 // The nodes that the fetches and targets need, short of the feeds, each after its inputs. Writes
 // to variables come as late as they can, which spares most reads a copy. Throws on a cycle that no
 // NextIteration closes, and on placeholders that are not fed.
@@ -45,10 +47,11 @@ void CutSegments(Program& program);
 void HoistInvariants(Program& program);
 
 // Infers every shape, given those of the feeds, and marks what must be bound late. With `fold`,
-// also computes what is constant and drops branches that are never taken.
-void Specialize(Program& program, bool fold);
+// also computes what is constant and drops branches that are never taken. That can be much of a
+// run's work, so the `caller`, if any, is checked as it goes.
+void Specialize(Program& program, bool fold, Caller* caller);
 // The same, once the feeds' shapes are exact: also pins the variables' memory and shapes.
-void SpecializeOnVariables(Program& program, bool fold);
+void SpecializeOnVariables(Program& program, bool fold, Caller* caller);
 
 // Replaces each op that has an expansion with its pieces, unless it is late. Returns whether it
 // replaced any, in which case the program must be specialized again.

@@ -92,6 +92,7 @@ struct Plan {
   size_t arena_bytes = 0;
   bool has_heap_values = false;
   bool may_wait = false;
+  bool checks_numerics = false;  // then no step is of a quick kind
 
   int32_t null_slot() const { return static_cast<int32_t>(program.values.size()); }
   int32_t SlotOf(ValueId value) const {

@@ -14,6 +14,15 @@ void Value::MakeConstant(Tensor value) {
   derived = std::make_shared<DerivedCache>();
 }
 
+std::vector<std::shared_ptr<const NodeInfo>> MembersOf(const Instruction& instruction) {
+  if (!instruction.row_members.empty()) return instruction.row_members;
+  if (!instruction.group) return {instruction.node};
+  std::vector<std::shared_ptr<const NodeInfo>> nodes;
+  nodes.reserve(instruction.group->members.size());
+  for (const FusedGroup::Member& member : instruction.group->members) nodes.push_back(member.node);
+  return nodes;
+}
+
 ValueId Program::AddValue(DType dtype, Value::Kind kind) {
   Value& value = values.emplace_back();
   value.kind = kind;
@@ -85,6 +94,23 @@ bool Program::HappensBefore(int first, int second) const {
   const int earlier = code[first].segment;
   const int later = code[second].segment;
   return earlier == later ? first < second : segments[later].ancestors.contains(earlier);
+}
+
+Error Program::Blame(const Error& error, const Instruction& instruction,
+                     std::span<const Shape> input_shapes) const {
+  const FusedGroup* group = instruction.group.get();
+  for (size_t i = 0; group != nullptr && i < group->members.size(); ++i) {
+    const FusedGroup::Member& member = group->members[i];
+    if (member.node->name != error.node()) continue;
+    std::vector<Shape> shapes;
+    shapes.reserve(member.operands.size());
+    for (const int operand : member.operands) {
+      shapes.push_back(operand < group->num_inputs ? input_shapes[operand]
+                                                   : values[instruction.outputs[0]].facts.shape);
+    }
+    return headrace::Blame({error.code(), error.message()}, *member.node, shapes);
+  }
+  return headrace::Blame(error, *instruction.node, input_shapes);
 }
 
 std::string Program::ToString() const {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -75,12 +76,16 @@ struct Instruction {
   // Whether it is bound during the run, because a shape or a kHost value is not known before.
   bool late = false;
   std::shared_ptr<const FusedGroup> group;
+  std::vector<std::shared_ptr<const NodeInfo>> row_members;  // of a _Rows
   Marker marker = Marker::kNone;
   std::shared_ptr<const BoundKernel> bound;  // if a pass has made its kernel
 
   InputUse use(size_t input) const { return node->input_uses[input]; }
   bool may_wait() const { return node->is(Trait::kBlocking); }
 };
+
+// The nodes that it computes: several, if it is a group.
+std::vector<std::shared_ptr<const NodeInfo>> MembersOf(const Instruction& instruction);
 
 // Instructions of one device that wait for the same blocking ops, and run in the list's order.
 struct Segment {
@@ -105,6 +110,7 @@ struct Program {
   std::vector<Assumption> assumptions;
   std::vector<Assumption> assumptions_after_waits;  // those of them that must outlast a wait
   int64_t num_channels = 0;                         // of the rendezvous
+  bool is_function = false;                         // which a step of another program calls
 
   ValueId AddValue(DType dtype, Value::Kind kind = Value::Kind::kComputed);
   ValueId AddConstant(Tensor value);
@@ -124,6 +130,9 @@ struct Program {
   std::vector<int> UseCounts() const;
   // Whether the instruction at `first` is sure to finish before the one at `second` starts.
   bool HappensBefore(int first, int second) const;
+  // `error`, blamed on the instruction or, if it names one, on that member of its fused group.
+  Error Blame(const Error& error, const Instruction& instruction,
+              std::span<const Shape> input_shapes) const;
   // One line for each instruction, for tests and debugging.
   std::string ToString() const;
 };

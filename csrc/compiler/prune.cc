@@ -7,6 +7,7 @@
 #include "compiler/compile.h"
 #include "compiler/frames.h"
 #include "compiler/passes.h"
+#include "graph/node_list.h"
 
 namespace headrace {
 namespace {
@@ -95,21 +96,28 @@ class Walk {
 };
 
 void RejectUnfed(const std::vector<Node*>& nodes) {
-  constexpr int kMostListed = 8;
-  std::vector<std::string> lines;
-  const Node* first = nullptr;
-  int count = 0;
+  Node* first = nullptr;
+  std::vector<ListedNode> others;
   for (Node* node : nodes) {
-    if (!node->op().has(Trait::kMustBeFed) || ++count > kMostListed) continue;
-    if (first == nullptr) first = node;
+    if (!node->op().has(Trait::kMustBeFed)) continue;
+    if (first == nullptr) {
+      first = node;
+      continue;
+    }
     const Output output = node->output(0);
-    const std::string& origin = node->info()->origin;
-    lines.push_back(StrCat("You must feed a value for placeholder tensor '", node->name(),
-                           "' with dtype ", output.dtype(), " and shape ", output.shape(),
-                           origin.empty() ? "" : "\n  created at ", origin));
+    others.push_back(
+        {StrCat('\'', node->name(), "' ", output.dtype(), output.shape()), node->info()->origin});
   }
-  if (count > kMostListed) lines.push_back(StrCat("and for ", count - kMostListed, " more"));
-  if (first != nullptr) throw Error(Code::kInvalidArgument, StrJoin(lines, "\n"), first->name());
+  if (first == nullptr) return;
+  const Output output = first->output(0);
+  const std::string& origin = first->info()->origin;
+  throw Error(
+      Code::kInvalidArgument,
+      StrCat("You must feed a value for placeholder tensor '", first->name(), "' with dtype ",
+             output.dtype(), " and shape ", output.shape(), origin.empty() ? "" : "\n  created at ",
+             origin,
+             others.empty() ? "" : "\nThe run needs values for these too:", ListNodes(others)),
+      first->name());
 }
 
 }  // namespace

@@ -96,7 +96,13 @@ class BlockRunner final : public KernelContext {
       try {
         step.kernel(*this);
       } catch (const Error& error) {
-        throw Blame(error, *plan_.program.code[step.instruction].node);
+        const Program& program = plan_.program;
+        const Instruction& failed = program.code[step.instruction];
+        std::vector<Shape> shapes;
+        shapes.reserve(failed.inputs.size());
+        for (const ValueId input : failed.inputs)
+          shapes.push_back(program.values[input].facts.shape);
+        throw program.Blame(error, failed, shapes);
       }
     }
   }

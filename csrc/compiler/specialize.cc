@@ -11,6 +11,7 @@
 
 #include "compiler/containers.h"
 #include "compiler/passes.h"
+#include "devices/function_runner.h"
 
 namespace headrace {
 namespace {
@@ -56,9 +57,13 @@ class Specializer {
   }
 
   // Returns whether every guess held.
-  bool Run() {
+  bool Run(Caller* caller) {
     findings_.containers.BeginPass();
-    program_.Rewrite([this](Instruction& instruction) { return Visit(instruction); });
+    program_.Rewrite([&](Instruction& instruction) {
+      const bool is_needed = Visit(instruction);
+      if (!is_needed && caller != nullptr) caller->Check();
+      return is_needed;
+    });
     return guesses_hold_ && findings_.containers.consistent();
   }
 
@@ -292,21 +297,24 @@ class Specializer {
   std::vector<const Tensor*> tensors_;
 };
 
-void SpecializeUntilSettled(Program& program, bool fold, bool pin_variables) {
+void SpecializeUntilSettled(Program& program, bool fold, bool pin_variables, Caller* caller) {
   const bool guesses = std::ranges::any_of(program.code, [](const Instruction& instruction) {
     return instruction.marker != Marker::kNone || instruction.may_wait() ||
            Containers::Creates(instruction);
   });
   const Program original = guesses ? program : Program();
   Findings findings;
-  while (!Specializer(program, findings, fold, pin_variables).Run()) program = original;
+  while (!Specializer(program, findings, fold, pin_variables).Run(caller)) program = original;
 }
 
 }  // namespace
 
-void Specialize(Program& program, bool fold) { SpecializeUntilSettled(program, fold, false); }
-void SpecializeOnVariables(Program& program, bool fold) {
-  SpecializeUntilSettled(program, fold, true);
+void Specialize(Program& program, bool fold, Caller* caller) {
+  SpecializeUntilSettled(program, fold, false, caller);
+}
+
+void SpecializeOnVariables(Program& program, bool fold, Caller* caller) {
+  SpecializeUntilSettled(program, fold, true, caller);
 }
 
 }  // namespace headrace

@@ -170,7 +170,14 @@ class Backpropagation {
 
   Builder BuilderFor(const Node* node) {
     const LoopGradient* loop = GradientOf(WhileContext::Of(node));
-    const Builder b = loop != nullptr ? loop->Inside(builder_) : builder_;
+    NodeScope scope = (loop != nullptr ? loop->Inside(builder_) : builder_).scope();
+    // What goes wrong in a gradient is mostly the doing of the line that made the node.
+    constexpr std::string_view kThen = ", differentiated at ";
+    const std::string& origin = node->info()->origin;
+    const std::string_view made = std::string_view(origin).substr(0, origin.find(kThen));
+    if (!made.empty() && !scope.origin.empty() && made != scope.origin)
+      scope.origin = StrCat(made, kThen, scope.origin);
+    const Builder b(builder_.graph(), std::move(scope));
     return request_.colocate ? b.ColocatedWith(node) : b;
   }
 

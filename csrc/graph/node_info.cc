@@ -109,6 +109,18 @@ void CompleteAttrs(NodeInfo& node) {
   }
 }
 
+// An error has to fit a screen. Its first lines say what it is, and a traceback's last say where.
+std::string Shortened(const std::string& message) {
+  constexpr size_t kLinesKept = 8;  // at each end
+  std::vector<size_t> breaks;
+  for (size_t at = 0; (at = message.find('\n', at)) != std::string::npos; ++at)
+    breaks.push_back(at);
+  if (breaks.size() <= 2 * kLinesKept) return message;
+  return StrCat(message.substr(0, breaks[kLinesKept - 1]), "\n  ... ",
+                breaks.size() + 1 - 2 * kLinesKept, " more lines ...",
+                message.substr(breaks[breaks.size() - kLinesKept]));
+}
+
 }  // namespace
 
 std::shared_ptr<const NodeInfo> MakeNodeInfo(const OpDef& op, std::string name, Attrs attrs,
@@ -132,8 +144,8 @@ std::shared_ptr<const NodeInfo> MakeNodeInfo(const OpDef& op, std::string name, 
 Error Blame(const Error& error, const NodeInfo& node, std::span<const Shape> input_shapes) {
   constexpr size_t kShapesShown = 8;
   if (!error.node().empty()) return error;
-  std::string message =
-      StrCat(error.message(), "\n  in node '", node.name, "' (op: '", node.op->name(), "')");
+  std::string message = StrCat(Shortened(error.message()), "\n  in node '", node.name, "' (op: '",
+                               node.op->name(), "')");
   if (!input_shapes.empty()) {
     const auto shown = input_shapes.first(std::min(input_shapes.size(), kShapesShown));
     message += StrCat(" with input shapes: ", StrJoin(shown, ", "),

@@ -1,6 +1,7 @@
 #include "io/bundle_data.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <utility>
 
@@ -25,7 +26,10 @@ uint32_t ChecksumPieces(uint64_t total, ThreadPool& pool,
   };
   std::vector<uint32_t> checksums((total + kPieceSize - 1) / kPieceSize);
   std::vector<std::shared_ptr<void>> buffers(pool.intra_op_threads());
-  pool.ParallelFor(std::ssize(checksums), kPieceSize * kNanosPerByte, [&](int64_t i, int thread) {
+  // The pool would give each thread a half of its own, but a disk is fastest from start to end.
+  std::atomic<uint64_t> next = 0;
+  pool.ParallelFor(std::ssize(checksums), kPieceSize * kNanosPerByte, [&](int64_t, int thread) {
+    const uint64_t i = next++;
     if (!buffers[thread]) buffers[thread] = AllocateBytes(size_of(0));
     checksums[i] = process(i * kPieceSize, size_of(i), static_cast<char*>(buffers[thread].get()));
   });

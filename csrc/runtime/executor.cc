@@ -12,8 +12,8 @@ namespace {
 // Gives a workspace and its arena back, however the run ends.
 class Lease {
  public:
-  Lease(PreparedRun& prepared, std::span<const Tensor> feeds, ArenaPool& arenas)
-      : prepared_(prepared), arenas_(arenas), workspace_(prepared.Acquire(feeds)) {}
+  Lease(PreparedRun& prepared, std::span<const Tensor> feeds, Caller& caller, ArenaPool& arenas)
+      : prepared_(prepared), arenas_(arenas), workspace_(prepared.Acquire(feeds, caller)) {}
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
   ~Lease() {
@@ -35,7 +35,8 @@ class Lease {
 
 void RunPlan(Executor& executor, PreparedRun& prepared, std::span<const Tensor> feeds,
              std::span<Tensor> fetches, RunControl& control, RunReport* partitions) {
-  const Lease lease(prepared, feeds, executor.arenas);
+  RunCaller caller(control);
+  const Lease lease(prepared, feeds, caller, executor.arenas);
   Workspace& workspace = lease.workspace();
   const Plan& plan = workspace.plan();
   workspace.Begin(feeds, fetches, executor.arenas);

@@ -53,6 +53,7 @@ class PlannedFunction final : public CompiledFunction {
     // Which plan a call gets depends on the calls before it, so all must give the same bits.
     const Optimization level = std::min(executor_->optimization, Optimization::kExact);
     Program program = Compile(body, signature, {{&device_, 1}, true, level});
+    program.is_function = true;
     is_seeded_ = std::ranges::any_of(program.code, IsSeeded);
     prepared_.emplace(this, signature, std::move(program), level);
     prepared_->GeneralizeAfter(kMostExactPlans);

@@ -37,9 +37,12 @@ struct RunReport {
   struct NodeTiming {
     std::string node;
     std::string op;
+    std::string origin;
     std::string device;
     int64_t start_nanos = 0;  // since the epoch
     int64_t duration_nanos = 0;
+    std::vector<std::string> inputs;  // as in a NodeDef, but for feeds and constants
+    std::vector<TensorType> outputs;  // an invalid dtype for one that is not stored
   };
   struct PartitionNode {
     std::shared_ptr<const NodeInfo> info;

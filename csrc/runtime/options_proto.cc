@@ -26,10 +26,13 @@ namespace step_stats { enum Field { kDevStats = 1 }; }
 namespace device_stats { enum Field { kDevice = 1, kNodeStats = 2 }; }
 namespace node_stats {
 enum Field {
-  kNodeName = 1, kStartMicros = 2, kOpEndMicros = 4, kAllEndMicros = 5, kTimelineLabel = 8,
-  kStartNanos = 13, kOpEndNanos = 15, kAllEndNanos = 16,
+  kNodeName = 1, kStartMicros = 2, kOpEndMicros = 4, kAllEndMicros = 5, kOutput = 7,
+  kTimelineLabel = 8, kStartNanos = 13, kOpEndNanos = 15, kAllEndNanos = 16,
 };
 }
+namespace node_output { enum Field { kSlot = 1, kTensor = 3 }; }
+namespace tensor_description { enum Field { kDType = 1, kShape = 2, kAllocation = 4 }; }
+namespace allocation { enum Field { kRequestedBytes = 1, kAllocatorName = 3 }; }
 // clang-format on
 
 void DecodeDeviceCount(std::string_view bytes, SessionOptions& options) {
@@ -50,13 +53,32 @@ void RefuseTensorWatches(std::string_view bytes) {
   }
 }
 
-std::string EncodeNodeStats(const RunReport::NodeTiming& timing) {
+std::string EncodeNodeOutput(int64_t slot, const TensorType& type) {
+  const auto bytes = static_cast<int64_t>(type.bytes());
+  WireWriter allocation;
+  allocation.Int(allocation::kRequestedBytes, bytes).Bytes(allocation::kAllocatorName, "cpu");
+  WireWriter tensor;
+  tensor.Int(tensor_description::kDType, static_cast<int>(type.dtype))
+      .Bytes(tensor_description::kShape, EncodeShape(type.shape))
+      .Bytes(tensor_description::kAllocation, allocation.Finish());
   return WireWriter()
-      .Bytes(node_stats::kNodeName, timing.node)
+      .Int(node_output::kSlot, slot)
+      .Bytes(node_output::kTensor, tensor.Finish())
+      .Finish();
+}
+
+std::string EncodeNodeStats(const RunReport::NodeTiming& timing) {
+  WireWriter writer;
+  for (int64_t i = 0; i < std::ssize(timing.outputs); ++i) {
+    if (timing.outputs[i].dtype != DType::kInvalid)
+      writer.Bytes(node_stats::kOutput, EncodeNodeOutput(i, timing.outputs[i]));
+  }
+  return writer.Bytes(node_stats::kNodeName, timing.node)
       .Int(node_stats::kStartMicros, timing.start_nanos / 1000)
       .Int(node_stats::kOpEndMicros, timing.duration_nanos / 1000)
       .Int(node_stats::kAllEndMicros, timing.duration_nanos / 1000)
-      .Bytes(node_stats::kTimelineLabel, StrCat(timing.node, " = ", timing.op, "()"))
+      .Bytes(node_stats::kTimelineLabel,
+             StrCat(timing.node, " = ", timing.op, '(', StrJoin(timing.inputs, ", "), ')'))
       .Int(node_stats::kStartNanos, timing.start_nanos)
       .Int(node_stats::kOpEndNanos, timing.duration_nanos)
       .Int(node_stats::kAllEndNanos, timing.duration_nanos)

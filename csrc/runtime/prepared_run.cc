@@ -46,6 +46,7 @@ PreparedRun::PreparedRun(const void* owner, const Signature& signature, Program 
                          Optimization optimization, std::unique_ptr<PreparedRun> prologue)
     : owner_(owner),
       optimization_(optimization),
+      feeds_(signature.feeds),
       num_fetches_(signature.fetches.size()),
       prologue_(std::move(prologue)),
       program_(std::make_shared<Program>(std::move(program))) {
@@ -71,7 +72,7 @@ void CheckFeed(const std::string& name, DType dtype, const Tensor& value) {
   }
 }
 
-std::unique_ptr<Workspace> PreparedRun::Acquire(std::span<const Tensor> feeds) {
+std::unique_ptr<Workspace> PreparedRun::Acquire(std::span<const Tensor> feeds, Caller& caller) {
   std::optional<ForkSafeLock> lock(std::in_place, mutex_);
   const auto entry = std::ranges::find_if(entries_, [&](const Entry& candidate) {
     return FitsFeeds(*candidate.plan, feeds) && IsCurrent(*candidate.plan);
@@ -87,7 +88,7 @@ std::unique_ptr<Workspace> PreparedRun::Acquire(std::span<const Tensor> feeds) {
   const std::vector<Tensor> types = TypesToPlanFor(feeds);
   lock.reset();
   if (!program) throw Cancelled("Session has been closed.");
-  std::shared_ptr<const Plan> plan = MakePlan(*program, types, optimization_);
+  std::shared_ptr<const Plan> plan = MakePlan(*program, types, optimization_, &caller);
   Remember(plan);
   return std::make_unique<Workspace>(std::move(plan));
 }
@@ -132,6 +133,11 @@ void PreparedRun::Release(std::unique_ptr<Workspace> workspace) {
     entry.idle.push_back(std::move(workspace));
     return;
   }
+}
+
+std::shared_ptr<const Program> PreparedRun::program() {
+  const ForkSafeLock lock(mutex_);
+  return program_;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as one iterator feeds another.

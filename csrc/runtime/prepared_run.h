@@ -28,6 +28,7 @@ class PreparedRun {
   const void* owner() const { return owner_; }
   // If there is one, it takes the same feeds, and its fetches are the program's further feeds.
   PreparedRun* prologue() const { return prologue_.get(); }
+  const std::vector<Output>& feeds() const { return feeds_; }
   size_t num_fetches() const { return num_fetches_; }
   // Throws unless there are the right number of feeds, of the right dtypes, and of fetches.
   void CheckArguments(std::span<const Tensor> feeds, size_t num_fetches) const;
@@ -37,8 +38,11 @@ class PreparedRun {
   void GeneralizeAfter(size_t plans) { most_exact_plans_ = plans; }
 
   // A workspace for a plan that fits these feeds and the variables as they are now.
-  std::unique_ptr<Workspace> Acquire(std::span<const Tensor> feeds);
+  std::unique_ptr<Workspace> Acquire(std::span<const Tensor> feeds, Caller& caller);
   void Release(std::unique_ptr<Workspace> workspace);
+
+  // Null once it has been discarded.
+  std::shared_ptr<const Program> program();
 
   // Lets go of the plans and the program, and so of the variables and queues that they hold.
   void Discard();
@@ -56,6 +60,7 @@ class PreparedRun {
 
   const void* owner_;
   Optimization optimization_;
+  std::vector<Output> feeds_;
   std::vector<std::string> feed_names_;
   std::vector<DType> feed_types_;
   size_t num_fetches_;

@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace headrace {
-namespace {
-
-int64_t Nanos(std::chrono::nanoseconds duration) { return duration.count(); }
-
-}  // namespace
 
 RunControl::RunControl(Cancellation& session_closed, const RunOptions& options,
                        int64_t default_timeout_ms, RunReport* report)
@@ -42,23 +37,12 @@ void RunCaller::Check() {
   if (control_.options().interrupted) control_.CheckInterrupt(RunControl::Clock::now());
 }
 
-void RunControl::Record(const Instruction& instruction, Clock::time_point start) {
-  const int64_t duration = Nanos(Clock::now() - start);
-  int64_t begin = Nanos(std::chrono::system_clock::now().time_since_epoch()) - duration;
-  std::vector<const NodeInfo*> nodes = {instruction.node.get()};
-  if (instruction.group) {
-    // The members of a group run interleaved, so each is given an equal share of its time.
-    nodes.clear();
-    for (const FusedGroup::Member& member : instruction.group->members)
-      nodes.push_back(member.node.get());
-  }
-  const int64_t share = duration / std::ssize(nodes);
+void RunControl::Record(const Plan& plan, std::span<const RunReport::NodeTiming> timings) {
+  // A function's time is part of that of the step that calls it.
+  if (profile_ != nullptr && !plan.program.is_function) profile_->Add(timings, plan.arena_bytes);
+  if (trace_ == nullptr) return;
   const std::scoped_lock lock(trace_mutex_);
-  for (const NodeInfo* node : nodes) {
-    trace_->timings.push_back(
-        {node->name, node->op->name(), instruction.device->name(), begin, share});
-    begin += share;
-  }
+  trace_->timings.insert(trace_->timings.end(), timings.begin(), timings.end());
 }
 
 }  // namespace headrace

@@ -6,10 +6,11 @@
 #include <optional>
 #include <thread>
 
-#include "compiler/program.h"
+#include "compiler/plan.h"
 #include "devices/function_runner.h"
 #include "runtime/cancellation.h"
 #include "runtime/options.h"
+#include "runtime/profile.h"
 
 namespace headrace {
 
@@ -25,7 +26,7 @@ class RunControl {
   Cancellation& session_closed() const { return session_closed_; }
   const RunOptions& options() const { return options_; }
   const std::optional<Clock::time_point>& deadline() const { return deadline_; }
-  bool traces() const { return trace_ != nullptr; }
+  bool traces() const { return trace_ != nullptr || profile_ != nullptr; }
 
   // False for a run that need only look at session_closed() between steps.
   bool needs_attention() const { return deadline_ || options_.cancellation != nullptr || traces(); }
@@ -34,7 +35,8 @@ class RunControl {
   // Throws Cancelled if the caller has been interrupted. It asks only on the caller's own thread,
   // and only once in each `period`, counting from the first call.
   void CheckInterrupt(Clock::time_point now, Clock::duration period = kInterruptPeriod);
-  void Record(const Instruction& instruction, Clock::time_point start);
+  // The timings of one of the plan's steps.
+  void Record(const Plan& plan, std::span<const RunReport::NodeTiming> timings);
 
  private:
   Cancellation& session_closed_;
@@ -43,6 +45,7 @@ class RunControl {
   std::thread::id caller_ = std::this_thread::get_id();
   std::optional<Clock::time_point> last_asked_;
   RunReport* trace_;
+  Profile* profile_ = Profile::Active();
   std::mutex trace_mutex_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/copy_bytes.h"
 #include "base/denormals.h"
+#include "runtime/trace.h"
 
 namespace headrace {
 namespace {
@@ -135,8 +136,8 @@ void SegmentRunner::RunQuickSteps(RunControl& control) {
 }
 
 bool SegmentRunner::RunStep(RunControl& control) {
-  // Long enough that an ordinary training step is never left with half of its updates made.
-  constexpr auto kStraightRunPeriod = std::chrono::seconds(1);
+  // Long enough that a short training step is never left with half of its updates made.
+  constexpr auto kStraightRunPeriod = std::chrono::milliseconds(250);
   if (step_->kind == Step::Kind::kLoopEnd) {
     step_ = Repeat(step_, control) + 1;
     return true;
@@ -148,13 +149,15 @@ bool SegmentRunner::RunStep(RunControl& control) {
   if (IsTaken(*step_, slots_)) {
     if (!poll_) {
       if (step_->watches) control.CheckInterrupt(RunControl::Clock::now(), kStraightRunPeriod);
+      if (plan_.checks_numerics) input_ranges_ = InputRanges();
       if (control.traces()) started_ = RunControl::Clock::now();
       StartKernel();
     }
     if (poll_ && !poll_(*this)) return false;
     poll_ = nullptr;
     if (instruction().may_wait()) RequireUnmoved(plan_.program.assumptions_after_waits);
-    if (control.traces()) control.Record(instruction(), started_);
+    if (control.traces()) Trace(control);
+    if (plan_.checks_numerics) CheckResults();
     if (instruction().late) workspace_.SetHeapValue(scratch_, {});
   }
   FinishStep();
@@ -270,18 +273,6 @@ void SegmentRunner::SetOutput(int i, Tensor value) {
   } else {
     CopyElements(value.dtype(), value.data(), slots_[output], value.num_elements());
   }
-}
-
-Error SegmentRunner::BlameStep(const Error& error) const {
-  std::vector<Shape> shapes;
-  shapes.reserve(instruction().inputs.size());
-  for (int i = 0; i < std::ssize(instruction().inputs); ++i) {
-    const Value& value = plan_.program.values[instruction().inputs[i]];
-    const Tensor current =
-        value.kind == Value::Kind::kVariable ? value.variable->value() : Tensor();
-    shapes.push_back(current.present() ? current.shape() : InputShape(i));
-  }
-  return Blame(error, *instruction().node, shapes);
 }
 
 }  // namespace headrace

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "devices/kernel.h"
+#include "runtime/numerics.h"
 #include "runtime/run_control.h"
 #include "runtime/workspace.h"
 
@@ -50,6 +51,10 @@ class SegmentRunner final : public KernelContext {
   const LateBinding& BindLate();
   void AllocateOutput(int i, const TensorType& type);
   const Shape& InputShape(int i) const;
+  std::vector<Range> InputRanges() const;
+  std::vector<Tensor> Outputs() const;
+  void CheckResults() const;
+  void Trace(RunControl& control);
   Error BlameStep(const Error& error) const;
 
   Workspace& workspace_;
@@ -60,6 +65,8 @@ class SegmentRunner final : public KernelContext {
   Poll poll_;
   std::optional<RunCaller> caller_;
   RunControl::Clock::time_point started_;
+  std::vector<int> producers_;       // of the program, in a traced run
+  std::vector<Range> input_ranges_;  // of the step, if the plan checks numerics
 
   // Reading the clock takes as long as a short iteration, so it is done once for several.
   RunControl::Clock::time_point last_watched_;

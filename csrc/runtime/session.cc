@@ -1,6 +1,7 @@
 #include "runtime/session.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <list>
@@ -9,11 +10,15 @@
 
 #include "base/fork.h"
 #include "compiler/compile.h"
+#include "compiler/passes.h"
 #include "runtime/executor.h"
+#include "runtime/explain.h"
 #include "runtime/functions.h"
+#include "runtime/numerics.h"
 #include "runtime/partial_run.h"
 #include "runtime/prepared_run.h"
 #include "runtime/prologue.h"
+#include "runtime/uninitialized.h"
 
 namespace headrace {
 namespace {
@@ -35,14 +40,22 @@ int CpuCount(const SessionOptions& options) {
   return count;
 }
 
-Optimization OptimizationFromEnvironment() {
-  const char* setting =
-      std::getenv("HEADRACE_OPTIMIZE");  // NOLINT(concurrency-mt-unsafe): only read
+// The value of an environment variable that must be one of the digits up to `most`.
+int Setting(const char* name, int most, int fallback) {
+  const char* setting = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): only read
   const std::string_view text = setting != nullptr ? setting : "";
-  if (text == "0") return Optimization::kNone;
-  if (text == "1") return Optimization::kExact;
-  if (text == "2" || text.empty()) return Optimization::kAll;
-  throw InvalidArgument("HEADRACE_OPTIMIZE must be 0, 1 or 2, but is '", text, "'");
+  if (text.empty()) return fallback;
+  if (text.size() == 1 && text[0] >= '0' && text[0] <= '0' + most) return text[0] - '0';
+  throw InvalidArgument(name, " must be ", most == 1 ? "0 or 1" : "0, 1 or 2", ", but is '", text,
+                        "'");
+}
+
+Optimization OptimizationFromEnvironment() {
+  using enum Optimization;
+  const Optimization asked = std::array{kNone, kExact, kAll}[Setting("HEADRACE_OPTIMIZE", 2, 2)];
+  if (Setting("HEADRACE_CHECK_NUMERICS", 1, 0) == 1) return kCheckNumerics;
+  // A group of rows could not tell which of its members took the time.
+  return Profile::Active() != nullptr ? std::min(asked, kExact) : asked;
 }
 
 void Log(const std::string& line) {
@@ -79,10 +92,11 @@ struct Session::State : Executor {
     std::ranges::for_each(signature.targets, check);
   }
 
-  Program CompileSignature(const Signature& signature, bool partial) {
+  Program CompileSignature(const Signature& signature, bool partial, Caller* caller = nullptr) {
     CheckOpen();
     CheckOwned(signature);
     CompileOptions compile{devices, options.allow_soft_placement, optimization, partial};
+    compile.caller = caller;
     if (options.log_device_placement) {
       compile.on_placed = [this](const Node& node, const Device& device) {
         if (logged.insert(&node).second)
@@ -100,14 +114,23 @@ struct Session::State : Executor {
                                          std::move(prologue));
   }
 
-  std::unique_ptr<PreparedRun> PrepareAnew(const Signature& signature) {
-    Program whole = CompileSignature(signature, false);
+  std::unique_ptr<PreparedRun> PrepareAnew(const Signature& signature, const RunOptions& limits) {
+    RunControl control(closed, limits, options.timeout_ms, nullptr);
+    RunCaller caller(control);
+    Program whole = CompileSignature(signature, false, &caller);
     const Signature first{signature.feeds, FindPrologue(*graph, signature, whole), {}};
     if (first.fetches.empty()) return Wrap(signature, std::move(whole));
     Signature rest = signature;
     rest.feeds.insert(rest.feeds.end(), first.fetches.begin(), first.fetches.end());
-    return Wrap(signature, CompileSignature(rest, false),
-                Wrap(first, CompileSignature(first, false)));
+    return Wrap(signature, CompileSignature(rest, false, &caller),
+                Wrap(first, CompileSignature(first, false, &caller)));
+  }
+
+  void CheckFeeds(const PreparedRun& run, std::span<const Tensor> feeds) const {
+    const ForkGuard guard;
+    const auto lock = graph->Lock();
+    for (size_t i = 0; i < feeds.size(); ++i)
+      CheckFedNumerics(*run.feeds()[i].node->info(), feeds[i]);
   }
 
   const std::shared_ptr<Graph> graph;
@@ -134,7 +157,8 @@ Session::~Session() { Close(); }
 
 const std::vector<Device>& Session::devices() const { return state_->devices; }
 
-std::shared_ptr<PreparedRun> Session::Prepare(const Signature& signature) {
+std::shared_ptr<PreparedRun> Session::Prepare(const Signature& signature,
+                                              const RunOptions& options) {
   State& state = *state_;
   decltype(state.recent) dropped;  // after the lock, since a plan may hold the host's functions
   std::optional<ForkSafeLock> lock(std::in_place, state.mutex);
@@ -145,7 +169,7 @@ std::shared_ptr<PreparedRun> Session::Prepare(const Signature& signature) {
     return found->second;
   }
   lock.reset();
-  std::shared_ptr<PreparedRun> prepared = state.PrepareAnew(signature);
+  std::shared_ptr<PreparedRun> prepared = state.PrepareAnew(signature, options);
   lock.emplace(state.mutex);
   state.CheckOpen();
   state.recent.emplace_front(signature, prepared);
@@ -163,7 +187,23 @@ void Session::Run(PreparedRun& prepared, std::span<const Tensor> feeds, std::spa
   if (prepared.owner() != &state) throw InvalidArgument("The run was prepared by another session");
   prepared.CheckArguments(feeds, fetches.size());
   RunControl control(state.closed, options, state.options.timeout_ms, report);
-  state.Replay(prepared, feeds, fetches, control, options.report_partitions ? report : nullptr);
+  if (state.optimization == Optimization::kCheckNumerics) state.CheckFeeds(prepared, feeds);
+  try {
+    state.Replay(prepared, feeds, fetches, control, options.report_partitions ? report : nullptr);
+  } catch (const Error& error) {
+    const std::shared_ptr<const Program> program = prepared.program();
+    if (error.code() != Code::kFailedPrecondition || !program) throw;
+    const ForkGuard guard;
+    throw WithAllUninitialized(error, *program, *state.graph);
+  }
+}
+
+std::string Session::Explain(const Signature& signature, std::span<const Tensor> feeds) {
+  const auto plan =
+      MakePlan(state_->CompileSignature(signature, false), feeds, state_->optimization);
+  const ForkGuard guard;
+  const auto lock = state_->graph->Lock();
+  return headrace::Explain(*plan, Prune(signature));
 }
 
 std::shared_ptr<PartialRun> Session::StartPartialRun(const Signature& signature) {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "devices/device.h"
@@ -25,12 +26,15 @@ class Session {
   const std::vector<Device>& devices() const;
 
   // Compiles a signature, or finds it in a bounded cache. Keeping the result saves the look-up. It
-  // may outlive the session, but only this session can run it.
-  std::shared_ptr<PreparedRun> Prepare(const Signature& signature);
+  // may outlive the session, but only this session can run it. Compiling computes what is constant,
+  // which `options` can end as they end a run.
+  std::shared_ptr<PreparedRun> Prepare(const Signature& signature, const RunOptions& options = {});
+  // Describes the plan for feeds of these types, for people.
+  std::string Explain(const Signature& signature, std::span<const Tensor> feeds);
 
   // `feeds` and `fetches` are in the signature's order. Feeds are only borrowed, and never written.
-  // Each fetched tensor is the caller's alone. A fetch that is present already is filled, and so must
-  // have the result's type, start at kAlignment, and overlap no other feed or fetch.
+  // Each fetched tensor is the caller's alone. A fetch that is present already is filled, and so
+  // must have the result's type, start at kAlignment, and overlap no other feed or fetch.
   void Run(PreparedRun& prepared, std::span<const Tensor> feeds, std::span<Tensor> fetches,
            const RunOptions& options = {}, RunReport* report = nullptr);
 

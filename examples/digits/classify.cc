@@ -29,9 +29,10 @@ void Classify(const std::string& folder) {
   const auto graph = Own(TF_NewGraph(), TF_DeleteGraph);
   const auto options = Own(TF_NewSessionOptions(), TF_DeleteSessionOptions);
   const char* tag = "serve";
-  const auto session = Own(TF_LoadSessionFromSavedModel(options.get(), nullptr, folder.c_str(), &tag,
-                                                        1, graph.get(), nullptr, status.get()),
-                           +[](TF_Session* each) { TF_DeleteSession(each, nullptr); });
+  const auto session = Own(
+      TF_LoadSessionFromSavedModel(options.get(), nullptr, folder.c_str(), &tag, 1, graph.get(),
+                                   nullptr, status.get()),
+      +[](TF_Session* each) { TF_DeleteSession(each, nullptr); });
   check();
   const TF_Output images = {TF_GraphOperationByName(graph.get(), "images"), 0};
   const TF_Output digits = {TF_GraphOperationByName(graph.get(), "digits"), 0};

@@ -280,7 +280,8 @@ void TF_AddGradientsWithPrefix(TF_Graph* graph, const char* prefix, TF_Output* y
 /* ---- Loops ----------------------------------------------------------------------------------- */
 
 /* A loop under construction. Its condition and its body are graphs of their own, in which the
- * inputs stand for the loop's variables. Add operations to both, and set the members that say so. */
+ * inputs stand for the loop's variables. Add operations to both, and set the members that say so.
+ */
 typedef struct TF_WhileParams {
   const int ninputs;
   TF_Graph* const cond_graph;
@@ -302,8 +303,9 @@ void TF_AbortWhile(const TF_WhileParams* params);
 /* ---- Functions ------------------------------------------------------------------------------- */
 
 /* A graph with inputs and outputs. Once it is copied into a graph, its name is an op type there,
- * and a value for TF_SetAttrFuncName. Such a call, like an If, a While, a Case or a PartitionedCall,
- * is added as plain operations. The one that has its name and its outputs is an IdentityN. */
+ * and a value for TF_SetAttrFuncName. Such a call, like an If, a While, a Case or a
+ * PartitionedCall, is added as plain operations. The one that has its name and its outputs is an
+ * IdentityN. */
 typedef struct TF_Function TF_Function;
 typedef struct TF_FunctionOptions TF_FunctionOptions; /* there are none: pass NULL */
 
@@ -568,7 +570,8 @@ void TF_SessionPRun(TF_Session* session, const char* handle, const TF_Output* in
                     TF_Tensor* const* input_values, int num_inputs, const TF_Output* outputs,
                     TF_Tensor** output_values, int num_outputs, const TF_Operation* const* targets,
                     int num_targets, TF_Status* status);
-/* Abandons what is left of the run, and frees the handle. Until then a copy of its text serves too. */
+/* Abandons what is left of the run, and frees the handle. Until then a copy of its text serves too.
+ */
 void TF_DeletePRunHandle(const char* handle);
 
 typedef struct TF_DeviceList TF_DeviceList;
@@ -620,8 +623,8 @@ typedef struct HR_RunControl {
   void* interrupted_arg;
 } HR_RunControl;
 
-/* TF_SessionRun without its look-up. The arrays are as long as those that were prepared, and in their
- * order. `control` may be NULL. */
+/* TF_SessionRun without its look-up. The arrays are as long as those that were prepared, and in
+ * their order. `control` may be NULL. */
 void HR_SessionRunPrepared(TF_Session* session, HR_PreparedRun* prepared,
                            const HR_RunControl* control, const HR_TensorView* input_values,
                            TF_Tensor** output_values, TF_Status* status);
@@ -632,7 +635,8 @@ void HR_SessionRunPrepared(TF_Session* session, HR_PreparedRun* prepared,
  * values are unspecified.
  *
  * Once the feeds' shapes have been seen, this takes no memory from the heap, unless the run has
- * strings, shapes that depend on data, ops that wait, a rank above 6, or over 64 feeds and fetches. */
+ * strings, shapes that depend on data, ops that wait, a rank above 6, or over 64 feeds and fetches.
+ */
 void HR_SessionRunInto(TF_Session* session, HR_PreparedRun* prepared, const HR_RunControl* control,
                        const HR_TensorView* input_values, TF_Tensor* const* output_values,
                        TF_Status* status);

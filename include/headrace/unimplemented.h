@@ -26,7 +26,8 @@ void TF_DeletePluggableDeviceLibraryHandle(TF_Library* library);
 TFE_ContextOptions* TFE_NewContextOptions(void);
 void TFE_DeleteContextOptions(TFE_ContextOptions* options);
 void TFE_ContextOptionsSetAsync(TFE_ContextOptions* options, unsigned char enable);
-void TFE_ContextOptionsSetConfig(TFE_ContextOptions* options, const void* proto, size_t length, TF_Status* status);
+void TFE_ContextOptionsSetConfig(TFE_ContextOptions* options, const void* proto, size_t length,
+                                 TF_Status* status);
 TFE_Context* TFE_NewContext(const TFE_ContextOptions* options, TF_Status* status);
 void TFE_DeleteContext(TFE_Context* context);
 void TFE_ContextClearCaches(TFE_Context* context);
@@ -42,7 +43,8 @@ const char* TFE_TensorHandleDeviceName(TFE_TensorHandle* handle, TF_Status* stat
 const char* TFE_TensorHandleBackingDeviceName(TFE_TensorHandle* handle, TF_Status* status);
 TF_Tensor* TFE_TensorHandleResolve(TFE_TensorHandle* handle, TF_Status* status);
 TFE_TensorHandle* TFE_TensorHandleCopySharingTensor(TFE_TensorHandle* handle, TF_Status* status);
-TFE_TensorHandle* TFE_TensorHandleCopyToDevice(TFE_TensorHandle* handle, TFE_Context* context, const char* device, TF_Status* status);
+TFE_TensorHandle* TFE_TensorHandleCopyToDevice(TFE_TensorHandle* handle, TFE_Context* context,
+                                               const char* device, TF_Status* status);
 
 TFE_Op* TFE_NewOp(TFE_Context* context, const char* op_type, TF_Status* status);
 void TFE_DeleteOp(TFE_Op* op);
@@ -53,17 +55,21 @@ void TFE_OpSetDevice(TFE_Op* op, const char* device, TF_Status* status);
 void TFE_OpAddInput(TFE_Op* op, TFE_TensorHandle* input, TF_Status* status);
 void TFE_OpAddInputList(TFE_Op* op, TFE_TensorHandle** inputs, int num_inputs, TF_Status* status);
 void TFE_OpSetAttrString(TFE_Op* op, const char* name, const void* value, size_t length);
-void TFE_OpSetAttrStringList(TFE_Op* op, const char* name, const void* const* values, const size_t* lengths, int num_values);
+void TFE_OpSetAttrStringList(TFE_Op* op, const char* name, const void* const* values,
+                             const size_t* lengths, int num_values);
 void TFE_OpSetAttrInt(TFE_Op* op, const char* name, int64_t value);
 void TFE_OpSetAttrIntList(TFE_Op* op, const char* name, const int64_t* values, int num_values);
 void TFE_OpSetAttrFloat(TFE_Op* op, const char* name, float value);
 void TFE_OpSetAttrFloatList(TFE_Op* op, const char* name, const float* values, int num_values);
 void TFE_OpSetAttrBool(TFE_Op* op, const char* name, unsigned char value);
-void TFE_OpSetAttrBoolList(TFE_Op* op, const char* name, const unsigned char* values, int num_values);
+void TFE_OpSetAttrBoolList(TFE_Op* op, const char* name, const unsigned char* values,
+                           int num_values);
 void TFE_OpSetAttrType(TFE_Op* op, const char* name, TF_DataType value);
 void TFE_OpSetAttrTypeList(TFE_Op* op, const char* name, const TF_DataType* values, int num_values);
-void TFE_OpSetAttrShape(TFE_Op* op, const char* name, const int64_t* dims, int num_dims, TF_Status* status);
-void TFE_OpSetAttrShapeList(TFE_Op* op, const char* name, const int64_t** dims, const int* num_dims, int num_values, TF_Status* status);
+void TFE_OpSetAttrShape(TFE_Op* op, const char* name, const int64_t* dims, int num_dims,
+                        TF_Status* status);
+void TFE_OpSetAttrShapeList(TFE_Op* op, const char* name, const int64_t** dims, const int* num_dims,
+                            int num_values, TF_Status* status);
 void TFE_OpSetAttrTensor(TFE_Op* op, const char* name, TF_Tensor* value, TF_Status* status);
 void TFE_Execute(TFE_Op* op, TFE_TensorHandle** results, int* num_results, TF_Status* status);
 

@@ -226,7 +226,7 @@ inline void Tape::Execute(void* const* slots, int64_t count) const {
     } catch (const Error& error) {
       const NodeInfo* node = blamed_[&next - instructions_.data()].get();
       if (node == nullptr) throw;
-      throw Blame(error, *node);
+      throw Error(error.code(), error.message(), node->name);  // the plan knows its shapes
     }
   }
 }

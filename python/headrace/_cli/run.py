@@ -19,11 +19,24 @@ from headrace.compat._imports import install_as_tensorflow
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [-h] [--plain-numpy] (SCRIPT | -m MODULE) [ARGUMENT ...]"
+    parser.usage = "%(prog)s [OPTION ...] (SCRIPT | -m MODULE) [ARGUMENT ...]"
     parser.add_argument(
         "--plain-numpy",
         action="store_true",
         help="do not restore what NumPy has dropped, such as np.int and ragged arrays",
+    )
+    parser.add_argument(
+        "--check-numerics",
+        action="store_true",
+        help="stop at the first op that makes a NaN or an infinity",
+    )
+    parser.add_argument(
+        "--profile",
+        action="store_true",
+        help="at the end, print the time by op and by line, and write a Chrome trace",
+    )
+    parser.add_argument(
+        "--trace-file", metavar="PATH", help="for that trace, in place of headrace-trace.json"
     )
     parser.add_argument("-m", dest="is_module", action="store_true", help="run a module, by name")
     parser.add_argument(
@@ -37,6 +50,12 @@ def main(options: argparse.Namespace) -> int:
     if not options.is_module and not os.path.exists(target):
         print(f"headrace run: cannot open {target!r}: no such file", file=sys.stderr)
         return 2
+    if options.check_numerics:
+        os.environ["HEADRACE_CHECK_NUMERICS"] = "1"
+    if options.profile or options.trace_file:
+        from headrace._client.profile import profile_until_exit
+
+        profile_until_exit(options.trace_file or "headrace-trace.json")
     install_as_tensorflow(old_numpy=not options.plain_numpy)
 
     # It stays in place afterwards, for threads and exit handlers that pickle its classes.

@@ -10,6 +10,7 @@ import numpy as np
 
 from headrace import nest
 from headrace._framework import Graph, Operation, Symbolic, Tensor
+from headrace._framework.reach import needed_operations
 
 # The picks that are not the position of an output.
 _OPERATION = -1
@@ -64,7 +65,9 @@ class Request:
                 "it must be a tensor, an operation or the name of one"
             ) from None
         except (KeyError, ValueError) as error:
-            raise ValueError(f"Cannot fetch {leaf!r}: {error.args[0]}") from None
+            raise ValueError(
+                f"Fetch argument {leaf!r} cannot be interpreted as a Tensor. {error.args[0]}"
+            ) from None
         if not self._graph.is_fetchable(element):
             raise ValueError(f"{element.name!r} has been marked as not fetchable")
         return element
@@ -78,6 +81,10 @@ class Request:
         if not self._graph.is_feedable(tensor):
             raise ValueError(f"Tensor {tensor.name!r} may not be fed{_created_at(tensor)}")
         return tensor
+
+    def operations(self) -> set[Operation]:
+        """Return those that the run needs."""
+        return needed_operations([*self._positions, *self._targets], self._inputs)
 
     def spread(self, values: Sequence[Any]) -> list[Any]:
         """Return a value for each input, from one for each key. The last for a tensor counts."""

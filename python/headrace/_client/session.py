@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, TypeVar
 
 from headrace import _core, _protos, errors
+from headrace._client import advice
 from headrace._client.placement_log import serialize_config
 from headrace._client.request import Request
 from headrace._framework import Graph, default_session, get_default_graph, nest
@@ -109,6 +110,12 @@ class BaseSession(_core.Session):
         if self._graph.version == 0:
             raise RuntimeError("The Session graph is empty. Add operations to it before running.")
         return Request(self._graph, leaves, keys)
+
+    def _note_growth(self) -> None:
+        advice.note_growth(self._graph)
+
+    def _note_long_run(self, request: Request) -> None:
+        advice.note_long_run(self, request)
 
     def _become_default(self, *, with_graph: bool) -> contextlib.ExitStack:
         """Make this the default session until the result is closed."""

@@ -15,6 +15,7 @@ from headrace._framework.device_spec import DeviceSpec
 from headrace._framework.operand import Symbolic
 from headrace._framework.operation import Operation
 from headrace._framework.scope_state import ControlBlock, DeviceRequest, NodeScope, ScopeState
+from headrace._framework.spelling import Spelling
 from headrace._framework.stacks import Default, stacks
 from headrace._framework.tensor import Tensor
 
@@ -49,6 +50,7 @@ class Graph:
         self._host_functions: list[object] = []
         # The gradients that only this graph's nodes ask for, by name.
         self._gradient_functions: dict[str, Callable[..., Any]] = {}
+        self._spelling = Spelling()
         self._finalized = False
 
     @property
@@ -108,6 +110,12 @@ class Graph:
         graph_def = _protos.GraphDef.FromString(self._handle.graph_def(bool(add_shapes)))
         del graph_def.node[: from_version or 0]
         return graph_def
+
+    def _repr_svg_(self) -> str | None:
+        """The picture that a notebook shows."""
+        from headrace._graphs.drawing import notebook_picture
+
+        return notebook_picture(self)
 
     # Adding operations.
 
@@ -216,7 +224,8 @@ class Graph:
             raise ValueError(f"{name!r} is the name of a tensor, not of an operation")
         index = self._handle.find(name)
         if index is None:
-            raise KeyError(f"The graph has no operation named {name!r}")
+            hint = self._spelling.nearest(name, self._operation_names())
+            raise KeyError(f"The name {name!r} refers to an Operation not in the graph.{hint}")
         return self._operation(index)
 
     def get_tensor_by_name(self, name: str) -> Tensor:
@@ -226,10 +235,16 @@ class Graph:
         op_name, colon, index = name.partition(":")
         if not colon or not index.isdecimal():
             raise ValueError(f"{name!r} is not the name of a tensor, which is 'operation:index'")
-        outputs = self.get_operation_by_name(op_name)._outputs
-        if int(index) >= len(outputs):
-            raise KeyError(f"There is no tensor {name!r}: {op_name!r} has {len(outputs)} outputs")
-        return outputs[int(index)]
+        if (found := self._handle.find(op_name)) is None:
+            hint = self._spelling.nearest(op_name, self._operation_names(), ":0")
+        elif int(index) >= len(outputs := self._operation(found)._outputs):
+            hint = f" The operation {op_name!r} has {len(outputs)} outputs."
+        else:
+            return outputs[int(index)]
+        raise KeyError(f"The name {name!r} refers to a Tensor which does not exist.{hint}")
+
+    def _operation_names(self) -> Iterator[str]:
+        return (self._handle.describe(index)[0] for index in range(self.version))
 
     def as_graph_element(
         self, obj: Any, allow_tensor: bool = True, allow_operation: bool = True

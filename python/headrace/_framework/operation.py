@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from headrace import _core, _protos, dtypes, errors
 from headrace._framework import attrs
 from headrace._framework.device_spec import DeviceSpec
-from headrace._framework.scope_state import NodeScope, user_line
+from headrace._framework.scope_state import NodeScope, lines_of, user_line
 from headrace._framework.stacks import session_for
 from headrace._framework.tensor import Tensor
 
@@ -120,7 +120,7 @@ class Operation:
         """Where the program made this operation: one (file, line, function, text) entry."""
         import linecache
 
-        filename, _, line = self._graph._handle.origin(self._index).rpartition(":")
+        filename, _, line = lines_of(self._graph._handle.origin(self._index))[-1].rpartition(":")
         if not filename:
             return []
         return [(filename, int(line), "<unknown>", linecache.getline(filename, int(line)).strip())]

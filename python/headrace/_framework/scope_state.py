@@ -104,3 +104,8 @@ def user_line() -> str:
             return f"{filename}:{frame.f_lineno}"
         frame = frame.f_back
     return ""
+
+
+def lines_of(origin: str) -> list[str]:
+    """Return the line that made a node. A gradient's has its forward node's line in front."""
+    return origin.split(", differentiated at ")

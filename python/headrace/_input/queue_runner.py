@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from headrace import _protos, errors
+from headrace import _core, _protos, errors
 from headrace._framework import (
     GraphKeys,
     add_to_collection,
@@ -132,6 +132,10 @@ class QueueRunner:
             if start:
                 thread.start()
         return threads
+
+    def _may_serve(self, sess: Any) -> bool:
+        """Whether threads were made for `sess`, or for something that may wrap it."""
+        return any(each is sess or not isinstance(each, _core.Session) for each in self._working)
 
     def to_proto(self, export_scope: str | None = None) -> Any:
         """A QueueRunnerDef, or None if the queue is outside `export_scope`."""

@@ -36,7 +36,8 @@ TEST_F(RunInto, FillsEveryKindOfResult) {
   ASSERT_EQ(Run(Vector({1, 2, 1}),
                 {results[0].get(), results[1].get(), results[2].get(), results[3].get()}),
             TF_OK);
-  const std::array expected = {Floats{-1, -2, -1}, Floats{-1, -2, -1}, Floats{1, 2, 1}, Floats{1, 2}};
+  const std::array expected = {Floats{-1, -2, -1}, Floats{-1, -2, -1}, Floats{1, 2, 1},
+                               Floats{1, 2}};
   for (size_t i = 0; i < results.size(); ++i) EXPECT_EQ(ValuesOf(results[i].get()), expected[i]);
 }
 

@@ -65,7 +65,8 @@ TEST_F(SavedModels, FillTheirTablesFromTheirAssets) {
 TEST_F(SavedModels, FromTensorFlow2KeepTheirState) {
   ASSERT_EQ(Load(kGraphs / "counter"), TF_OK) << TF_Message(status_);
   EXPECT_EQ(Take(Serve("serving_default_x", Vector({1}), "StatefulPartitionedCall", 1)), Floats{8});
-  EXPECT_EQ(Take(Serve("serving_default_x", Vector({2}), "StatefulPartitionedCall", 1)), Floats{16});
+  EXPECT_EQ(Take(Serve("serving_default_x", Vector({2}), "StatefulPartitionedCall", 1)),
+            Floats{16});
 }
 
 TEST_F(SavedModels, ThatFailToLoadLeaveTheGraphAsItWas) {

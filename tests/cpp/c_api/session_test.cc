@@ -130,8 +130,8 @@ TEST_F(Sessions, APartialRunKeepsEarlierFeeds) {
     const TensorPtr fed = Vector({value});
     TF_Tensor* feed = fed.get();
     TF_Tensor* result = nullptr;
-    TF_SessionPRun(session(), copy.c_str(), inputs + i, &feed, 1, outputs + i, &result, 1, nullptr, 0,
-                   status_);
+    TF_SessionPRun(session(), copy.c_str(), inputs + i, &feed, 1, outputs + i, &result, 1, nullptr,
+                   0, status_);
     *static_cast<float*>(TF_TensorData(feed)) = 0;
     return Take(result);
   };
@@ -162,7 +162,9 @@ TEST_F(Sessions, DevicesHaveIncarnationsOfTheirOwn) {
 TEST_F(Sessions, KernelsAreListedWithTheirTypes) {
   // Neg on the CPU, where T is one of a list that has float32 and float64.
   const std::string neg = BytesOf(*Own(TF_GetRegisteredKernelsForOp("Neg", status_)));
-  EXPECT_NE(neg.find("\x03Neg\x12\x03" "CPU"), std::string::npos);
+  EXPECT_NE(neg.find("\x03Neg\x12\x03"
+                     "CPU"),
+            std::string::npos);
   EXPECT_NE(neg.find("\x01T"), std::string::npos);
   EXPECT_NE(neg.find("\x01\x02\x03"), std::string::npos);
   EXPECT_NE(BytesOf(*Own(TF_GetAllRegisteredKernels(status_))).find(neg), std::string::npos);

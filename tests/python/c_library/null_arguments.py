@@ -22,7 +22,9 @@ OPTIONAL = {
 
 
 def struct(*fields):
-    return type("Struct", (c.Structure,), {"_fields_": [(f"f{i}", t) for i, t in enumerate(fields)]})
+    return type(
+        "Struct", (c.Structure,), {"_fields_": [(f"f{i}", t) for i, t in enumerate(fields)]}
+    )
 
 
 Edge = struct(c.c_void_p, c.c_int)
@@ -47,7 +49,9 @@ def declarations(header):
     text = re.sub(r"/\*.*?\*/", "", (PREFIX / "include/headrace" / header).read_text(), flags=re.S)
     text = re.sub(r"void \(\*(\w+)\)\(.*?\)", r"callback* \1", text).replace("const", "")
     found = {}
-    for result, name, listed in re.findall(r"^ ?(\w[\w *]*) ((?:TFE?|HR)_\w+)\((.*?)\);", text, re.M | re.S):
+    for result, name, listed in re.findall(
+        r"^ ?(\w[\w *]*) ((?:TFE?|HR)_\w+)\((.*?)\);", text, re.M | re.S
+    ):
         words = [each.split() for each in listed.split(",") if each != "void"]
         found[name] = [("".join(each[:-1]), each[-1]) for each in words]
         getattr(LIBRARY, name).restype = ctype(result)

@@ -56,7 +56,9 @@ def classifies(tmp_path_factory):
     def check(*command):
         done = run("env", "-i", *command, model)
         right = re.fullmatch(r"(\d+) of 1000 digits are right\n", done.stdout)[1]
-        assert int(right) / 10 == pytest.approx(percent, abs=0.11)  # a near tie may round either way
+        assert int(right) / 10 == pytest.approx(
+            percent, abs=0.11
+        )  # a near tie may round either way
         return done
 
     return check
@@ -71,14 +73,16 @@ def test_c_with_the_flags_of_headrace_config(classifies, program):
     flags = run(sys.executable, "-m", "headrace", "config", "--cflags", "--libs").stdout
     run("cc", *STRICT_C, DIGITS / "classify.c", *shlex.split(flags), "-o", program)
     assert classifies(program).stderr == ""
-    assert Path(run(sys.executable, "-m", "headrace", "config", "--prefix").stdout.strip()).samefile(
-        PACKAGE
-    )
+    assert Path(
+        run(sys.executable, "-m", "headrace", "config", "--prefix").stdout.strip()
+    ).samefile(PACKAGE)
 
 
 @pytest.mark.skipif(not shutil.which("pkg-config"), reason="pkg-config is not installed")
 def test_c_with_pkg_config(prefix, classifies, program):
-    found = run("pkg-config", "--cflags", "--libs", "headrace", PKG_CONFIG_PATH=prefix / "lib/pkgconfig")
+    found = run(
+        "pkg-config", "--cflags", "--libs", "headrace", PKG_CONFIG_PATH=prefix / "lib/pkgconfig"
+    )
     assert str(prefix) in found.stdout
     run("cc", *STRICT_C, DIGITS / "classify.c", *shlex.split(found.stdout), "-o", program)
     classifies(program)
@@ -95,14 +99,30 @@ def test_cpp_with_cmake(prefix, classifies, program):
 @full
 def test_rust(prefix, classifies, program):
     links = shlex.join(flags_of(prefix)[1:])
-    run("rustc", "--edition=2021", "-Dwarnings", DIGITS / "classify.rs", f"-Clink-args={links}", "-o", program)
+    run(
+        "rustc",
+        "--edition=2021",
+        "-Dwarnings",
+        DIGITS / "classify.rs",
+        f"-Clink-args={links}",
+        "-o",
+        program,
+    )
     classifies(program)
 
 
 @full
 def test_go(prefix, classifies, program):
     includes, *links = flags_of(prefix)
-    run("go", "build", "-o", program, DIGITS / "classify.go", CGO_CFLAGS=includes, CGO_LDFLAGS=shlex.join(links))
+    run(
+        "go",
+        "build",
+        "-o",
+        program,
+        DIGITS / "classify.go",
+        CGO_CFLAGS=includes,
+        CGO_LDFLAGS=shlex.join(links),
+    )
     classifies(program)
 
 

@@ -187,8 +187,9 @@ template <typename T>
 template <typename T>
 void Multiply(const Product& product, const T* a, const T* b, T* c) {
   const bool evict_each_other = product.a.column * sizeof(T) % 4096 == 0;  // all in one cache set
-  const bool gather = (kGathersStrips || evict_each_other) && product.a.row == 1 && product.a.column > kPanelWidth<T> &&
-                      product.columns >= 4 * kPanelWidth<T> && product.depth <= kMaxGatheredDepth;
+  const bool gather = (kGathersStrips || evict_each_other) && product.a.row == 1 &&
+                      product.a.column > kPanelWidth<T> && product.columns >= 4 * kPanelWidth<T> &&
+                      product.depth <= kMaxGatheredDepth;
   for (int64_t remaining = product.rows; remaining > 0;) {
     int64_t rows = StripRows(remaining);
     if (gather && remaining >= kStripRows) {

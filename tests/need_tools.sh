@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
-# Makes sure of the tools that `make check-c` needs. As root on Debian, it installs those missing.
+# Makes sure of the programs that it is given. As root on Debian, it installs those that are missing.
 set -euo pipefail
 declare -A packages=([aarch64-linux-gnu-g++]=g++-aarch64-linux-gnu [qemu-aarch64]=qemu-user
-  [go]=golang-go [rustc]=rustc [pkg-config]=pkg-config)
+  [go]=golang-go [rustc]=rustc [pkg-config]=pkg-config [dot]=graphviz)
 missing=()
-for tool in "${!packages[@]}"; do
+for tool in "$@"; do
   command -v "$tool" > /dev/null || missing+=("${packages[$tool]}")
 done
 ((${#missing[@]} > 0)) || exit 0
 if ((EUID != 0)) || ! command -v apt-get > /dev/null; then
-  echo "make check-c needs these Debian packages, or their like: ${missing[*]}" >&2
+  echo "Install these Debian packages, or their like: ${missing[*]}" >&2
   exit 1
 fi
 apt-get update -qq
