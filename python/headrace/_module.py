@@ -63,6 +63,9 @@ class Module:
 
         return scoped
 
+    def _checkpoint_children(self) -> dict[str, Any]:
+        return dict(vars(self))
+
     def _leaves(self, seen: set[int]) -> Iterator[Variable | Module]:
         modules = []
         for leaf in nest.flatten(vars(self)):

@@ -138,13 +138,11 @@ def test_frames():
         make(frame, pandas.Series([0, 1], index=[5, 6]), shuffle=False)
 
 
-def test_what_is_left_out_says_so(tmp_path):
+def test_what_is_left_out_says_so():
     with pytest.raises(AttributeError, match="canned estimators"):
         tf.estimator.DNNClassifier  # noqa: B018
     with pytest.raises(NotImplementedError, match="distribution strategies"):
         tf.estimator.RunConfig(train_distribute=object())
-    with pytest.raises(NotImplementedError, match="vocabulary"):
-        tf.train.warm_start(tmp_path, var_name_to_vocab_info={"a": object()})
 
 
 def test_old_import_paths():

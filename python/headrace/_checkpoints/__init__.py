@@ -3,7 +3,9 @@
 from headrace import _lazy
 
 _SOURCES = {
-    "headrace._checkpoints.initializing": ["init_from_checkpoint", "warm_start"],
+    "headrace._checkpoints.initializing": ["init_from_checkpoint"],
+    "headrace._checkpoints.manager": ["CheckpointManager"],
+    "headrace._checkpoints.objects": ["Checkpoint"],
     "headrace._checkpoints.reader": [
         "NewCheckpointReader",
         "list_variables",

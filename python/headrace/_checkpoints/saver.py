@@ -11,9 +11,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from headrace import _graphs, _protos, errors, logging
-from headrace._checkpoints import state
+from headrace._checkpoints import object_graph, state
 from headrace._checkpoints.reader import CheckpointReader
-from headrace._checkpoints.saver_ops import BulkSaverBuilder
+from headrace._checkpoints.saver_ops import BulkSaverBuilder, restored_names
 from headrace._file_system import Path, local_path
 from headrace._framework import GraphKeys, get_collection
 from headrace._framework.scoped_names import is_in_scope, prepend_name_scope, strip_name_scope
@@ -205,8 +205,7 @@ class Saver:
     def _record(self, prefix: str, latest_filename: str | None) -> Sequence[tuple[str, float]]:
         """Make it the folder's latest checkpoint, and return those that are no longer listed."""
         # A checkpoint that was just replaced must not be deleted under another spelling.
-        place = os.path.realpath(prefix + ".index")
-        known = [c for c in self._last_checkpoints if os.path.realpath(c[0] + ".index") != place]
+        known = [c for c in self._last_checkpoints if not state.is_same_prefix(c[0], prefix)]
         known.append((prefix, time.time()))
         limit = max(self.saver_def.max_to_keep, 0)
         kept = known[-limit:] if limit else known[-1:]
@@ -225,14 +224,14 @@ class Saver:
         period = self.saver_def.keep_checkpoint_every_n_hours * 3600
         if saved_at > self._last_preserved + period:
             self._last_preserved += period
-            return
-        try:
-            state.remove_checkpoint(prefix, self.saver_def.version, meta_graph_suffix)
-        except errors.OpError as error:
-            logging.warning("Cannot delete the old checkpoint %s: %s", prefix, error.message)
+        else:
+            state.discard_checkpoint(prefix, self.saver_def.version, meta_graph_suffix)
 
     def restore(self, sess: Any, save_path: Path | None) -> None:
-        """Give the variables the values in a checkpoint. After an error they are unchanged."""
+        """Give the variables the values in a checkpoint. After an error they are unchanged.
+
+        In one that a tf.train.Checkpoint wrote, they are found by the names that they had then.
+        """
         self._check_built()
         if self.saver_def is None:
             return
@@ -247,12 +246,25 @@ class Saver:
                     f"The passed save_path is not a valid checkpoint: {error.message}"
                 ) from None
         logging.info("Restoring parameters from %s", prefix)
-        feed = {self.saver_def.filename_tensor_name: os.fsencode(prefix)}
         try:
-            sess.run(self.saver_def.restore_op_name, feed)
+            self._run_restore(sess, prefix)
         except (errors.NotFoundError, errors.InvalidArgumentError) as error:
             message = f"Restoring from checkpoint failed. {error.message}"
             raise type(error)(error.node_def, error.op, message) from None
+
+    def _run_restore(self, sess: Any, prefix: str) -> None:
+        target = self.saver_def.restore_op_name
+        feed: dict[str, Any] = {self.saver_def.filename_tensor_name: os.fsencode(prefix)}
+        try:
+            sess.run(target, feed)
+        except errors.NotFoundError:
+            if (objects := object_graph.read_graph(CheckpointReader(prefix), prefix)) is None:
+                raise
+            # Feeding the names takes no new nodes, which a finalized graph would refuse.
+            keys = object_graph.keys_by_name(objects)
+            for names in restored_names(sess.graph.as_graph_element(target)):
+                feed[names.name] = [keys.get(name, name) for name in sess.run(names)]
+            sess.run(target, feed)
 
     def export_meta_graph(
         self,

@@ -173,6 +173,18 @@ def restored(prefix: Any, specs: Sequence[SaveSpec], name: str | None = None) ->
     return list(tensors)
 
 
+def restored_names(restore_op: Operation | Tensor) -> list[Tensor]:
+    """The tensors that list the names which a saver's restore looks for."""
+    pending = [restore_op.op if isinstance(restore_op, Tensor) else restore_op]
+    reached = set(pending)
+    while pending:
+        op = pending.pop()
+        earlier = {*op.control_inputs, *(tensor.op for tensor in op.inputs)} - reached
+        reached |= earlier
+        pending += earlier
+    return [op.inputs[1] for op in reached if op.type == "RestoreV2"]
+
+
 def _by_device(saveables: Saveables) -> list[tuple[str, list[SaveableObject]]]:
     groups: dict[str, list[SaveableObject]] = {}
     for saveable in saveables:

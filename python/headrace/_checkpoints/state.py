@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from headrace import _core, _protos, logging
+from headrace import _core, _protos, errors, logging
 from headrace._checkpoints.atomic import write_atomically
 from headrace._file_system import Path, accessing, local_path
 
@@ -53,6 +53,19 @@ def remove_checkpoint(
                     os.remove(file)
         with contextlib.suppress(FileNotFoundError):
             os.remove(meta_graph_filename(prefix, meta_graph_suffix))
+
+
+def discard_checkpoint(prefix: str, version: int = V2, meta_graph_suffix: str = "meta") -> None:
+    """`remove_checkpoint` for one that is outdated. A failure is no reason to stop training."""
+    try:
+        remove_checkpoint(prefix, version, meta_graph_suffix)
+    except errors.OpError as error:
+        logging.warning("Cannot delete the old checkpoint %s: %s", prefix, error.message)
+
+
+def is_same_prefix(one: str, other: str) -> bool:
+    """Whether two prefixes name the same files, however they are spelled."""
+    return os.path.realpath(one + ".index") == os.path.realpath(other + ".index")
 
 
 def relative_prefix(prefix: str, folder: str) -> str:
@@ -129,9 +142,16 @@ def update_checkpoint_state(
     _write_state(state, save_dir, latest_filename)
 
 
-def update_relative_state(folder: str, paths: Sequence[str], latest_filename: str | None) -> None:
+def update_relative_state(
+    folder: str,
+    paths: Sequence[str],
+    latest_filename: str | None,
+    timestamps: Sequence[float] | None = None,
+    preserved: float | None = None,
+) -> None:
     """Replace the state file with one whose paths, the latest last, are all relative."""
-    _write_state(_state([relative_prefix(path, folder) for path in paths]), folder, latest_filename)
+    relative = [relative_prefix(path, folder) for path in paths]
+    _write_state(_state(relative, timestamps, preserved), folder, latest_filename)
 
 
 def _parse_state(text: str) -> Any:

@@ -123,6 +123,10 @@ class MultiRNNCell(RNNCell):
     def output_size(self) -> Any:
         return self._cells[-1].output_size
 
+    def _checkpoint_children(self) -> dict[str, Any]:
+        cells = {f"cell-{i}": cell for i, cell in enumerate(self._cells)}
+        return cells | super()._checkpoint_children()
+
     def _of_cells(self, kind: str) -> list[Any]:
         """The cells may have made their variables before they were stacked."""
         return [weight for cell in self._cells for weight in getattr(cell, kind, ())]

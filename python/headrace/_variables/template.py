@@ -93,6 +93,10 @@ class Template:
     trainable_weights = trainable_variables
     non_trainable_weights = non_trainable_variables
 
+    def _checkpoint_children(self) -> dict[str, Variable]:
+        scope = self.variable_scope_name or ""
+        return {variable.op.name.removeprefix(scope): variable for variable in self.variables}
+
     def _own(self, key: str) -> list[Variable]:
         return get_collection(key, self.variable_scope_name) if self._has_variables else []
 

@@ -121,7 +121,7 @@ _TRAINING = {
     """adadelta adagrad adam checkpoint_management checkpoint_utils
     coordinator device_setter ftrl gradient_descent input learning_rate_decay momentum
     monitored_session optimizer queue_runner queue_runner_impl rmsprop server_lib
-    session_manager session_run_hook supervisor sync_replicas_optimizer training
+    session_manager session_run_hook supervisor sync_replicas_optimizer tracking.util training
     warm_starting_util""": _TRAIN,
     "basic_session_run_hooks": """
         tf.train: * tf._monitoring.tensor_hooks: _as_graph_element=find_tensor
@@ -226,6 +226,7 @@ _MESSAGES = {
     "protobuf.rewriter_config_pb2": "RewriterConfig",
     "protobuf.saved_model_pb2": "SavedModel",
     "protobuf.saver_pb2": "SaverDef",
+    "protobuf.trackable_object_graph_pb2": "TrackableObjectGraph",
     "util.event_pb2": "Event LogMessage SessionLog TaggedRunMetadata",
 }
 

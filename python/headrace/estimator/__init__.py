@@ -4,6 +4,7 @@ from headrace import _lazy
 
 _MODULES = _lazy.public_modules(__file__)
 _SOURCES = {
+    "headrace._checkpoints.vocabularies": ["VocabInfo"],
     "headrace._checkpoints.warm_start": ["WarmStartSettings"],
     "headrace.estimator._config": ["RunConfig"],
     "headrace.estimator._estimator": ["Estimator", "add_metrics"],
@@ -59,11 +60,7 @@ __getattr__ = _lazy.attributes(
     submodules=_MODULES,
     unsupported={
         "canned estimators": [*_CANNED, *(f"{kind}Head" for kind in _HEADS)],
-        "feature columns": [
-            "VocabInfo",
-            "classifier_parse_example_spec",
-            "regressor_parse_example_spec",
-        ],
+        "feature columns": ["classifier_parse_example_spec", "regressor_parse_example_spec"],
         "TPUs": ["tpu"],
     },
 )

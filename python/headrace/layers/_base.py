@@ -68,6 +68,7 @@ class Layer(Module):
         self._dtype = None if dtype is None else as_dtype(dtype).base_dtype.name
         self._trainable_weights: list[Any] = []
         self._non_trainable_weights: list[Any] = []
+        self._weights_by_name: dict[str, Any] = {}
         # Each loss and update is kept with whether it depends on the inputs of a call.
         self._losses: list[tuple[Tensor, bool]] = []
         self._updates: list[tuple[Any, bool]] = []
@@ -250,6 +251,7 @@ class Layer(Module):
         kept = self._trainable_weights if trainable else self._non_trainable_weights
         if not any(variable is other for other in kept):
             kept.append(variable)
+        self._weights_by_name[name] = variable
         return variable
 
     def add_variable(self, *args: Any, **kwargs: Any) -> Any:
@@ -317,6 +319,12 @@ class Layer(Module):
     def from_config(cls, config: dict[str, Any]) -> Any:
         """The layer that `get_config` describes."""
         return cls(**config)
+
+    def _checkpoint_children(self) -> dict[str, Any]:
+        """Its weights by the names that `add_weight` was given, and then its attributes."""
+        lists = ("_trainable_weights", "_non_trainable_weights", "_weights_by_name")
+        attributes = {name: value for name, value in vars(self).items() if name not in lists}
+        return self._weights_by_name | attributes
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Layer:
         """Copies the settings. What belongs to the graph is shared."""

@@ -177,6 +177,12 @@ class Optimizer:
         state = [v for v in (*self._non_slot_dict.values(), *slots) if v.graph is graph]
         return sorted(state, key=lambda variable: variable.name)
 
+    def _checkpoint_children(self) -> dict[str, Variable]:
+        """Its state apart from the slots, which a Checkpoint keeps with their variables."""
+        default = get_default_graph()
+        named = {name: v for (name, graph), v in self._non_slot_dict.items() if graph is default}
+        return dict(sorted(named.items()))
+
     def _update(self, gradient: Gradient, variable: Variable) -> Any:
         on_resource = isinstance(variable, ResourceVariable)
         if isinstance(gradient, IndexedSlices):
