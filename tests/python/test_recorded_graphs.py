@@ -1,10 +1,12 @@
 """Graphs that TensorFlow 1.15 and 2 wrote give the results that they gave there."""
 
 import gzip
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+from google.protobuf import text_format
 
 import headrace as tf
 
@@ -72,3 +74,39 @@ def test_a_saved_model_of_tensorflow_2_keeps_its_state():
     predict = tf.contrib.predictor.from_saved_model(FIXTURES / "counter")
     results = [predict({"x": [x]}) for x in (1, 2)]
     assert [(each["y"].tolist(), each["count"]) for each in results] == [([8], 12), ([16], 14)]
+
+
+@pytest.fixture
+def text_model(tmp_path):
+    """It doubles x @ w, where w is [[2], [3]], until that reaches 99."""
+    folder = shutil.copytree(FIXTURES / "doubling", tmp_path / "model")
+    text = gzip.decompress((folder / "saved_model.pbtxt.gz").read_bytes())
+    (folder / "saved_model.pbtxt").write_bytes(text)
+    return folder
+
+
+def test_a_saved_model_of_tensorflow_2_loads_from_text(text_model):
+    assert tf.contrib.predictor.from_saved_model(text_model)({"x": [[1, 1]]}) == {"y": [[160]]}
+
+
+def test_text_graphs_of_tensorflow_2_parse_strictly():
+    text = """
+    node { name: "a" experimental_type { type_id: TFT_PRODUCT args { type_id: TFT_ARRAY } } }
+    library { function {
+      signature { input_arg { handle_data { dtype: DT_FLOAT } } }
+      resource_arg_unique_id { key: 0 value: 0 }
+    } }
+    debug_info {}
+    """
+    (node,) = text_format.Parse(text, tf.GraphDef()).node
+    assert node.SerializeToString() == bytes.fromhex("0a01613a070803120308e907")
+
+
+def test_variables_freeze_inside_functions(session, text_model):
+    meta_graph = tf.saved_model.load(session, ["serve"], text_model)
+    signature = meta_graph.signature_def["serving_default"]
+    x, y = signature.inputs["x"].name, signature.outputs["y"].name
+    frozen = tf.graph_util.convert_variables_to_constants(session, meta_graph.graph_def, [y[:-2]])
+    with tf.Graph().as_default(), tf.Session() as fresh:
+        tf.import_graph_def(frozen, name="")
+        assert fresh.run(y, {x: [[1, 1]]}) == [[160]]

@@ -59,7 +59,10 @@ def read_message(message_type: Any, path: Path, as_text: bool | None = None) -> 
             problem = error
     if as_text is not False:
         try:
-            return text_format.Merge(data.decode(), message_type())
+            # TensorFlow 2 describes a model's Python objects too, which is of no use here.
+            skips = b"object_graph_def {" in data
+            text = data.decode("utf-8-sig")
+            return text_format.Merge(text, message_type(), allow_unknown_field=skips)
         except (text_format.ParseError, RecursionError) as error:
             problem = error
         except UnicodeDecodeError as error:

@@ -7,11 +7,15 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from headrace import _protos, make_tensor_proto, raw_ops
+from headrace._framework import Graph
+from headrace._graphs.importer import import_graph_def
 from headrace._graphs.nodes import VARIABLE_OPS, node_name
 from headrace._graphs.pruning import extract_sub_graph
 
 # These pass a ref or a handle on, and can pass its value on as well.
 _CARRIERS = ("Identity", "Switch", "Merge", "Enter", "Exit", "NextIteration")
+# The ends of the names of the ops that run functions, with or without state.
+_CALLERS = ("PartitionedCall", "If", "Case", "While")
 
 
 def convert_variables_to_constants(
@@ -26,6 +30,10 @@ def convert_variables_to_constants(
     Only the variables in the whitelist, if there is one, and not in the blacklist are replaced.
     """
     graph_def = extract_sub_graph(input_graph_def, output_node_names)
+    if _passes_variables_to_functions(graph_def):
+        with Graph().as_default() as graph:  # An import inlines them.
+            import_graph_def(graph_def, name="")
+        graph_def = extract_sub_graph(graph.as_graph_def(), output_node_names)
     graph_def.ClearField("versions")
     variables = [
         node
@@ -53,6 +61,16 @@ def convert_variables_to_constants(
         variable.ClearField("device")
         _make_constant(variable, value, dtype)
     return graph_def
+
+
+def _passes_variables_to_functions(graph_def: Any) -> bool:
+    functions = {function.signature.name for function in graph_def.library.function}
+    handles = {node.name for node in graph_def.node if node.op == "VarHandleOp"}
+    return any(
+        (node.op in functions or node.op.endswith(_CALLERS))
+        and not handles.isdisjoint(map(node_name, node.input))
+        for node in graph_def.node
+    )
 
 
 def _value_of(graph: Any, node: Any) -> Any:
