@@ -138,6 +138,16 @@ def test_frames():
         make(frame, pandas.Series([0, 1], index=[5, 6]), shuffle=False)
 
 
+def test_frames_keep_their_columns_in_order_and_are_copied():
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"z": [1], 0: [2], "a": [3]})
+    input_fn = tf.estimator.inputs.pandas_input_fn(frame, frame[["z", "a"]], shuffle=False)
+    frame.loc[0, "z"] = 9
+    ((features, labels),) = drained(input_fn)
+    assert [(key, *values) for key, values in features.items()] == [("z", 1), (0, 2), ("a", 3)]
+    assert list(labels) == ["z", "a"]
+
+
 def test_what_is_left_out_says_so():
     with pytest.raises(AttributeError, match="canned estimators"):
         tf.estimator.DNNClassifier  # noqa: B018
@@ -149,7 +159,9 @@ def test_old_import_paths():
     program = """
 import headrace
 headrace.install_as_tensorflow()
-from tensorflow.python.estimator import model_fn, run_config
+from tensorflow.python.estimator import exporter, model_fn, run_config
+from tensorflow.python.estimator.export.export_lib import PredictOutput
+from tensorflow.python.training.tracking.util import Checkpoint
 from tensorflow.python.estimator.inputs.numpy_io import numpy_input_fn
 from tensorflow.python.training import basic_session_run_hooks, monitored_session, supervisor
 from tensorflow.python.training.session_run_hook import SessionRunArgs

@@ -150,9 +150,10 @@ _PYTHON = {
     "data data.ops.dataset_ops data.ops.iterator_ops data.ops.readers": "tf.data: *",
     "debug": "",
     "eager.context": "tf: executing_eagerly in_eager_mode=executing_eagerly",
-    """estimator estimator.estimator estimator.estimator_lib estimator.model_fn
-    estimator.run_config estimator.training""": "tf.estimator: *",
-    "estimator.export.export estimator.export.export_output": "tf.estimator.export: *",
+    """estimator estimator.estimator estimator.estimator_lib estimator.exporter
+    estimator.model_fn estimator.run_config estimator.training""": "tf.estimator: *",
+    """estimator.export.export estimator.export.export_lib
+    estimator.export.export_output""": "tf.estimator.export: *",
     "estimator.inputs.numpy_io estimator.inputs.pandas_io": "tf.estimator.inputs: *",
     """layers.base layers.convolutional layers.core layers.layers layers.normalization
     layers.pooling""": "tf.layers: *",
@@ -188,6 +189,10 @@ _PYTHON = {
     "tools.freeze_graph": f"{_TOOLS} freeze_graph freeze_graph_with_def_protos",
     "tools.inspect_checkpoint": f"{_TOOLS} print_tensors_in_checkpoint_file",
     "tools.optimize_for_inference_lib": f"{_TOOLS} optimize_for_inference",
+    "tools.saved_model_utils": f"""
+        {_TOOLS} get_meta_graph_def get_saved_model_tag_sets
+        tf.saved_model.loader: read_saved_model=parse_saved_model
+    """,
     "tools.strip_unused_lib": f"{_TOOLS} strip_unused",
     "util.module_wrapper": "",
     "util.compat": "tf.compat: *",

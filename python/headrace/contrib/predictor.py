@@ -1,14 +1,15 @@
-"""A SavedModel's signature as a Python function."""
+"""The signature of a SavedModel or of an Estimator, as a Python function."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from headrace import Graph, Session, _lazy, saved_model
+from headrace import Graph, Session, _lazy, saved_model, train
 from headrace._file_system import Path
+from headrace.estimator._spec import ModeKeys
 
-__all__ = ["from_saved_model"]
+__all__ = ["from_estimator", "from_saved_model"]
 __dir__ = _lazy.directory(__all__)
 
 
@@ -59,6 +60,29 @@ def from_saved_model(
         if key not in meta_graph.signature_def:
             raise ValueError(f"There is no signature {key!r} in {sorted(meta_graph.signature_def)}")
         signature_def = meta_graph.signature_def[key]
+    return _predictor(session, signature_def)
+
+
+def from_estimator(
+    estimator: Any,
+    serving_input_receiver_fn: Callable[[], Any],
+    output_key: str | None = None,
+    graph: Graph | None = None,
+    config: Any = None,
+) -> Predictor:
+    """Restore an estimator's latest checkpoint once, to give one of its `export_outputs`."""
+    key = output_key or saved_model.DEFAULT_SERVING_SIGNATURE_DEF_KEY
+    with (graph or Graph()).as_default():
+        receiver = serving_input_receiver_fn()
+        spec = estimator.model_fn(receiver.features, None, ModeKeys.PREDICT, estimator.config)
+        if key not in spec.export_outputs:
+            raise KeyError(f"There is no output {key!r} in {sorted(spec.export_outputs)}")
+        signature_def = spec.export_outputs[key].as_signature_def(receiver.receiver_tensors)
+        creator = train.ChiefSessionCreator(spec.scaffold, "", config, estimator.model_dir)
+        return _predictor(creator.create_session(), signature_def)
+
+
+def _predictor(session: Any, signature_def: Any) -> Predictor:
     inputs, outputs = (
         {key: info.name for key, info in infos.items()}
         for infos in (signature_def.inputs, signature_def.outputs)

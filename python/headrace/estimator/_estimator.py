@@ -46,6 +46,9 @@ class Estimator:
         _check_model_fn(model_fn, params)
         self._model_fn = model_fn
         self._config = _completed(config, model_dir)
+        # Subclasses reach for these two.
+        self._model_dir = self._config.model_dir
+        self._session_config = self._config.session_config
         self._params = copy.deepcopy(params or {})
         self._warm_start_settings = _warm_start_settings(warm_start_from)
         logging.info("Using config: %s", vars(self._config))
@@ -314,7 +317,7 @@ def _completed(config: RunConfig | None, model_dir: Path | None) -> RunConfig:
     if not isinstance(config, RunConfig | None):
         raise ValueError(f"config must be an instance of RunConfig, not {config!r}")
     config = config or RunConfig()
-    folder = config.model_dir if model_dir is None else os.fsdecode(model_dir)
+    folder = os.fsdecode(model_dir) if model_dir else config.model_dir
     if config.model_dir not in (None, folder):
         raise ValueError(f"model_dir is {folder!r}, but that of config is {config.model_dir!r}")
     if folder is None:

@@ -1,4 +1,4 @@
-"""Hooks that stop training early, by the results of its evaluations."""
+"""Hooks that evaluate during training, and that stop it early by the results."""
 
 from __future__ import annotations
 
@@ -13,8 +13,10 @@ from headrace._monitoring.steps import StepHook
 from headrace._monitoring.timer import SecondOrStepTimer
 from headrace.estimator import _evaluation
 from headrace.estimator._estimator import Estimator
+from headrace.estimator._in_memory import InMemoryEvaluatorHook
 
 __all__ = [
+    "InMemoryEvaluatorHook",
     "make_early_stopping_hook",
     "stop_if_higher_hook",
     "stop_if_lower_hook",

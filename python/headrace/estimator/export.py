@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from headrace import _lazy, dtypes
 from headrace._array import SparseTensor, placeholder
-from headrace._framework import Tensor
+from headrace._framework import Tensor, TensorShape
 from headrace._input.parsing import parse_example
 from headrace._variables import Variable
 from headrace.saved_model import signature_def_utils as signatures
@@ -94,7 +94,7 @@ def build_raw_serving_input_receiver_fn(
     """A function that receives tensors like these, but for the size of their batch."""
 
     def like(tensor: Tensor) -> Tensor:
-        shape = [default_batch_size, *tensor.shape.as_list()[1:]]
+        shape = TensorShape([default_batch_size]).concatenate(tensor.shape[1:])
         return placeholder(tensor.dtype, shape, tensor.op.name)
 
     def receive() -> ServingInputReceiver:

@@ -41,15 +41,8 @@ def numpy_input_fn(
             raise TypeError(f"x must be a dict or array; got {type(x).__name__}")
         if isinstance(x, dict) and isinstance(y, dict) and (shared := x.keys() & y.keys()):
             raise ValueError(f"These keys are in both x and y: {sorted(shared)}")
-        groups = [x] if y is None else [x, y]
-        arrays = [array for group in groups for array in _arrays(group)]
-        feeder = _RowFeeder(arrays, batch_size, num_epochs)
-        batches = iter(feeder.batches(bool(shuffle), queue_capacity, num_threads))
-        packed = [
-            {key: next(batches) for key in sorted(g)} if isinstance(g, dict) else next(batches)
-            for g in groups
-        ]
-        return packed[0] if y is None else tuple(packed)
+        groups = [_sorted(group) for group in ([x] if y is None else [x, y])]
+        return _batches(groups, batch_size, num_epochs, bool(shuffle), queue_capacity, num_threads)
 
     return input_fn
 
@@ -66,14 +59,15 @@ def pandas_input_fn(
 ) -> Callable[[], Any]:
     """`numpy_input_fn` for the columns of a DataFrame, with a Series or a DataFrame as `y`."""
     _check_shuffle(shuffle)
+    if not isinstance(target_column, str):
+        raise TypeError(f"target_column must be a string, not {target_column!r}")
     if y is not None and target_column in x:
         raise ValueError(f"x has a column {target_column!r} already: give another target_column")
     if y is not None and not np.array_equal(x.index, y.index):
         raise ValueError("Index for x and y are mismatched")
-    features = _columns(x)
-    labels = _columns(y) if hasattr(y, "columns") else y if y is None else np.asarray(y)
+    groups = [_copied(frame) for frame in ([x] if y is None else [x, y])]
     capacity = queue_capacity or len(x) * (4 if shuffle else 1)
-    return numpy_input_fn(features, labels, batch_size, num_epochs, shuffle, capacity, num_threads)
+    return lambda: _batches(groups, batch_size, num_epochs, bool(shuffle), capacity, num_threads)
 
 
 def _check_shuffle(shuffle: object) -> None:
@@ -81,16 +75,35 @@ def _check_shuffle(shuffle: object) -> None:
         raise ValueError(f"shuffle must be True, as for training, or False, but is {shuffle!r}")
 
 
-def _columns(frame: Any) -> dict[Any, Any]:
-    return {name: np.asarray(frame[name]) for name in frame.columns}
+def _copied(frame: Any) -> Any:
+    """A Series as an array, or a DataFrame as a dict of them, which later changes do not reach."""
+    if not hasattr(frame, "columns"):
+        return np.array(frame)
+    return {name: np.array(frame[name]) for name in frame.columns}
 
 
-def _arrays(group: Any) -> list[Any]:
-    if not isinstance(group, dict):
-        return [np.asarray(group)]
-    if not group:
+def _sorted(group: Any) -> Any:
+    return {key: group[key] for key in sorted(group)} if isinstance(group, dict) else group
+
+
+def _batches(
+    groups: Sequence[Any],
+    batch_size: int,
+    num_epochs: int | None,
+    shuffle: bool,
+    capacity: int,
+    num_threads: int,
+) -> Any:
+    """A batch of the one group, or of each. A group is an array or a dict of them."""
+    if any(isinstance(group, dict) and not group for group in groups):
         raise ValueError("Neither x nor y can be an empty dict")
-    return [np.asarray(group[key]) for key in sorted(group)]
+    arrays = [np.asarray(a) for g in groups for a in (g.values() if isinstance(g, dict) else [g])]
+    feeder = _RowFeeder(arrays, batch_size, num_epochs)
+    batches = iter(feeder.batches(shuffle, capacity, num_threads))
+    packed = [
+        {key: next(batches) for key in g} if isinstance(g, dict) else next(batches) for g in groups
+    ]
+    return packed[0] if len(packed) == 1 else tuple(packed)
 
 
 class _RowFeeder:

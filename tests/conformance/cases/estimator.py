@@ -5,7 +5,7 @@ import os
 from unittest import mock
 
 import numpy as np
-from kit import add, case, data, error_of, nodes
+from kit import add, case, data, error_of, nodes, static
 from training_kit import drain, events, folder, listing
 
 X, Y = data((10, 3)), data((10, 1), seed=1)
@@ -264,3 +264,67 @@ def slim_evaluation(tf):
             evaluation.wait_for_new_checkpoint(path) == saved,
             evaluation.wait_for_new_checkpoint(path, saved, timeout=0),
         ]
+
+
+@case
+def raw_receivers_take_any_shape(tf):
+    shapes = {"unknown": None, "scalar": [], "matrix": [3, 2]}
+    features = {key: tf.placeholder(tf.float32, shape) for key, shape in shapes.items()}
+    received = tf.estimator.export.build_raw_serving_input_receiver_fn(features)().features
+    return {key: static(tensor) for key, tensor in received.items()}
+
+
+@case
+def empty_paths(tf):
+    temporary = tf.estimator.Estimator(model(tf), "").model_dir
+    os.rmdir(temporary)
+    return os.path.isabs(temporary), error_of(lambda: estimator(tf, "a", warm_start_from=""))
+
+
+@case
+def evaluation_in_memory(tf):
+    with folder(tf) as path:
+        net = estimator(tf, path)
+        make = tf.estimator.experimental.InMemoryEvaluatorHook
+        net.train(arrays(tf, None), [make(net, dataset(tf), 2, None, "live", 2)], 5)
+        tf.summary.FileWriterCache.clear()
+        (name,) = os.listdir(net.eval_dir("live"))
+        found = tf.train.summary_iterator(os.path.join(net.eval_dir("live"), name))
+        return [[e.step, v.tag, v.simple_value] for e in found for v in e.summary.value]
+
+
+@case
+def predictor_of_an_estimator(tf):
+    with folder(tf) as path:
+        net = estimator(tf, path).train(arrays(tf))
+        make = tf.contrib.predictor.from_estimator
+        return make(net, receiver(tf))({"x": X}), error_of(lambda: make(net, receiver(tf), "no"))
+
+
+@case
+def forwarded_features(tf):
+    def inputs():
+        return {"x": tf.constant(X[:2]), "id": tf.SparseTensor([[1, 0]], [5], [2, 2])}
+
+    forward = tf.contrib.estimator.forward_features
+    with folder(tf) as path:
+        net = estimator(tf, path).train(arrays(tf))
+        exported = forward(net, "x").export_saved_model(path + "/export", receiver(tf))
+        return [
+            next(forward(net, None, {"id": -1}).predict(inputs)),
+            sorted(tf.contrib.predictor.from_saved_model(exported).fetch_tensors),
+            [error_of(lambda: next(forward(net, key).predict(inputs))) for key in ("id", "y")],
+        ]
+
+
+@case
+def clipped_gradients(tf):
+    a, b = tf.Variable(3.0), tf.Variable(4.0)
+    inner = tf.train.MomentumOptimizer(1.0, 0.5)
+    optimizer = tf.contrib.estimator.clip_gradients_by_norm(inner, 1.0)
+    step = optimizer.minimize(a * a + b * b)
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        session.run(step)
+        values = session.run([a, b, optimizer.get_slot(a, "momentum")])
+    return values, optimizer.get_name(), step.name, len(nodes(tf))

@@ -195,3 +195,14 @@ def print_tensors_in_checkpoint_file(
         if not (count_exclude_pattern and re.search(count_exclude_pattern, name))
     )
     print("# Total number of params:", sum(map(math.prod, counted)))
+
+
+def get_meta_graph_def(saved_model_dir: Path, tag_set: str) -> Any:
+    """Return the graph of a SavedModel that has these tags, which commas separate."""
+    return saved_model.loader.find_meta_graph(saved_model_dir, _names(tag_set))
+
+
+def get_saved_model_tag_sets(saved_model_dir: Path) -> list[list[str]]:
+    """Return the tags of each graph of a SavedModel."""
+    graphs = saved_model.loader.parse_saved_model(saved_model_dir).meta_graphs
+    return [list(graph.meta_info_def.tags) for graph in graphs]
