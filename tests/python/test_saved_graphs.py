@@ -1,7 +1,10 @@
 """Files of this project's own, `headrace inspect`, and what conformance cases cannot show."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +13,7 @@ import pytest
 import headrace as tf
 from headrace import _cli
 from headrace._graphs import collections, meta_graph
+from headrace.compat._internals import tools
 from headrace.saved_model.loader import parse_saved_model
 
 # Each holds y = x * w**3, by a loop, where w is [2, 3]. The SavedModel also looks up words.
@@ -85,6 +89,17 @@ def test_a_long_case_survives_a_meta_graph(session):
     assert session.run("y:0") == 58 * 59
 
 
+def test_import_meta_graph_checks_return_elements():
+    assert tf.train.import_meta_graph(OWN / "model.meta", return_elements=["y:0"]).saver_def
+    with pytest.raises(ValueError, match="absent"):
+        tf.train.import_meta_graph(OWN / "model.meta", return_elements=["absent:0"])
+
+
+def test_tools_read_a_saved_model():
+    assert tools.get_saved_model_tag_sets(OWN / "saved_model") == [["serve"]]
+    assert "serving_default" in tools.get_meta_graph_def(OWN / "saved_model", "serve").signature_def
+
+
 def test_a_collection_may_have_its_own_messages(monkeypatch):
     monkeypatch.setattr(collections, "_codecs", {})
     collections.register_proto_function(
@@ -118,6 +133,45 @@ def test_inspect_describes_each_kind_of_file(capsys, tmp_path):
     records = inspect(capsys, tmp_path / "records")
     assert (records["records"], records["compression"]) == (3, "GZIP")
     assert records["features"] == {"id": {"dtype": "int64", "shape": [2]}}
+
+
+def test_inspect_finds_what_a_folder_holds(capsys, tmp_path):
+    assert inspect(capsys, OWN / "saved_model" / "variables")["kind"] == "checkpoint"
+    for version in "9", "10":
+        shutil.copytree(OWN / "saved_model", tmp_path / version)
+    assert inspect(capsys, tmp_path)["directory"] == str(tmp_path / "10")
+
+
+def test_inspect_says_whether_the_graph_of_a_checkpoint_runs(capsys, session, tmp_path):
+    tf.placeholder(tf.int32, [], "x")
+    session.run(tf.Variable(1).initializer)
+    prefix = tf.train.Saver().save(session, tmp_path / "m", 3)
+    found = inspect(capsys, tmp_path)
+    assert (found["can_run"], found["inputs"]["x"]["dtype"]) == (True, "int32")
+    Path(f"{prefix}.meta").write_bytes(b"\xff")
+    assert inspect(capsys, prefix)["can_run"] is False
+    assert _cli.main(["inspect", str(tmp_path / "m")]) == 1
+    assert prefix in capsys.readouterr().err
+    (tmp_path / "checkpoint").write_text("")
+    assert _cli.main(["inspect", str(tmp_path)]) == 1
+    assert "names no checkpoint" in capsys.readouterr().err
+
+
+def test_inspect_counts_the_summaries_of_an_event_file(capsys, tmp_path):
+    with tf.summary.FileWriter(tmp_path) as writer:
+        for step in 4, 8:
+            writer.add_summary(tf.Summary(value=[{"tag": "loss", "simple_value": 1}]), step)
+    found = inspect(capsys, *tmp_path.iterdir())
+    assert (found["summaries"], found["last_step"]) == ({"loss": 2}, 8)
+
+
+def test_inspect_is_quiet_when_its_reader_has_gone():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "headrace", "inspect", OWN / "frozen.pb"]
+    result = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=True)
+    os.close(writer)
+    assert result.stderr == b""
 
 
 def test_inspect_names_missing_ops_and_keeps_control_characters_from_the_terminal(capsys, tmp_path):

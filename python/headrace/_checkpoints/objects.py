@@ -88,7 +88,7 @@ class Checkpoint:
         identity = (graph, *((key, id(item)) for key, item in values.items()))
         if identity not in self._savers:
             with init_scope():
-                named = {
+                named: dict[str, Any] = {
                     key: item if isinstance(item, Variable) else _Renamed(item._saveable, key)
                     for key, item in values.items()
                 }

@@ -315,7 +315,7 @@ def import_meta_graph(
     meta_graph = meta_graph_or_file
     if isinstance(meta_graph, str | bytes | os.PathLike):
         meta_graph = _graphs.read_meta_graph_file(meta_graph)
-    variables = _graphs.import_scoped_meta_graph(
+    variables, _ = _graphs.import_scoped_meta_graph_with_return_elements(
         meta_graph, clear_devices=clear_devices, import_scope=import_scope, **kwargs
     )
     if not meta_graph.HasField("saver_def"):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -26,10 +27,14 @@ def main(options: argparse.Namespace) -> int:
 
     try:
         description = describe(options.path)
-    except (OSError, errors.OpError) as error:
+    except (OSError, ValueError, errors.OpError) as error:
         print("headrace inspect:", _text(getattr(error, "message", error)), file=sys.stderr)
         return 1
-    print(json.dumps(description, indent=2) if options.json else "\n".join(_lines(description)))
+    text = json.dumps(description, indent=2) if options.json else "\n".join(_lines(description))
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # as after `| head`. Python would try again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
 
 

@@ -11,9 +11,14 @@ from typing import Any
 
 import headrace as tf
 from headrace import _protos, errors
+from headrace._checkpoints.state import meta_graph_filename
 from headrace._graphs.files import read_message
 from headrace._graphs.nodes import VARIABLE_OPS, all_nodes, node_name
-from headrace.saved_model.loader import maybe_saved_model_directory, parse_saved_model
+from headrace.saved_model.loader import (
+    INIT_SIGNATURE,
+    maybe_saved_model_directory,
+    parse_saved_model,
+)
 
 Description = dict[str, Any]
 
@@ -30,17 +35,31 @@ def describe(path: str) -> Description:
     if name == "checkpoint" and os.path.isfile(path):
         path = folder or "."
     if os.path.isdir(path):
-        if (latest := tf.train.latest_checkpoint(path)) is None:
-            raise OSError(f"The directory {path} holds neither a SavedModel nor a checkpoint")
-        return _checkpoint(latest)
+        return _directory(path)
     if os.path.isfile((prefix := _CHECKPOINT_SUFFIX.sub("", path)) + ".index"):
         return _checkpoint(prefix)
     if not os.path.isfile(path):
-        return _absent(path)
+        return _checkpoint(path)  # a sharded V1 one, or else the error suggests a prefix
     for describe_as in (_records, _graph_file, _meta_graph_file, _old_checkpoint):
         if (description := describe_as(path)) is not None:
             return description
     raise OSError(f"{path} is not a graph, a checkpoint or a record file, or else it is damaged")
+
+
+def _directory(path: str) -> Description:
+    """The latest checkpoint or export of a folder, or its only checkpoint."""
+    if (latest := tf.train.latest_checkpoint(path)) is not None:
+        return _checkpoint(latest)
+    names = sorted(os.listdir(path))
+    numbered = [os.path.join(path, n) for n in sorted(filter(str.isdecimal, names), key=int)]
+    if exports := list(filter(maybe_saved_model_directory, numbered)):
+        return _saved_model(exports[-1])
+    prefixes = [os.path.join(path, n.removesuffix(".index")) for n in names if n.endswith(".index")]
+    if len(prefixes) > 1:
+        raise OSError(f"Choose one of the checkpoints in {path}: {', '.join(prefixes)}")
+    if not prefixes:
+        raise OSError(f"The directory {path} holds neither a SavedModel nor a checkpoint")
+    return _checkpoint(prefixes[0])
 
 
 def _absent(path: str) -> Description:
@@ -107,6 +126,7 @@ def _meta_graph(meta_graph: Any) -> Description:
         "signatures": {
             key: {"method": s.method_name, "inputs": side(s.inputs), "outputs": side(s.outputs)}
             for key, s in sorted(meta_graph.signature_def.items())
+            if key != INIT_SIGNATURE
         },
         "collections": sorted(meta_graph.collection_def),
     } | _graph(meta_graph.graph_def, info.stripped_op_list)
@@ -136,7 +156,7 @@ def _meta_graph_file(path: str) -> Description | None:
 def _saved_model(directory: str) -> Description:
     graphs = [_meta_graph(each) for each in parse_saved_model(directory).meta_graphs]
     can_run = bool(graphs) and all(graph["can_run"] for graph in graphs)
-    return {"kind": "SavedModel", "graphs": graphs, "can_run": can_run}
+    return {"kind": "SavedModel", "directory": directory, "graphs": graphs, "can_run": can_run}
 
 
 def _checkpoint(prefix: str) -> Description:
@@ -146,7 +166,13 @@ def _checkpoint(prefix: str) -> Description:
         name: {"dtype": dtypes[name].name, "shape": list(shape)}
         for name, shape in sorted(reader.get_variable_to_shape_map().items())
     }
-    return {"kind": "checkpoint", "prefix": prefix, "variables": variables}
+    description: Description = {"kind": "checkpoint", "prefix": prefix, "variables": variables}
+    path = meta_graph_filename(prefix)
+    if os.path.isfile(path):
+        graph = _meta_graph_file(path) or {"can_run": False, "problem": f"{path} is damaged"}
+        shown = ("inputs", "can_run", "missing_ops", "problem")
+        description |= {"meta_graph": path} | {key: graph[key] for key in shown if key in graph}
+    return description
 
 
 def _old_checkpoint(path: str) -> Description | None:
@@ -169,8 +195,23 @@ def _records(path: str) -> Description | None:
             "records": sizes.total(),
             "bytes": sum(size * count for size, count in sizes.items()),
             "features": _features(first),
-        }
+        } | (_events(path) if "tfevents" in os.path.basename(path) and not compression else {})
     return None
+
+
+def _events(path: str) -> Description:
+    """How many values each tag of an event file has, and the last step."""
+    from google.protobuf.message import DecodeError
+
+    tags: collections.Counter[str] = collections.Counter()
+    last_step = 0
+    try:
+        for event in tf.train.summary_iterator(path):
+            tags.update(value.tag for value in event.summary.value)
+            last_step = max(last_step, event.step)
+    except DecodeError:
+        return {}
+    return {"summaries": dict(sorted(tags.items())), "last_step": last_step}
 
 
 def _features(record: bytes) -> Description:

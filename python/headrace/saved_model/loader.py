@@ -18,7 +18,7 @@ __all__ = ["load", "maybe_saved_model_directory"]
 __dir__ = _lazy.directory(__all__)
 
 # Newer writers keep the main op as the one output of a signature with this name.
-_INIT_SIGNATURE = "__saved_model_init_op"
+INIT_SIGNATURE = "__saved_model_init_op"
 
 
 def maybe_saved_model_directory(export_dir: Path) -> bool:
@@ -86,8 +86,8 @@ def _assets(meta_graph: Any) -> list[Any]:
 
 
 def _main_op_name(meta_graph: Any) -> str | None:
-    if _INIT_SIGNATURE in meta_graph.signature_def:
-        return str(meta_graph.signature_def[_INIT_SIGNATURE].outputs[_INIT_SIGNATURE].name)
+    if INIT_SIGNATURE in meta_graph.signature_def:
+        return str(meta_graph.signature_def[INIT_SIGNATURE].outputs[INIT_SIGNATURE].name)
     for key in (constants.MAIN_OP_KEY, constants.LEGACY_INIT_OP_KEY):
         if key in meta_graph.collection_def:
             names = meta_graph.collection_def[key].node_list.value
