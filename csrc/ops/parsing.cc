@@ -87,6 +87,21 @@ void ExampleShape(ShapeContext& c) {
   outputs.Dense("Ndense", "Tdense", "dense_shapes", c.num_inputs() - NumDefaults(c, "Tdense"));
 }
 
+// TensorFlow 2's form, which takes one example or a batch, and its keys as vectors.
+void ExampleV2Shape(ShapeContext& c) {
+  if (c.attr("ragged_value_types").list_size() + c.attr("ragged_split_types").list_size() > 0) {
+    throw Unimplemented("Ragged features are not supported");
+  }
+  const Shape batch = c.input(0).WithRankAtMost(1);
+  if (!batch.has_rank()) {
+    for (int i = 0; i < c.num_outputs(); ++i) c.set_output(i, Shape::Unknown());
+    return;
+  }
+  FeatureOutputs outputs(c, batch.rank());
+  outputs.Sparse("num_sparse", "sparse_types", 0);
+  outputs.Dense("Tdense", "Tdense", "dense_shapes", c.num_inputs() - NumDefaults(c, "Tdense"));
+}
+
 void SingleExampleShape(ShapeContext& c) {
   FeatureOutputs outputs(c, 0);
   outputs.Sparse("num_sparse", "sparse_types", 0);
@@ -158,6 +173,17 @@ void DefineExampleOps(OpRegistry& ops) {
       .Input("dense_defaults: Tdense")
       .Attr("Ndense: int >= 0")
       .Infer(ExampleShape);
+  AddExampleOp(ops, "ParseExampleV2", "num_sparse")
+      .Input("names: string")
+      .Input("sparse_keys: string", InputUse::kHost)
+      .Input("dense_keys: string", InputUse::kHost)
+      .Input("ragged_keys: string")
+      .Input("dense_defaults: Tdense")
+      .Output("ragged_values: ragged_value_types")
+      .Output("ragged_row_splits: ragged_split_types")
+      .Attr(TypesAttr("ragged_value_types"))
+      .Attr("ragged_split_types: list({int32, int64}) >= 0")
+      .Infer(ExampleV2Shape);
   AddExampleOp(ops, "ParseSingleExample", "num_sparse")
       .Input("dense_defaults: Tdense")
       .Attr("sparse_keys: list(string) >= 0")

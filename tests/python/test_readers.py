@@ -208,6 +208,29 @@ def test_compressed_json(session):
     assert session.run(parsed) == {"x": 0.5}
 
 
+@pytest.mark.ops("ParseExampleV2")
+@pytest.mark.parametrize("is_batch", [True, False])
+def test_examples_as_tensorflow_2_parses_them(session, is_batch):
+    text, none = tf.placeholder(tf.string), tf.constant([], tf.string)
+    (indices,), (values,), _, dense, *_ = raw.ParseExampleV2(
+        serialized=text,
+        names=none,
+        sparse_keys=["w"],
+        dense_keys=["n", "x"],
+        ragged_keys=none,
+        dense_defaults=[tf.constant([], tf.int64), tf.constant(0.5)],
+        num_sparse=1,
+        sparse_types=[tf.string],
+        ragged_value_types=[],
+        ragged_split_types=[],
+        dense_shapes=[[2], []],
+    )
+    one = example(n=[1, 2], w=[b"a"])
+    found = session.run([indices, values, *dense], {text: [one] if is_batch else one})
+    expected = [[[0, 0]], [b"a"], [[1, 2]], [0.5]] if is_batch else [[[0]], [b"a"], [1, 2], 0.5]
+    assert [each.tolist() for each in found] == expected
+
+
 @pytest.mark.ops("ParseExample")
 def test_a_large_batch_is_shared_among_threads(session):
     count = 3000

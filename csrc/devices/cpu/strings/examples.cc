@@ -37,14 +37,20 @@ int FirstInput(const NodeInfo& node, std::string_view name) {
 struct Features {
   explicit Features(const BindContext& context) : b(context) {}
 
-  // Some ops take their keys as attributes, and others as inputs.
+  // Ops take their keys as an attribute, as one vector, or as an input each.
   std::vector<std::string> Keys(const std::string& name, size_t count) const {
     const int first = FirstInput(b.node(), name);
     std::vector<std::string> keys;
-    if (first == kNone) keys = b.attr(name).AsStrings();
-    for (int i = first; first != kNone && keys.size() < count; ++i) {
-      b.input_shape(i).WithRank(0);
-      keys.push_back(*b.input_value(i).data<std::string>());
+    if (first == kNone) {
+      keys = b.attr(name).AsStrings();
+    } else if (b.node().op->name() == "ParseExampleV2") {
+      const Tensor& all = b.input_value(first);
+      keys.assign(all.data<std::string>(), all.data<std::string>() + all.num_elements());
+    } else {
+      for (int i = first; keys.size() < count; ++i) {
+        b.input_shape(i).WithRank(0);
+        keys.push_back(*b.input_value(i).data<std::string>());
+      }
     }
     if (keys.size() != count) throw InvalidArgument(name, " must have ", count, " keys");
     return keys;
@@ -161,6 +167,7 @@ Kernel BindSequence(BindContext& b) {
 
 void AddKernels(KernelRegistry& kernels) {
   kernels.Add("ParseExample", kAllTypes, BindExample);
+  kernels.Add("ParseExampleV2", kAllTypes, BindExample);
   kernels.Add("ParseSingleExample", kAllTypes, BindExample);
   kernels.Add("ParseSequenceExample", kAllTypes, BindSequence);
   kernels.Add("ParseSingleSequenceExample", kAllTypes, BindSequence);
