@@ -121,7 +121,7 @@ _TRAINING = {
     """adadelta adagrad adam checkpoint_management checkpoint_utils
     coordinator device_setter ftrl gradient_descent input learning_rate_decay momentum
     monitored_session optimizer queue_runner queue_runner_impl rmsprop server_lib
-    session_manager session_run_hook supervisor sync_replicas_optimizer training
+    session_manager session_run_hook supervisor sync_replicas_optimizer tracking.util training
     warm_starting_util""": _TRAIN,
     "basic_session_run_hooks": """
         tf.train: * tf._monitoring.tensor_hooks: _as_graph_element=find_tensor
@@ -150,9 +150,10 @@ _PYTHON = {
     "data data.ops.dataset_ops data.ops.iterator_ops data.ops.readers": "tf.data: *",
     "debug": "",
     "eager.context": "tf: executing_eagerly in_eager_mode=executing_eagerly",
-    """estimator estimator.estimator estimator.estimator_lib estimator.model_fn
-    estimator.run_config estimator.training""": "tf.estimator: *",
-    "estimator.export.export estimator.export.export_output": "tf.estimator.export: *",
+    """estimator estimator.estimator estimator.estimator_lib estimator.exporter
+    estimator.model_fn estimator.run_config estimator.training""": "tf.estimator: *",
+    """estimator.export.export estimator.export.export_lib
+    estimator.export.export_output""": "tf.estimator.export: *",
     "estimator.inputs.numpy_io estimator.inputs.pandas_io": "tf.estimator.inputs: *",
     """layers.base layers.convolutional layers.core layers.layers layers.normalization
     layers.pooling""": "tf.layers: *",
@@ -188,6 +189,10 @@ _PYTHON = {
     "tools.freeze_graph": f"{_TOOLS} freeze_graph freeze_graph_with_def_protos",
     "tools.inspect_checkpoint": f"{_TOOLS} print_tensors_in_checkpoint_file",
     "tools.optimize_for_inference_lib": f"{_TOOLS} optimize_for_inference",
+    "tools.saved_model_utils": f"""
+        {_TOOLS} get_meta_graph_def get_saved_model_tag_sets
+        tf.saved_model.loader: read_saved_model=parse_saved_model
+    """,
     "tools.strip_unused_lib": f"{_TOOLS} strip_unused",
     "util.module_wrapper": "",
     "util.compat": "tf.compat: *",
@@ -226,6 +231,7 @@ _MESSAGES = {
     "protobuf.rewriter_config_pb2": "RewriterConfig",
     "protobuf.saved_model_pb2": "SavedModel",
     "protobuf.saver_pb2": "SaverDef",
+    "protobuf.trackable_object_graph_pb2": "TrackableObjectGraph",
     "util.event_pb2": "Event LogMessage SessionLog TaggedRunMetadata",
 }
 
