@@ -122,9 +122,12 @@ bool IsFusable(const Program& program, const Instruction& instruction) {
   for (int i = 0; i < std::ssize(instruction.inputs); ++i) {
     const ValueFacts& input = program.values[instruction.inputs[i]].facts;
     if (!IsPlain(input.dtype)) return false;
-    if (align != nullptr &&
-        align(node, i, input.shape, ResultShape(program, instruction)) != input.shape)
-      return false;
+    if (align == nullptr) continue;
+    // A group broadcasts as NumPy does, which adds axes only in front, as a bias for the last
+    // needs.
+    const Shape aligned = align(node, i, input.shape, ResultShape(program, instruction));
+    const int added = aligned.rank() - input.shape.rank();
+    if (added < 0 || aligned.Slice(added) != input.shape) return false;
   }
   return true;
 }

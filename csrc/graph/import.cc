@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "graph/circular_waits.h"
 #include "graph/function_body.h"
 #include "graph/inline_functions.h"
 #include "graph/op_registry.h"
@@ -355,6 +356,7 @@ ImportResults ImportGraphDef(Graph& graph, GraphDef written, ImportOptions optio
   inliner.AddGraph(std::move(written.nodes), written.library);
   std::vector<NodeDef> nodes = inliner.Finish();
   UpdateOpVersions(nodes, written.producer);
+  RemoveCircularWaits(nodes);
   return Importer(graph, std::move(nodes), std::move(options)).Run();
 }
 

@@ -73,7 +73,7 @@ std::string Fates(const Plan& plan, std::span<Node* const> nodes) {
   for (const Node* node : nodes) {
     const NodeInfo* info = node->info().get();
     if (!Computes(*node) || alone.contains(info->name)) continue;
-    const bool is_view = info->is(Trait::kView) || info->is(Trait::kViewWhenSameSize);
+    const bool is_view = info->is(Trait::kView);
     (grouped.contains(info->name)                ? fused
      : info->op->expansion_function() != nullptr ? expanded
      : is_view                                   ? views

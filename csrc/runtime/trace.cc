@@ -17,6 +17,15 @@ std::string NameOf(const Plan& plan, std::span<const int> producers, ValueId val
   return index == 0 ? producer.node->name : StrCat(producer.node->name, ':', index);
 }
 
+// Empty if it is the caller of a partial run.
+std::string SenderOf(const Program& program, const Instruction& receiver) {
+  const auto send = std::ranges::find_if(program.code, [&](const Instruction& each) {
+    return each.node->op->name() == "_Send" &&
+           each.node->attr("channel") == receiver.node->attr("channel");
+  });
+  return send != program.code.end() ? send->node->name : "";
+}
+
 }  // namespace
 
 std::vector<RunReport::NodeTiming> TimingsOf(const Plan& plan, std::span<const int> producers,
@@ -38,6 +47,7 @@ std::vector<RunReport::NodeTiming> TimingsOf(const Plan& plan, std::span<const i
   std::vector<std::string> names;
   names.reserve(instruction.inputs.size());
   for (const ValueId input : instruction.inputs) names.push_back(NameOf(plan, producers, input));
+  if (instruction.node->op->name() == "_Recv") names.push_back(SenderOf(plan.program, instruction));
   if (group == nullptr) {
     add(*instruction.node, std::move(names));
     for (const Tensor& output : outputs) timings[0].outputs.push_back(output.type());

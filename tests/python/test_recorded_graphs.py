@@ -43,6 +43,13 @@ def differing_results(session):
     return differing
 
 
+def test_a_loops_gradient_may_wait_for_updates_that_need_the_loop(session):
+    load("updates.pb.gz")
+    for op in "init", "train", "train":
+        session.run(op)
+    assert differing_results(session) == []
+
+
 def test_each_op_as_tensorflow_1_wrote_it(session):
     load("ops.pb.gz")
     assert len({op.type for op in session.graph.get_operations()}) > 400

@@ -38,7 +38,8 @@ def to_dot(boxes: list[Box], needed: Collection[Operation] | None = None) -> str
             lines.append(
                 f"{ids[source]} -> {ids[box]} [{_edge_style(box, source, tensors, needed)}]"
             )
-    aside = [ids[box] for box in boxes if box.undrawn and box not in wired]
+    served = {each for box in boxes if box.undrawn for each in (box, *box.undrawn)}
+    aside = [ids[box] for box in boxes if box in served and box not in wired]
     lines += _column("aside", "Edges not drawn", aside)
     for i, (device, colour) in enumerate(colours.items()):
         lines.append(f'device{i} [label={_quoted(device)} style=filled fillcolor="{colour}"]')

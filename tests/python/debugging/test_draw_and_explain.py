@@ -130,7 +130,7 @@ def test_a_plan_says_what_was_folded_and_fused(checkpoint, capsys):
     assert re.search(r"fused: BiasAdd \+ Tanh +float32\[2,5\] +hidden/Tanh\n", plan)
     assert re.search(r"arena: \d+ (bytes|KB)", plan)
     assert "during the run" not in plan
-    assert explain(capsys, checkpoint).count("ApplyAdam") == 6
+    assert explain(capsys, checkpoint).count("\n  ApplyAdam") == 6
 
 
 def test_a_plan_shows_loops_and_defaults_to_the_signature(capsys):
@@ -138,4 +138,4 @@ def test_a_plan_shows_loops_and_defaults_to_the_signature(capsys):
         r"(?s)\n  loop .*\n    leave the loop.*\n  repeat\n",
         explain(capsys, FILES / "frozen/cond.pb"),
     )
-    assert "feeds: x:0 [1, 4]" in explain(capsys, FILES / "saved_model")
+    assert "feeds: examples:0 [1]" in explain(capsys, FILES / "saved_model")

@@ -10,7 +10,7 @@ PROGRAM = """
 import tensorflow as tf
 x = tf.Variable(tf.ones([50, 50]))
 product = tf.matmul(x, x)
-step = tf.train.GradientDescentOptimizer(1e-9).minimize(tf.reduce_sum(product))
+step = tf.train.GradientDescentOptimizer(1e-9).minimize(tf.reduce_sum(product * x))
 with tf.Session() as session:
     session.run(x.initializer)
     for _ in range(7):

@@ -59,7 +59,10 @@ class Timeline:
             label = {"name": f"{device.device} Compute"}
             events.append({"name": "process_name", "ph": "M", "pid": pid, "args": label})
             bars += _in_rows(pid, device.node_stats)
-        bars.sort(key=lambda bar: bar.start)
+        # By their ends, since a node that receives starts to wait before its input is there.
+        bars.sort(
+            key=lambda bar: (bar.stats.all_start_nanos + bar.stats.all_end_rel_nanos, bar.end)
+        )
         for bar in bars:
             args = {"name": bar.stats.node_name, "op": bar.op}
             args |= {f"input{i}": name for i, name in enumerate(bar.inputs)}
@@ -99,7 +102,9 @@ def _arrows(bars: list[_Bar]) -> Iterator[_Event]:
         if (producer.pid, producer.tid) != (consumer.pid, consumer.tid):
             name = producer.stats.node_name
             yield producer.event("s", "DataFlow", name, producer.end, id=number)
-            yield consumer.event("t", "DataFlow", name, consumer.start, id=number)
+            yield consumer.event(
+                "t", "DataFlow", name, max(consumer.start, producer.end), id=number
+            )
 
 
 def _memory(bars: list[_Bar]) -> Iterator[_Event]:
