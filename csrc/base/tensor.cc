@@ -55,13 +55,18 @@ std::shared_ptr<void> AllocateBytes(size_t bytes) {
 
 size_t TensorType::bytes() const {
   if (!shape.is_known()) throw InvalidArgument("Shape ", shape, " is not fully defined");
-  int64_t total = 0;
   // The margin lets callers add sizes and round them up without a check of their own.
   constexpr int64_t kLimit = int64_t{1} << 48;
-  if (__builtin_mul_overflow(shape.num_elements(), SizeOf(dtype), &total) || total > kLimit) {
+  // A zero counts as a one, as in NumPy, so that the strides of an empty tensor fit too.
+  int64_t room = shape.num_elements();
+  if (room == 0) {
+    room = 1;
+    for (const int64_t size : shape.dims()) room *= std::max<int64_t>(size, 1);
+  }
+  if (__builtin_mul_overflow(room, SizeOf(dtype), &room) || room > kLimit) {
     throw ResourceExhausted("OOM when allocating a tensor of ", *this);
   }
-  return static_cast<size_t>(total);
+  return shape.num_elements() == 0 ? 0 : static_cast<size_t>(room);
 }
 
 void AppendTo(std::string& text, const TensorType& type) { text += StrCat(type.dtype, type.shape); }

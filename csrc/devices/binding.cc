@@ -82,7 +82,10 @@ BoundKernel Bind(BindContext context) {
   const std::string& device_type = context.device().type();
   const KernelDef* kernel = KernelRegistry::For(device_type).Find(node);
   if (kernel == nullptr) throw NoKernelError(node, device_type);
-  // This throws for an output that could never be allocated, so no binder's offsets overflow.
+  // This throws for a tensor that could never be allocated, so no binder's offsets overflow.
+  for (int i = 0; i < context.num_inputs(); ++i) {
+    if (context.input_shape(i).num_elements() == 0) context.input(i).bytes();
+  }
   for (int i = 0; i < context.num_outputs(); ++i) {
     if (context.output_shape(i).is_known()) context.output(i).bytes();
   }

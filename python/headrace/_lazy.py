@@ -61,9 +61,9 @@ def directory(*groups: Iterable[str]) -> Callable[[], list[str]]:
 
 
 def public_modules(file: str) -> list[str]:
-    """The public modules and packages beside `file`. lib/ holds the engine's libraries."""
+    """The public modules and packages beside `file`. include/ and lib/ hold the C library."""
     return [
         name
         for name, extension in map(os.path.splitext, os.listdir(os.path.dirname(file)))
-        if name[0].isalpha() and extension in ("", ".py") and name != "lib"
+        if name[0].isalpha() and extension in ("", ".py") and name not in ("include", "lib")
     ]

@@ -16,7 +16,7 @@ namespace {
 constexpr int kDeepestProducer = 2;
 constexpr int64_t kMostElements = 4096;
 // Sizes are tiny, or too large to allocate. Those in between would only be slow.
-constexpr std::array<int64_t, 3> kHugeSizes = {INT32_MAX, int64_t{1} << 32, int64_t{1} << 60};
+constexpr std::array<int64_t, 3> kHugeSizes = {INT32_MAX, int64_t{1} << 32, int64_t{1} << 42};
 
 bool IsListLength(const OpDef& op, const AttrDef& attr) {
   const auto sizes = [&](const ArgDef& arg) { return arg.number_attr == attr.name; };
@@ -107,7 +107,7 @@ Shape Generator::SpoiledShape(const Shape& shape) {
     // Only an empty tensor can have a huge size.
     for (int64_t& size : dims) size = std::min<int64_t>(size, 2);
     const size_t axis = Below(dims.size());
-    dims[axis] = Pick(kHugeSizes) >> (dims.size() > 3 ? 4 : 0);
+    dims[axis] = Pick(kHugeSizes);
     dims[(axis + 1 + Below(dims.size() - 1)) % dims.size()] = 0;
   } else {
     int64_t& size = dims[Below(dims.size())];
@@ -115,6 +115,7 @@ Shape Generator::SpoiledShape(const Shape& shape) {
   }
   try {
     const Shape spoiled(dims);
+    TensorType{DType::kString, spoiled}.bytes();  // throws if no tensor could have it
     return spoiled.num_elements() <= kMostElements ? spoiled : shape;
   } catch (const Error&) {
     return shape;

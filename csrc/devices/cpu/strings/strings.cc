@@ -160,6 +160,7 @@ class Unit {
   size_t Prefix(std::string_view text, int64_t count) const {
     if (is_byte_) return std::min(static_cast<size_t>(count), text.size());
     size_t end = 0;
+    count = std::max<int64_t>(count, 0);
     while (end < text.size() && (!StartsCharacter(text[end]) || count-- > 0)) ++end;
     return end;
   }
