@@ -282,7 +282,7 @@ def main():
         for what, figure, relation, bound in CONDITIONS[name]():
             verdicts.append(RELATIONS[relation](figure, bound))
             verdict = "ok" if verdicts[-1] else "SHORT"
-            print(f"{name:10}{verdict:7}{what}: {figure:.2f} (want {relation} {bound})", flush=True)
+            print(f"{name:12}{verdict:7}{what}: {figure:.2f} (want {relation} {bound})", flush=True)
     scope = "" if has_tensorflow() else ", without those that take TensorFlow 1.15"
     print(f"conditions: {sum(verdicts)} of {len(verdicts)} hold{scope}")
     return 0 if all(verdicts) else 1

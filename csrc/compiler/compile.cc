@@ -61,6 +61,7 @@ std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> fe
     AddToProducts(program);
     RemoveDeadCode(program);  // the values inside groups
     if (may_round) PileProducts(program);
+    if (may_round) NarrowProducts(program);
   }
   MarkSharedArrays(program);
   SeparateLoopVariables(program);

@@ -105,5 +105,7 @@ void FuseRows(Program& program);
 void AddToProducts(Program& program);
 // Gathers such products of a loop's iterations into fewer and deeper ones, which round differently.
 void PileProducts(Program& program);
+// Has a product compute only the columns that a slice takes of it, which may round differently.
+void NarrowProducts(Program& program);
 
 }  // namespace headrace

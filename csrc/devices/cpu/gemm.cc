@@ -89,7 +89,7 @@ Product GemmShape::ToProduct() const {
 
 template <typename T>
 Gemm<T>::Gemm(const GemmShape& shape, int64_t count, int threads, const GemmCaches& caches)
-    : kernels_(&simd::ActiveModule().dense->of<T>().gemm), count_(count) {
+    : kernels_(&simd::ActiveModule().dense->of<T>().gemm), part_(caches.part), count_(count) {
   ChooseMethod(shape);
   if (packs_b_) cache_ = swapped_ ? caches.a : caches.b;
   const bool is_small = nanos_ < kMinParallelNanos;
@@ -171,13 +171,15 @@ void Gemm<T>::ChooseBlocks(int threads) {
 
   // Arrange the threads in the grid that gives the busiest one least to do. Beside its tiles, it
   // pays for bringing in each of its panels and strips.
+  const bool is_large = p.depth * p.columns * int64_t{sizeof(T)} > 2 * kBlockBytes;
+  const double panel_cost = packs_blocks ? 3 : is_large ? 2 : 0.3;
   double least = std::numeric_limits<double>::infinity();
   int64_t down = 1;
   int64_t across = 1;
   for (int split = 1; split <= threads; ++split) {
     const auto strips = static_cast<double>(DivideUp(rows_.units(), threads / split));
     const auto panels = static_cast<double>(DivideUp(columns_.units(), split));
-    const double load = strips * panels + (packs_blocks ? 3 : 0.3) * panels + 0.3 * strips;
+    const double load = strips * panels + panel_cost * panels + 0.3 * strips;
     if (load >= least) continue;
     least = load;
     down = threads / split;
@@ -187,8 +189,9 @@ void Gemm<T>::ChooseBlocks(int threads) {
   // A cached b, too, serves the blocks below only if all of its depth stays in the cache.
   const int64_t kept_depth = cache_ != nullptr && fits_whole_depth ? depth : PackedDepth();
   columns_.Cut(across, kBlockBytes / (kept_depth * panel_bytes));
-  int64_t strips = repacks ? kMaxPackingBlockStrips : kMaxBlockStrips;
-  if (threads * halves_.blocks > 1 && !repacks && !gathers) {
+  const bool reloads = repacks || (cache_ != nullptr && !fits_whole_depth);  // for each block
+  int64_t strips = reloads ? kMaxPackingBlockStrips : kMaxBlockStrips;
+  if (threads * halves_.blocks > 1 && !reloads && !gathers) {
     const double strip_nanos =
         nanos_ / static_cast<double>(halves_.blocks * rows_.units() * columns_.blocks);
     strips = std::clamp(static_cast<int64_t>(kBlockNanos / strip_nanos), kMinBlockStrips, strips);
@@ -215,10 +218,10 @@ void Gemm<T>::Pack(const T* b, int64_t depth, int64_t columns, T* packed) const 
 template <typename T>
 std::shared_ptr<const void> Gemm<T>::CachedCopy(const T* b, ThreadPool& pool) const {
   const Product& p = product_;
-  // For one value, the depth fixes the number of columns.
+  // For one part of a value, the depth fixes the number of columns.
   uint64_t layout = p.depth * (kMaxBlockDepth + 1) + (by_dots_ ? 0 : block_depth_);
   layout = 4 * layout + 2 * (halves_.blocks - 1) + (p.b.column == 1 ? 0 : 1);
-  return cache_->Get(layout, PackedSize(p.depth, p.columns) * sizeof(T), [&](void* copy) {
+  return cache_->Get(layout ^ part_ << 32, PackedSize(p.depth, p.columns) * sizeof(T), [&](void* copy) {
     const double layer_nanos = 0.2 * static_cast<double>(block_depth_ * p.columns);
     const int64_t layers = DivideUp(halves_.longest(), block_depth_);
     pool.ParallelFor(halves_.blocks * layers, layer_nanos, [&](int64_t layer, int) {

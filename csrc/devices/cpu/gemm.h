@@ -40,6 +40,7 @@ struct GemmOperands {
 struct GemmCaches {
   std::shared_ptr<DerivedCache> a;
   std::shared_ptr<DerivedCache> b;
+  int64_t part = 0;  // under 2^30, and different for each part of b that is not all of it
 };
 
 // A plan for `count` products of one shape. The shape alone chooses the method, and with it the
@@ -84,6 +85,7 @@ class Gemm {
   bool packs_b_ = false;
   bool transposes_c_ = false;
   std::shared_ptr<DerivedCache> cache_;
+  uint64_t part_;
   simd::Loop add_ = nullptr;
 
   int64_t count_;

@@ -10,6 +10,7 @@
 #include "devices/cpu/multiplier.h"
 #include "devices/cpu/short_floats.h"
 #include "devices/kernel_registry.h"
+#include "devices/narrow_product.h"
 
 namespace headrace {
 namespace {
@@ -28,6 +29,10 @@ class Products {
     shape_.rows = result.dim(-2);
     shape_.columns = result.dim(-1);
     shape_.depth = left.dim(shape_.transpose_a ? -2 : -1);
+    if (const AttrValue* first = b.node().attrs.Find(kFirstColumn)) {
+      first_column_ = first->AsInt();
+      part_ = first_column_ * kMostNarrowedColumns + shape_.columns;
+    }
 
     Offsets extent = {shape_.rows * shape_.depth, shape_.depth * shape_.columns};
     for (int axis = -3; axis >= -result.rank(); --axis) {
@@ -53,10 +58,12 @@ class Products {
   bool adjoint() const { return adjoint_; }
   bool shares_a() const { return shares_a_; }
   bool shares_b() const { return shares_b_; }
+  int64_t first_column() const { return first_column_; }
+  int64_t part() const { return part_; }
 
   template <typename T>
   GemmOperands<T> Locate(const KernelContext& k, int64_t index) const {
-    GemmOperands<T> operands = {k.input<T>(0), k.input<T>(1),
+    GemmOperands<T> operands = {k.input<T>(0), k.input<T>(1) + first_column_ * shape_.depth,
                                 k.output<T>(0) + index * shape_.rows * shape_.columns};
     for (const Axis& axis : axes_) {
       operands.a += index % axis.size * axis.step.a;
@@ -79,6 +86,8 @@ class Products {
   GemmShape shape_;
   std::vector<Axis> axes_;  // of the batch, the innermost first
   int64_t count_ = 1;
+  int64_t first_column_ = 0;
+  int64_t part_ = 0;
   bool adjoint_ = false;
   bool shares_a_ = true;
   bool shares_b_ = true;
@@ -93,11 +102,11 @@ Kernel BindGemm(BindContext& b) {
   }
   const int threads = b.pool().intra_op_threads();
   const GemmCaches caches = {products.shares_a() ? b.derived(0) : nullptr,
-                             products.shares_b() ? b.derived(1) : nullptr};
+                             products.shares_b() ? b.derived(1) : nullptr, products.part()};
   const Multiplier<T> multiplier(shape, products.count(), threads, caches);
   if (const Gemm<T>* direct = multiplier.direct()) {
-    return [gemm = *direct](KernelContext& k) {
-      gemm.RunDirectly(k.input<T>(0), k.input<T>(1), k.output<T>(0));
+    return [gemm = *direct, skipped = products.first_column() * shape.depth](KernelContext& k) {
+      gemm.RunDirectly(k.input<T>(0), k.input<T>(1) + skipped, k.output<T>(0));
     };
   }
   b.ReserveScratch(multiplier.scratch_bytes());

@@ -52,6 +52,7 @@ SplitGemm::SplitGemm(const GemmShape& shape, int64_t count, int threads, const G
       product_(shape.ToProduct()),
       count_(count),
       cache_(caches.b),
+      part_(caches.part),
       rows_{shape.rows, kSplitSide},
       columns_{shape.columns, kSplitSide},
       layers_{shape.depth, kSplitSide, DivideUp(shape.depth, kMaxLayerDepth)} {
@@ -86,7 +87,7 @@ std::shared_ptr<const void> SplitGemm::CachedPieces(const float* b, ThreadPool& 
   const simd::Product& p = product_;
   // Gemm's layouts are positive.
   const auto layout = static_cast<uint64_t>(-2 * p.depth - (p.b.column == 1 ? 0 : 1));
-  return cache_->Get(layout, SplitBytes(p.depth, p.columns), [&](void* pieces) {
+  return cache_->Get(layout ^ part_ << 32, SplitBytes(p.depth, p.columns), [&](void* pieces) {
     const double nanos = kNanosPerCycle * Cycles(0, layers_.longest(), p.columns);
     pool.ParallelFor(layers_.blocks, nanos, [&](int64_t layer, int) {
       const int64_t k = layers_.start(layer);

@@ -33,6 +33,7 @@ class SplitGemm {
   simd::Product product_;
   int64_t count_;
   std::shared_ptr<DerivedCache> cache_;
+  uint64_t part_;
 
   Cuts rows_;
   Cuts columns_;
