@@ -43,4 +43,10 @@ std::shared_ptr<const ConvolutionMethod<T>> DirectMethod(const Convolution& conv
 std::shared_ptr<const ConvolutionMethod<float>> WinogradMethod(const Convolution& convolution,
                                                                ConvolutionPass pass, int threads);
 
+// The method for `given`, out of one for `wide`, which differs only in having more channels. Those
+// are a multiple of 16.
+std::shared_ptr<const ConvolutionMethod<float>> WithWiderChannels(
+    std::shared_ptr<const ConvolutionMethod<float>> inner, const Convolution& given,
+    const Convolution& wide, ConvolutionPass pass);
+
 }  // namespace headrace

@@ -315,8 +315,7 @@ bool Applies(const Convolution& conv) {
     return axis.stride == 1 && axis.dilation == 1;
   };
   return conv.window.rank == 4 && conv.groups == 1 && is_dense(y) && is_dense(x) &&
-         y.taps == x.taps && y.taps >= 3 && y.taps <= simd::kMostWinogradTaps &&
-         conv.inputs % kChannelUnit == 0 && conv.outputs % kChannelUnit == 0;
+         y.taps == x.taps && y.taps >= 3 && y.taps <= simd::kMostWinogradTaps;
 }
 
 // Rough costs in multiply-adds of packets. The transformed filter is larger than the filter, and
@@ -329,10 +328,15 @@ double Cost(const Tiles& tiles) {
   return static_cast<double>(tiles.points) * ((count + 16) * inputs * outputs + transforms);
 }
 
-double DirectCost(const Tiles& tiles) {
-  const int64_t images = tiles.count / (tiles.down * tiles.across);
-  return static_cast<double>(images * tiles.output.height * tiles.output.width) * tiles.taps *
-         tiles.taps * static_cast<double>(tiles.input.channels * tiles.output.channels);
+// What the direct method takes, less the padding of channels that it spares.
+double DirectCost(const Tiles& tiles, const Convolution& given, const Convolution& wide) {
+  constexpr double kCopyCost = 25;
+  const auto pixels =
+      static_cast<double>(given.window.batch * tiles.output.height * tiles.output.width);
+  const int64_t copied = (given.inputs != wide.inputs ? wide.inputs : 0) +
+                         (given.outputs != wide.outputs ? wide.outputs : 0);
+  return pixels * (tiles.taps * tiles.taps * static_cast<double>(given.inputs * given.outputs) -
+                   kCopyCost * static_cast<double>(copied));
 }
 
 }  // namespace
@@ -342,15 +346,23 @@ std::shared_ptr<const ConvolutionMethod<float>> WinogradMethod(const Convolution
   if (!Applies(convolution)) return nullptr;
   const bool backward = pass == ConvolutionPass::kToInput;
   const simd::WindowedKernels& kernels = *simd::ActiveModule().windowed;
-  Tiles tiles(convolution, backward, kernels.small_winograd);
+  Convolution wide = convolution;
+  wide.inputs = CeilToMultiple(wide.inputs, kChannelUnit);
+  wide.outputs = CeilToMultiple(wide.outputs, kChannelUnit);
+  Tiles tiles(wide, backward, kernels.small_winograd);
   if (tiles.taps > 3) {
-    const Tiles large(convolution, backward, kernels.large_winograd);
+    const Tiles large(wide, backward, kernels.large_winograd);
     // A small saving is not worth the rounding.
     if (Cost(large) < 0.8 * Cost(tiles)) tiles = large;
   }
-  if (!(Cost(tiles) < 0.9 * DirectCost(tiles))) return nullptr;
-  if (pass == ConvolutionPass::kToFilter) return std::make_shared<CorrelateImages>(tiles, threads);
-  return std::make_shared<FilterImages>(tiles, backward, threads);
+  if (!(Cost(tiles) < 0.9 * DirectCost(tiles, convolution, wide))) return nullptr;
+  std::shared_ptr<const ConvolutionMethod<float>> method;
+  if (pass == ConvolutionPass::kToFilter) {
+    method = std::make_shared<CorrelateImages>(tiles, threads);
+  } else {
+    method = std::make_shared<FilterImages>(tiles, backward, threads);
+  }
+  return WithWiderChannels(std::move(method), convolution, wide, pass);
 }
 
 }  // namespace headrace

@@ -82,6 +82,13 @@ def test_winograd(x_shape, w_shape, padding):
     check_convolution(x_shape, w_shape, [1, 1], padding, [1, 1])
 
 
+@pytest.mark.parametrize(
+    "w_shape", [(5, 5, 45, 90), (3, 3, 64, 94), (3, 3, 79, 64), (4, 4, 31, 47)]
+)
+def test_winograd_pads_channels(w_shape):
+    check_convolution((8, 14, 15, w_shape[2]), w_shape, [1, 1], "SAME", [1, 1])
+
+
 @pytest.mark.parametrize("stride", [1, 2])
 @pytest.mark.parametrize(
     ("channels", "inputs", "outputs"),
