@@ -221,15 +221,16 @@ std::shared_ptr<const void> Gemm<T>::CachedCopy(const T* b, ThreadPool& pool) co
   // For one part of a value, the depth fixes the number of columns.
   uint64_t layout = p.depth * (kMaxBlockDepth + 1) + (by_dots_ ? 0 : block_depth_);
   layout = 4 * layout + 2 * (halves_.blocks - 1) + (p.b.column == 1 ? 0 : 1);
-  return cache_->Get(layout ^ part_ << 32, PackedSize(p.depth, p.columns) * sizeof(T), [&](void* copy) {
-    const double layer_nanos = 0.2 * static_cast<double>(block_depth_ * p.columns);
-    const int64_t layers = DivideUp(halves_.longest(), block_depth_);
-    pool.ParallelFor(halves_.blocks * layers, layer_nanos, [&](int64_t layer, int) {
-      const int64_t k = halves_.start(layer / layers) + layer % layers * block_depth_;
-      const int64_t depth = std::min(block_depth_, halves_.start(layer / layers + 1) - k);
-      Pack(b + k * p.b.row, depth, p.columns, static_cast<T*>(copy) + PackedSize(k, p.columns));
-    });
-  });
+  return cache_->Get(
+      layout ^ part_ << 32, PackedSize(p.depth, p.columns) * sizeof(T), [&](void* copy) {
+        const double layer_nanos = 0.2 * static_cast<double>(block_depth_ * p.columns);
+        const int64_t layers = DivideUp(halves_.longest(), block_depth_);
+        pool.ParallelFor(halves_.blocks * layers, layer_nanos, [&](int64_t layer, int) {
+          const int64_t k = halves_.start(layer / layers) + layer % layers * block_depth_;
+          const int64_t depth = std::min(block_depth_, halves_.start(layer / layers + 1) - k);
+          Pack(b + k * p.b.row, depth, p.columns, static_cast<T*>(copy) + PackedSize(k, p.columns));
+        });
+      });
 }
 
 template <typename T>

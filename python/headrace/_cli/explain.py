@@ -26,7 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--fetch",
         action="append",
         metavar="NAME",
-        help="may be repeated; by default the signatures' outputs, the train op, or the last tensors",
+        help="may be repeated; by default the signatures' outputs, the train op, "
+        "or the last tensors",
     )
     parser.add_argument(
         "--feed",

@@ -42,8 +42,9 @@ def _report(trace_path: str, process: int, start: float) -> None:
         _Total(op, lines_of(origin)[0], int(calls), int(nanos))
         for op, origin, calls, nanos in zip(fields, fields, fields, fields, strict=False)
     ]
+    in_ops = sum(each.nanos for each in totals) / 1e9
     lines = [
-        f"\nOps took {sum(each.nanos for each in totals) / 1e9:.3f} s of the program's {elapsed:.3f} s",
+        f"\nOps took {in_ops:.3f} s of the program's {elapsed:.3f} s",
         *_table("op", totals, lambda total: total.op),
         *_table("line, with its gradients", totals, lambda total: _quoted(total.line)),
         f"\nPeak memory: {peak_bytes / 2**20:.0f} MB. Largest arena: {arena_bytes / 2**20:.1f} MB",

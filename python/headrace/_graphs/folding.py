@@ -26,7 +26,7 @@ class Box:
 
 
 def fold(graph: Graph, depth: int | None = None) -> list[Box]:
-    """Boxes for the scopes at `depth`, or by default for the outermost that show the model's parts."""
+    """Boxes for the scopes at `depth`, by default for the outermost that show a model's parts."""
     operations = graph.get_operations()
     gradients = {
         op.name.partition("_grad/")[0].partition("/")[0] for op in operations if "_grad/" in op.name

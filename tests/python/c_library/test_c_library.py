@@ -174,7 +174,7 @@ print(handled() == before)
 
 PEERS = {
     "torch": "import torch; assert (torch.ones(64, 64) @ torch.ones(64, 64)).sum() == 64**3",
-    "tensorflow": "import tensorflow as t; assert t.reduce_sum(t.eye(64) @ t.ones([64, 64])) == 4096",
+    "tensorflow": "import tensorflow as t; assert t.reduce_sum(t.eye(64) @ t.eye(64)) == 64",
 }
 OURS = """
 import headrace as h

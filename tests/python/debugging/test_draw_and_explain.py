@@ -1,3 +1,4 @@
+import itertools
 import re
 import shutil
 from pathlib import Path
@@ -53,7 +54,7 @@ def test_scopes_are_folded_and_the_optimizer_stands_aside(checkpoint, tmp_path):
     assert {"gradients", "Adam", "save", "init"} <= boxes.keys()
     loss = "sparse_softmax_cross_entropy_loss"
     path = ["images", "conv", "flatten", "hidden", "logits", loss]
-    assert edges.keys() == {*zip(path, path[1:], strict=False), ("labels", loss)}
+    assert edges.keys() == {*itertools.pairwise(path), ("labels", loss)}
     assert "?\u00d76\u00d76\u00d74" in edges["conv", "flatten"]
     assert "40 weights" in boxes["conv"]
     fills = [

@@ -7,7 +7,9 @@ import headrace as tf
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize(("rows", "depth", "columns"), [(1, 3, 5), (5, 40, 9), (32, 700, 256), (200, 256, 320)])
+@pytest.mark.parametrize(
+    ("rows", "depth", "columns"), [(1, 3, 5), (5, 40, 9), (32, 700, 256), (200, 256, 320)]
+)
 def test_parts_of_one_constant_are_kept_apart(session, rows, depth, columns, dtype):
     rng = np.random.default_rng(0)
     a, b = (rng.standard_normal([size, depth]).astype(dtype) for size in (rows, columns))

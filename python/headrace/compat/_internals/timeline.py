@@ -54,7 +54,8 @@ class Timeline:
         `show_dataflow` adds an arrow for each tensor that passes between rows or devices, and
         `show_memory` a counter of the bytes in tensors that are still to be read.
         """
-        events, bars = [], []
+        events: list[_Event] = []
+        bars: list[_Bar] = []
         for pid, device in enumerate(self._step_stats.dev_stats):
             label = {"name": f"{device.device} Compute"}
             events.append({"name": "process_name", "ph": "M", "pid": pid, "args": label})
