@@ -96,8 +96,11 @@ class CallGraph {
 void AppendTo(std::string& text, const Call& call) {
   text += call.op->name() + '(';
   for (const Call::Input& input : call.inputs) {
-    text +=
-        input.producer ? StrCat(*input.producer) : (input.is_fed ? "fed " : "") + Text(input.value);
+    if (input.producer) {
+      AppendTo(text, *input.producer);
+    } else {
+      text += (input.is_fed ? "fed " : "") + Text(input.value);
+    }
     text += ", ";
   }
   for (const auto& [name, value] : call.attrs) text += StrCat(name, '=', Text(value), ' ');
