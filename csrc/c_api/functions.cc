@@ -38,11 +38,9 @@ class SignatureNames {
   }
 
   std::string Claim(std::string name) {
-    const auto is_allowed = [](char c) {
-      return IsLetter(c) || (c >= '0' && c <= '9') || c == '_';
-    };
-    if (name.empty() || !IsLetter(name[0]) || !std::ranges::all_of(name, is_allowed))
-      throw InvalidArgument("The output name '", name, "' must match [a-z][a-z0-9_]*");
+    // A body that calls this function names the result as node:name:index.
+    if (name.empty() || name.find(':') != std::string::npos)
+      throw InvalidArgument("The output name '", name, "' is empty or has a colon");
     if (!taken_.insert(name).second)
       throw InvalidArgument("Cannot have duplicate output names, but '", name, "' is repeated");
     return name;

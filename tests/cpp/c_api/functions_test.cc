@@ -53,8 +53,8 @@ class Functions : public CApi {
 
   // Starts a loop that squares x three times.
   TF_WhileParams Squarings(TF_Output x) {
-    std::array inputs = {Scalar(0), x};
-    TF_WhileParams loop = TF_NewWhile(graph_, inputs.data(), 2, status_);
+    first_ = {Scalar(0), x};
+    TF_WhileParams loop = TF_NewWhile(graph_, first_.data(), 2, status_);
     loop.name = "loop";
     loop.cond_output =
         Within(loop.cond_graph, [&] { return Op("Less", {loop.cond_inputs[0], Scalar(3)}); });
@@ -65,6 +65,7 @@ class Functions : public CApi {
     return loop;
   }
 
+  std::array<TF_Output, 2> first_{};  // libtensorflow reads these when the loop is finished
   std::array<TF_Output, 2> last_{};
 };
 
@@ -123,8 +124,7 @@ TEST_F(Functions, MayBeAnyClosedPartOfAGraph) {
   EXPECT_EQ(ToFunction("open", {x}, y, {y.oper}), nullptr);
   EXPECT_EQ(code(), TF_INVALID_ARGUMENT);
   EXPECT_EQ(ToFunction("twice", {inner, inner}, y, {y.oper}), nullptr);
-  EXPECT_EQ(ToFunction("misnamed", {inner}, y, {y.oper}, "Not a name"), nullptr);
-  ASSERT_EQ(Copy(ToFunction("tail", {inner}, y, {y.oper}, "result")), TF_OK);
+  ASSERT_EQ(Copy(ToFunction("tail", {inner}, y, {y.oper}, "Result")), TF_OK);
   EXPECT_EQ(Take(Fetch(Op("tail", {Scalar(4)}))), Floats{-4});
 }
 
@@ -153,6 +153,12 @@ TEST_F(Functions, OursAreDifferentiatedThroughTheirBodies) {
   TF_Output slope{};
   TF_AddGradients(graph_, &y, 1, &x, 1, nullptr, status_, &slope);
   EXPECT_EQ(Take(Fetch(slope)), Floats({4, 6}));
+}
+
+TEST_F(Functions, OursRefuseAnOutputNameThatNoCallerCouldUse) {
+  const TF_Output x = Placeholder();
+  EXPECT_EQ(ToFunction("misnamed", {x}, Op("Neg", {x}), {}, "y:0"), nullptr);
+  EXPECT_EQ(code(), TF_INVALID_ARGUMENT);
 }
 
 TEST_F(Functions, MakeALoop) {
