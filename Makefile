@@ -21,6 +21,7 @@ ccache = $(firstword $(wildcard $(deps)/bin/ccache) $(shell command -v ccache))
 export PATH := $(bin):$(PATH)
 # Otherwise ccache passes over every file that uses the precompiled header.
 export CCACHE_SLOPPINESS ?= pch_defines,time_macros
+export CCACHE_PCH_EXTSUM ?= 1
 # Builds in different folders then share what they compile alike.
 export CCACHE_BASEDIR ?= $(CURDIR)
 # The same for a build by pip, which copies the source to a temporary folder.

@@ -9,9 +9,11 @@ function(headrace_layer name)
   if(HEADRACE_FILE_BY_FILE)
     return()
   elseif(name STREQUAL base)
-    target_precompile_headers(headrace_base PRIVATE <algorithm> <array> <atomic> <cmath> <complex>
-      <cstring> <functional> <map> <memory> <mutex> <numeric> <optional> <span> <stdexcept> <string>
-      <unordered_map> <vector>)
+    set(headers <algorithm> <array> <atomic> <cmath> <complex> <cstring> <functional> <map> <memory>
+      <mutex> <numeric> <optional> <span> <stdexcept> <string> <unordered_map> <vector>)
+    target_precompile_headers(headrace_base PRIVATE ${headers})
+    # GCC never writes the same bytes twice, so ccache goes by this list in their place.
+    file(CONFIGURE OUTPUT CMakeFiles/headrace_base.dir/cmake_pch.hxx.gch.sum CONTENT "${headers}")
   else()
     target_precompile_headers(headrace_${name} REUSE_FROM headrace_base)
   endif()
