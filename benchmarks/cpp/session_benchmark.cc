@@ -37,7 +37,7 @@ void ReportTimePerNode(benchmark::State& state) {
 void Replay(benchmark::State& state) {
   const Chain chain(state.range(0));
   Session session(chain.graph, {});
-  const std::shared_ptr<PreparedRun> prepared = session.Prepare(chain.signature);
+  const auto prepared = session.Prepare(chain.signature);
   const std::array feeds = {Chain::Feed(1)};
   std::array<Tensor, 1> fetches;
   for ([[maybe_unused]] auto iteration : state) session.Run(*prepared, feeds, fetches);
@@ -48,7 +48,7 @@ void Replay(benchmark::State& state) {
 void NewShape(benchmark::State& state) {
   const Chain chain(state.range(0));
   Session session(chain.graph, {});
-  const std::shared_ptr<PreparedRun> prepared = session.Prepare(chain.signature);
+  const auto prepared = session.Prepare(chain.signature);
   int64_t rows = 0;
   for ([[maybe_unused]] auto iteration : state) {
     rows = rows % 300 + 1;

@@ -35,6 +35,17 @@ class WithoutGil {
   PyThreadState* state_;
 };
 
+// Makes a call that may wait, and takes a status last.
+template <typename Function, typename... Arguments>
+void CallWithoutGil(Function function, Arguments... arguments) {
+  const Status status;
+  {
+    const WithoutGil released;
+    function(arguments..., status.get());
+  }
+  status.Check();
+}
+
 // On any thread, whether or not it has the GIL already.
 class WithGil {
  public:

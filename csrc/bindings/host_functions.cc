@@ -36,6 +36,8 @@ void Report(const py::error_already_set& error, TF_Status* status) {
   TF_SetStatus(status, code, std::string(message).c_str());
 }
 
+}  // namespace
+
 void CallPython(void* function, const HR_TensorView* inputs, int num_inputs, TF_Tensor** outputs,
                 int num_outputs, TF_Status* status) noexcept {
   const WithGil gil;
@@ -51,17 +53,15 @@ void CallPython(void* function, const HR_TensorView* inputs, int num_inputs, TF_
   }
 }
 
-void Release(void* function) {
+void ReleasePython(void* function) {
   const WithGil gil;
   Py_DECREF(static_cast<PyObject*>(function));
 }
 
-}  // namespace
-
 void BindHostFunctions(py::module_& module) {
   module.def("register_host_function", [](const char* token, py::object function) {
     const Status status;
-    HR_RegisterHostFunction(token, CallPython, function.release().ptr(), Release, status.get());
+    HR_RegisterHostFunction(token, CallPython, function.release().ptr(), ReleasePython, status.get());
     status.Check();
   });
   module.def("unregister_host_function", HR_UnregisterHostFunction);

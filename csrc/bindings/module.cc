@@ -4,6 +4,7 @@
 #include "attrs.h"
 #include "autodiff.h"
 #include "checkpoints.h"
+#include "cluster.h"
 #include "graph.h"
 #include "headrace/frontend_debugging.h"
 #include "records.h"
@@ -94,4 +95,5 @@ PYBIND11_MODULE(_core, module) {
   BindHostFunctions(module);
   BindRecords(module);
   BindCheckpoints(module);
+  BindCluster(module);
 }

@@ -8,17 +8,6 @@
 namespace headrace::bindings {
 namespace {
 
-// Makes a call that may wait for the disk, and takes a status last.
-template <typename Function, typename... Arguments>
-void CallWithoutGil(Function function, Arguments... arguments) {
-  const Status status;
-  {
-    const WithoutGil released;
-    function(arguments..., status.get());
-  }
-  status.Check();
-}
-
 class RecordReader {
  public:
   RecordReader(std::string_view path, const char* compression) {

@@ -7,6 +7,7 @@
 #include <array>
 #include <string>
 
+#include "cluster.h"
 #include "gil.h"
 #include "graph.h"
 #include "headrace/frontend_debugging.h"
@@ -62,12 +63,16 @@ class RunWatch {
 // Its methods take the Python object as `self`, for that object's `graph` and private methods.
 class Session {
  public:
-  Session(const py::object& graph, const std::string& target, const std::string& config)
+  Session(const py::object& graph, const std::string& target, const std::string& config,
+          const py::object& master)
       : graph_owner_(graph), graph_(graph.cast<const Graph&>()) {
+    if (!master.is_none()) {
+      session_ = NewClusterSession(graph_.get(), target.c_str(), config, master);
+      return;
+    }
     const Owned<TF_SessionOptions, TF_DeleteSessionOptions> options(
         Allocated(TF_NewSessionOptions()));
     const Status status;
-    TF_SetTarget(options.get(), target.c_str());
     TF_SetConfig(options.get(), config.data(), config.size(), status.get());
     status.Check();
     session_ = TF_NewSession(graph_.get(), options.get(), status.get());
@@ -93,9 +98,9 @@ class Session {
 
   py::list Devices() const {
     const Status status;
-    const Owned<TF_DeviceList, TF_DeleteDeviceList> list(
-        TF_SessionListDevices(session_, status.get()));
-    status.Check();
+    Owned<TF_DeviceList, TF_DeleteDeviceList> list;
+    CallEngine({}, status,
+               [&](TF_Status* outcome) { list.reset(TF_SessionListDevices(session_, outcome)); });
     py::list devices;
     for (int i = 0; i < TF_DeviceListCount(list.get()); ++i) {
       devices.append(py::make_tuple(TF_DeviceListName(list.get(), i, status.get()),
@@ -323,7 +328,7 @@ void BindSessions(py::module_& module) {
   const py::class_<PartialRun> partial_run(module, "PartialRun");
 
   py::class_<Session> session(module, "Session", py::custom_type_setup(SupportGarbageCollection));
-  session.def(py::init<const py::object&, const std::string&, const std::string&>())
+  session.def(py::init<const py::object&, const std::string&, const std::string&, const py::object&>())
       .def_property_readonly("_closed", &Session::closed)
       .def("_close", &Session::Close)
       .def("_devices", &Session::Devices)

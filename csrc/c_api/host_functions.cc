@@ -1,6 +1,7 @@
 // A caller's C function as a HostFunction.
+#include "c_api/host_functions.h"
+
 #include "c_api/handles.h"
-#include "devices/host_function.h"
 
 using namespace headrace;
 
@@ -30,17 +31,21 @@ void Call(HR_HostFunction function, void* arg, std::span<const Tensor> inputs,
 
 }  // namespace
 
+HostFunction headrace::ToHostFunction(HR_HostFunction function, void* arg, void (*release)(void*)) {
+  const std::shared_ptr<void> owner(arg, [release](void* held) {
+    if (release != nullptr) release(held);
+  });
+  if (function == nullptr) ThrowNull("a function");
+  return [function, owner](std::span<const Tensor> inputs, std::span<Tensor> outputs) {
+    Call(function, owner.get(), inputs, outputs);
+  };
+}
+
 void HR_RegisterHostFunction(const char* token, HR_HostFunction function, void* arg,
                              void (*release)(void*), TF_Status* status) {
   Guard(status, [&] {
-    const std::shared_ptr<void> owner(arg, [release](void* held) {
-      if (release != nullptr) release(held);
-    });
-    if (function == nullptr) ThrowNull("a function");
-    RegisterHostFunction(ToText(token), [function, owner](std::span<const Tensor> inputs,
-                                                          std::span<Tensor> outputs) {
-      Call(function, owner.get(), inputs, outputs);
-    });
+    HostFunction converted = ToHostFunction(function, arg, release);
+    RegisterHostFunction(ToText(token), std::move(converted));
   });
 }
 

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "runtime/session.h"
+#include "runtime/partial_run.h"
 
 namespace headrace {
 

@@ -12,12 +12,8 @@
 
 using namespace headrace;
 
-struct HR_Cancellation {
-  Cancellation cancellation;
-};
-
 struct HR_PreparedRun {
-  std::shared_ptr<PreparedRun> run;
+  std::shared_ptr<PreparedSignature> run;
   int num_inputs = 0;
   int num_outputs = 0;
 };
@@ -102,12 +98,12 @@ const HR_PreparedRun& ToPrepared(const HR_PreparedRun* prepared) {
   return Required(prepared, "a prepared run");
 }
 
-void Run(TF_Session* handle, PreparedRun& prepared, const HR_RunControl& control,
+void Run(TF_Session* handle, PreparedSignature& prepared, const HR_RunControl& control,
          RunTensors& tensors) {
-  Session& session = ToSession(handle);
+  AbstractSession& session = ToSession(handle);
   TF_Buffer* metadata = control.run_metadata;
   if (metadata == nullptr)
-    return session.Run(prepared, tensors.feeds(), tensors.fetches(), ToRunOptions(control));
+    return session.Run(prepared, tensors.feeds(), tensors.fetches(), ToRunOptions(control), nullptr);
   if (metadata->data != nullptr) throw InvalidArgument("run_metadata must be empty");
   RunReport report;
   session.Run(prepared, tensors.feeds(), tensors.fetches(), ToRunOptions(control), &report);
@@ -139,7 +135,7 @@ void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options, const TF_O
                    int num_targets, TF_Buffer* run_metadata, TF_Status* status) {
   Guard(status, [&] {
     const std::span results = Cleared(output_values, num_outputs);
-    const std::shared_ptr<PreparedRun> prepared = ToSession(session).Prepare(
+    const std::shared_ptr<PreparedSignature> prepared = ToSession(session).Prepare(
         ToSignature(inputs, num_inputs, outputs, num_outputs, targets, num_targets),
         ToRunOptions({run_options}));
     RunTensors tensors(input_values, num_inputs, results.size());

@@ -1,13 +1,11 @@
 // A session's options, lifetime and devices.
 #include "c_api/session.h"
 
-#include <unistd.h>
-
 #include <new>
-#include <random>
 
 #include "runtime/options_proto.h"
 #include "runtime/saved_model.h"
+#include "runtime/session.h"
 
 using namespace headrace;
 
@@ -17,19 +15,12 @@ struct TF_SessionOptions {
 };
 
 struct TF_DeviceList {
-  struct Entry {
-    std::string name;
-    std::string type;
-    int64_t memory_bytes = 0;
-    uint64_t incarnation = 0;
-  };
-
-  std::vector<Entry> entries;
+  std::vector<DeviceDescription> entries;
 };
 
 namespace {
 
-const TF_DeviceList::Entry& DeviceAt(const TF_DeviceList* list, int index) {
+const DeviceDescription& DeviceAt(const TF_DeviceList* list, int index) {
   if (index < 0 || index >= std::ssize(Required(list, "a list of devices").entries))
     throw InvalidArgument("No device has the index ", index);
   return list->entries[index];
@@ -37,13 +28,8 @@ const TF_DeviceList::Entry& DeviceAt(const TF_DeviceList* list, int index) {
 
 const SessionOptions& ToOptions(const TF_SessionOptions* options) {
   if (Required(options, "session options").has_target)
-    throw Unimplemented("Sessions run in this process, so the target must be empty");
+    throw Unimplemented("Only the Python package has the transport for a cluster, so the target must be empty");
   return options->options;
-}
-
-TF_Session* NewSession(std::unique_ptr<Session> session) {
-  std::random_device random;
-  return new TF_Session{std::move(session), uint64_t{random()} << 32 | random()};
 }
 
 }  // namespace
@@ -64,8 +50,8 @@ void TF_SetConfig(TF_SessionOptions* options, const void* proto, size_t length, 
 
 TF_Session* TF_NewSession(TF_Graph* graph, const TF_SessionOptions* options, TF_Status* status) {
   return Guard(status, [&] {
-    return NewSession(
-        std::make_unique<Session>(Required(graph, "a graph").graph, ToOptions(options)));
+    return new TF_Session{
+        std::make_unique<Session>(Required(graph, "a graph").graph, ToOptions(options))};
   });
 }
 
@@ -81,7 +67,7 @@ TF_Session* TF_LoadSessionFromSavedModel(const TF_SessionOptions* options,
     LoadedModel loaded = LoadSavedModel(
         Required(graph, "a graph").graph, ToText(directory), wanted, ToOptions(options),
         run_options != nullptr ? DecodeRunOptions(ToBytes(run_options)) : RunOptions());
-    std::unique_ptr<TF_Session> session(NewSession(std::move(loaded.session)));
+    auto session = std::make_unique<TF_Session>(TF_Session{std::move(loaded.session)});
     if (meta_graph_def != nullptr) FillBuffer(meta_graph_def, loaded.meta_graph_def);
     return session.release();
   });
@@ -96,15 +82,7 @@ void TF_DeleteSession(TF_Session* session, TF_Status* status) {
 }
 
 TF_DeviceList* TF_SessionListDevices(TF_Session* session, TF_Status* status) {
-  return Guard(status, [&] {
-    const int64_t host_memory = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
-    auto list = std::make_unique<TF_DeviceList>();
-    for (const Device& device : ToSession(session).devices()) {
-      const uint64_t incarnation = session->incarnation + list->entries.size();
-      list->entries.push_back({device.name(), device.type(), host_memory, incarnation});
-    }
-    return list.release();
-  });
+  return Guard(status, [&] { return new TF_DeviceList{ToSession(session).ListDevices()}; });
 }
 
 void TF_DeleteDeviceList(TF_DeviceList* list) { delete list; }

@@ -1,15 +1,18 @@
 #pragma once
 
 #include "c_api/handles.h"
-#include "runtime/session.h"
+#include "runtime/abstract_session.h"
 
 struct TF_Session {
-  std::unique_ptr<headrace::Session> session;
-  uint64_t incarnation = 0;  // of its first device
+  std::unique_ptr<headrace::AbstractSession> session;
+};
+
+struct HR_Cancellation {
+  headrace::Cancellation cancellation;
 };
 
 namespace headrace {
 
-inline Session& ToSession(TF_Session* session) { return *Required(session, "a session").session; }
+inline AbstractSession& ToSession(TF_Session* session) { return *Required(session, "a session").session; }
 
 }  // namespace headrace

@@ -20,9 +20,21 @@ Program ReadGraph(const Graph& graph, const Signature& signature, const CompileO
 }  // namespace
 
 Program Compile(const Graph& graph, const Signature& signature, const CompileOptions& options) {
-  const bool optimize = options.optimization > Optimization::kNone;
   Program program = ReadGraph(graph, signature, options);
   OrderReads(program);
+  return FinishStage(std::move(program), options);
+}
+
+Stages CompileStages(const Graph& graph, const Signature& signature,
+                     const CompileOptions& options) {
+  Program program = ReadGraph(graph, signature, options);
+  AssignTasks(program);
+  OrderReads(program);
+  return CutStages(std::move(program), options.devices.front(), options.partial);
+}
+
+Program FinishStage(Program program, const CompileOptions& options) {
+  const bool optimize = options.optimization > Optimization::kNone;
   if (options.devices.size() > 1) Partition(program);
   RestoreInPlace(program);
   NoteEffects(program);
@@ -42,8 +54,11 @@ std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> fe
                                      Optimization optimization, Caller* caller) {
   const bool optimize = optimization > Optimization::kNone;
   const bool may_round = optimization == Optimization::kAll;
-  for (size_t i = 0; i < feeds.size(); ++i)
-    program.values[program.feeds[i]].facts.shape = feeds[i].shape();
+  for (size_t i = 0; i < feeds.size(); ++i) {
+    Value& feed = program.values[program.feeds[i]];
+    feed.facts.shape = feeds[i].shape();
+    if (!feeds[i].present()) feed.MakeConstant({});
+  }
   SpecializeOnVariables(program, optimize, caller);
   while (Expand(program)) Specialize(program, optimize, caller);
   if (optimize) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/plan.h"
+#include "compiler/stages.h"
 #include "graph/signature.h"
 
 namespace headrace {
@@ -33,8 +34,13 @@ struct CompileOptions {
 // Reads the graph under its lock. The result does not refer to it.
 Program Compile(const Graph& graph, const Signature& signature, const CompileOptions& options);
 
-// Linear in the size of the program. Only the types of `feeds` matter. What depends on a size that
-// they leave unknown is bound late.
+// The same in two halves, where the devices are those of several tasks. The master cuts the run into
+// stages, and the task of each finishes it, with its own devices.
+Stages CompileStages(const Graph& graph, const Signature& signature, const CompileOptions& options);
+Program FinishStage(Program program, const CompileOptions& options);
+
+// Linear in the size of the program. Only the types of `feeds` matter, and which are absent. What
+// depends on a size that they leave unknown is bound late.
 std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> feeds,
                                      Optimization optimization, Caller* caller = nullptr);
 

@@ -21,12 +21,6 @@ bool IsSnapshot(const Node& node) {
          (!groups.empty() && groups == input.colocated_with());
 }
 
-// The first version of the op could not tell a scalar from an unknown shape.
-Shape DeclaredShape(const Node& variable) {
-  const Shape& shape = variable.attr("shape").AsShape();
-  return shape.is_scalar() && variable.type() == "Variable" ? Shape::Unknown() : shape;
-}
-
 // Whether the variable's shape is open, or an op is plainly meant to change it or to destroy it.
 bool IsReshapable(const Node& variable) {
   const Shape& shape = variable.attr("shape").AsShape();
@@ -232,7 +226,8 @@ Lowering::LoweredNode Lowering::LowerNode(Node& node, const Device* device,
   };
   if (node.op().has(Trait::kConstant))
     return forward(program_.AddConstant(node.attr("value").AsTensor()));
-  if (node.op().has(Trait::kVariable)) return forward(NameVariable(node, *device));
+  if (node.op().has(Trait::kVariable)) 
+    return forward(program_.AddVariable(node.info(), *device, IsReshapable(node)));
   if (node.type() == "NoOp") return {{}, Join(edges, node, device)};
   if (node.type() == "ControlTrigger") return {{}, {kNoValue, Join(edges, node, device).after}};
   const Flow flow = FlowOf(node);
@@ -253,22 +248,6 @@ Lowering::LoweredNode Lowering::LowerNode(Node& node, const Device* device,
   return lowered;
 }
 
-ValueId Lowering::NameVariable(Node& node, const Device& device) {
-  const DType dtype = node.attr("dtype").AsType();
-  const auto variable = device.resources().FindOrCreate<Variable>(*node.info(), [&] {
-    return std::make_shared<Variable>(node.name(), dtype, DeclaredShape(node));
-  });
-  if (variable->dtype() != dtype) {
-    throw InvalidArgument("Variable ", variable->name(), " has this shared name, but dtype ",
-                          variable->dtype());
-  }
-  const ValueId id = program_.AddValue(node.output(0).dtype(), Value::Kind::kVariable);
-  program_.values[id].variable = variable;
-  program_.values[id].home = &device;
-  program_.values[id].reshapable = IsReshapable(node);
-  return id;
-}
-
 Lowering::LoweredNode Lowering::LowerKernel(const Node& node, const Device* device,
                                             const std::vector<Edge>& edges) {
   const std::shared_ptr<const NodeInfo> info = Successor(node);
@@ -279,7 +258,7 @@ Lowering::LoweredNode Lowering::LowerKernel(const Node& node, const Device* devi
   for (size_t i = 0; i < node.inputs().size(); ++i) {
     ValueId& input = inputs.emplace_back(edges[i].value);
     if (IsVariable(input) && IsCaptured(*info, static_cast<int>(i)))
-      input = program_.AddConstant(Tensor::Scalar<Handle>(program_.values[input].variable));
+      input = program_.AddHandleTo(input);
     const InputUse use = node.info()->input_uses[i];
     const bool needs_variable = IsWrite(use) || (use == InputUse::kReadVariable &&
                                                  node.inputs()[i].dtype() == DType::kResource);

@@ -68,7 +68,6 @@ class Lowering {
 
   // `edges` are the data inputs, and then the control inputs.
   LoweredNode LowerNode(Node& node, const Device* device, std::vector<Edge>& edges);
-  ValueId NameVariable(Node& node, const Device& device);
   LoweredNode LowerKernel(const Node& node, const Device* device, const std::vector<Edge>& edges);
   static LoweredNode Outputs(const Instruction& instruction, const Condition& condition);
 

@@ -27,6 +27,10 @@ std::vector<const Device*> Place(std::span<Node* const> nodes, std::span<const D
 Program Lower(const Signature& signature, std::span<Node* const> nodes,
               std::span<const Device* const> placement, const Device& host, bool partial);
 
+// For a cluster: moves to one task the instructions that share state, as a loop's do and those that
+// pass a handle. Throws if their state lies on several.
+void AssignTasks(Program& program);
+
 // Gives each use of a variable's value a _Read, placed after the writes that the use depends on
 // and before all others.
 void OrderReads(Program& program);

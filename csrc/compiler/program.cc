@@ -5,6 +5,15 @@
 #include "graph/op_registry.h"
 
 namespace headrace {
+namespace {
+
+// The first version of the op could not tell a scalar from an unknown shape.
+Shape DeclaredShape(const NodeInfo& variable) {
+  const Shape& shape = variable.attr("shape").AsShape();
+  return shape.is_scalar() && variable.op->name() == "Variable" ? Shape::Unknown() : shape;
+}
+
+}  // namespace
 
 void Value::MakeConstant(Tensor value) {
   kind = Kind::kConstant;
@@ -33,6 +42,31 @@ ValueId Program::AddValue(DType dtype, Value::Kind kind) {
 ValueId Program::AddConstant(Tensor value) {
   const ValueId id = AddValue(value.dtype());
   values[id].MakeConstant(std::move(value));
+  return id;
+}
+
+ValueId Program::AddVariable(std::shared_ptr<const NodeInfo> declaration, const Device& home,
+                             bool reshapable) {
+  const DType dtype = declaration->attr("dtype").AsType();
+  const auto variable = home.resources().FindOrCreate<Variable>(*declaration, [&] {
+    return std::make_shared<Variable>(declaration->name, dtype, DeclaredShape(*declaration));
+  });
+  if (variable->dtype() != dtype) {
+    throw InvalidArgument("Variable ", variable->name(), " has this shared name, but dtype ",
+                          variable->dtype());
+  }
+  const ValueId id = AddValue(declaration->output_types[0], Value::Kind::kVariable);
+  values[id].variable = variable;
+  values[id].declaration = std::move(declaration);
+  values[id].home = &home;
+  values[id].reshapable = reshapable;
+  return id;
+}
+
+ValueId Program::AddHandleTo(ValueId variable) {
+  const ValueId id = AddConstant(Tensor::Scalar<Handle>(values[variable].variable));
+  values[id].declaration = values[variable].declaration;
+  values[id].home = values[variable].home;
   return id;
 }
 

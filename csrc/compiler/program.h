@@ -32,8 +32,10 @@ struct Value {
   Tensor tensor;
   // Also set on a value that was read from the variable, to name it if it has none.
   std::shared_ptr<Variable> variable;
-  const Device* home = nullptr;           // of a kVariable
-  bool reshapable = false;                // of a kVariable: the graph has a way to move its memory
+  // Of a kVariable, and of a constant that is a handle to one.
+  std::shared_ptr<const NodeInfo> declaration;
+  const Device* home = nullptr;
+  bool reshapable = false;                // the graph has a way to move its memory
   std::shared_ptr<DerivedCache> derived;  // of a kConstant
 
   bool is_constant() const { return kind == Kind::kConstant; }
@@ -81,6 +83,8 @@ struct Instruction {
   std::shared_ptr<const BoundKernel> bound;  // if a pass has made its kernel
 
   InputUse use(size_t input) const { return node->input_uses[input]; }
+  // Whether its attributes name state that its device holds, as those of a queue's node do.
+  bool names_resource() const { return node->attrs.Find("shared_name") != nullptr; }
   bool may_wait() const { return node->is(Trait::kBlocking); }
 };
 
@@ -111,9 +115,15 @@ struct Program {
   std::vector<Assumption> assumptions_after_waits;  // those of them that must outlast a wait
   int64_t num_channels = 0;                         // of the rendezvous
   bool is_function = false;                         // which a step of another program calls
+  bool is_stage = false;                            // whose feeds and fetches may be absent
 
   ValueId AddValue(DType dtype, Value::Kind kind = Value::Kind::kComputed);
   ValueId AddConstant(Tensor value);
+  // The variable that the node names, which is made if `home` does not have it yet.
+  ValueId AddVariable(std::shared_ptr<const NodeInfo> declaration, const Device& home,
+                      bool reshapable);
+  // A constant that holds the Variable of a kVariable.
+  ValueId AddHandleTo(ValueId variable);
   // An instruction that is not yet in the code, with new values for its outputs and for `done`.
   Instruction NewInstruction(std::shared_ptr<const NodeInfo> node, const Device* device,
                              std::vector<ValueId> inputs);

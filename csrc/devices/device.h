@@ -12,18 +12,26 @@ namespace headrace {
 // A place where kernels run. Its type selects them. The pool and the store are the session's.
 class Device {
  public:
-  Device(DeviceName name, ThreadPool& pool, ResourceStore& resources)
+  Device(DeviceName name, ThreadPool& pool, ResourceStore& resources, bool calls_host = true)
       : parsed_name_(std::move(name)),
         name_(parsed_name_.ToString()),
         type_(parsed_name_.type.value_or("")),
         pool_(&pool),
-        resources_(&resources) {}
+        resources_(&resources),
+        calls_host_(calls_host) {}
+
+  // The same device, for nodes whose state lies elsewhere.
+  Device With(ResourceStore& resources) const {
+    return {parsed_name_, *pool_, resources, calls_host_};
+  }
 
   const std::string& name() const { return name_; }
   const DeviceName& parsed_name() const { return parsed_name_; }
   const std::string& type() const { return type_; }
   ThreadPool& pool() const { return *pool_; }
   ResourceStore& resources() const { return *resources_; }
+  // Whether its nodes may name functions of this process, as those of a remote graph may not.
+  bool calls_host() const { return calls_host_; }
 
  private:
   DeviceName parsed_name_;
@@ -31,6 +39,7 @@ class Device {
   std::string type_;
   ThreadPool* pool_;
   ResourceStore* resources_;
+  bool calls_host_;
 };
 
 }  // namespace headrace

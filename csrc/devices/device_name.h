@@ -19,7 +19,10 @@ struct DeviceName {
 
   // Whether `device` has every part that this name gives.
   bool Matches(const DeviceName& device) const;
+  // Without the type and the index.
+  DeviceName Task() const { return {job, replica, task}; }
   std::string ToString() const;
+  bool operator==(const DeviceName&) const = default;
 };
 
 }  // namespace headrace

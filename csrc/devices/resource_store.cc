@@ -10,15 +10,48 @@ std::string StringAttr(const NodeInfo& node, std::string_view name) {
   return value != nullptr ? value->AsString() : "";
 }
 
+// TensorFlow's name for the default container.
+std::string ContainerNamed(const std::string& name) { return name == "localhost" ? "" : name; }
+
+bool OutlivesSession(const NodeInfo& node) {
+  const AttrValue* by_node_name = node.attrs.Find("use_node_name_sharing");
+  return node.is(Trait::kVariable) || !StringAttr(node, "shared_name").empty() ||
+         (by_node_name != nullptr && by_node_name->AsBool());
+}
+
 }  // namespace
 
 Handle ResourceStore::FindOrCreateAny(const NodeInfo& node, FunctionRef<Handle()> make) {
-  std::pair key(StringAttr(node, "container"), StringAttr(node, "shared_name"));
+  Key key(ContainerNamed(StringAttr(node, "container")), StringAttr(node, "shared_name"));
   if (key.second.empty()) key.second = node.name;
+  if (shared_ == nullptr) return FindOrAdd(key, make);
+  if (node.op != nullptr) return (OutlivesSession(node) ? *shared_ : *this).FindOrAdd(key, make);
+  // A bare name, as a handle of strings is, does not tell which store has it.
+  Handle found = Find(key);
+  if (found == nullptr) found = shared_->Find(key);
+  return found != nullptr ? found : FindOrAdd(key, make);
+}
+
+Handle ResourceStore::FindOrAdd(const Key& key, FunctionRef<Handle()> make) {
   const ForkSafeLock lock(mutex_);
   Handle& resource = resources_[key];
   if (!resource) resource = make();
   return resource;
+}
+
+Handle ResourceStore::Find(const Key& key) {
+  const ForkSafeLock lock(mutex_);
+  const auto found = resources_.find(key);
+  return found != resources_.end() ? found->second : nullptr;
+}
+
+void ResourceStore::ClearContainer(const std::string& container) {
+  decltype(resources_) released;  // destroyed after the lock is dropped
+  const std::string name = ContainerNamed(container);
+  const ForkSafeLock lock(mutex_);
+  auto next = resources_.lower_bound({name, ""});
+  while (next != resources_.end() && next->first.first == name)
+    released.insert(resources_.extract(next++));
 }
 
 void ResourceStore::Clear() {

@@ -14,6 +14,10 @@ namespace headrace {
 // A session's state: variables, queues, the counters of random ops. Safe to share between threads.
 class ResourceStore {
  public:
+  // On a server, `shared` holds what outlives the session: variables, and all that has a shared name.
+  explicit ResourceStore(std::shared_ptr<ResourceStore> shared = nullptr)
+      : shared_(std::move(shared)) {}
+
   // The resource that `node` names by its `container` and `shared_name` attributes or, without
   // those, by its own name. The first call makes it. Throws if it exists and is not a T.
   template <typename T, typename Make>
@@ -24,13 +28,20 @@ class ResourceStore {
     return found;
   }
 
+  // Neither touches the shared store.
   void Clear();
+  void ClearContainer(const std::string& container);
 
  private:
-  Handle FindOrCreateAny(const NodeInfo& node, FunctionRef<Handle()> make);
+  using Key = std::pair<std::string, std::string>;  // a container and a name
 
+  Handle FindOrCreateAny(const NodeInfo& node, FunctionRef<Handle()> make);
+  Handle FindOrAdd(const Key& key, FunctionRef<Handle()> make);
+  Handle Find(const Key& key);
+
+  const std::shared_ptr<ResourceStore> shared_;
   std::mutex mutex_;
-  std::map<std::pair<std::string, std::string>, Handle> resources_;
+  std::map<Key, Handle> resources_;
 };
 
 }  // namespace headrace

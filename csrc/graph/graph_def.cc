@@ -55,10 +55,10 @@ std::string EncodeGraphDef(std::span<const std::string> node_defs, const Functio
   return bytes;
 }
 
-std::string EncodeGraphDef(Graph& graph, bool with_shapes) {
+std::string EncodeGraphDef(Graph& graph, bool with_shapes, int first) {
   std::vector<std::string> nodes;
-  nodes.reserve(graph.num_nodes());
-  for (int id = 0; id < graph.num_nodes(); ++id) {
+  nodes.reserve(graph.num_nodes() - first);
+  for (int id = first; id < graph.num_nodes(); ++id) {
     Node& node = *graph.node(id);
     NodeDef def = ToNodeDef(node);
     if (with_shapes && node.num_outputs() > 0 && !HasDisputedShapes(node.type())) {

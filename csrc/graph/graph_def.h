@@ -25,8 +25,8 @@ GraphDef DecodeGraphDef(std::string_view bytes, DecodeBudget& budget);
 // Of nodes that are serialized already. Throws InvalidArgument beyond the format's limit of 2 GB.
 std::string EncodeGraphDef(std::span<const std::string> node_defs,
                            const FunctionLibrary& library = {});
-// `with_shapes` gives each node the attribute _output_shapes.
-std::string EncodeGraphDef(Graph& graph, bool with_shapes = false);
+// Of the nodes from `first` on. `with_shapes` gives each the attribute _output_shapes.
+std::string EncodeGraphDef(Graph& graph, bool with_shapes = false, int first = 0);
 std::string EncodeVersionDef();
 
 }  // namespace headrace

@@ -84,6 +84,7 @@ class Importer {
   }
 
   ImportResults Run() {
+    if (options_.extends) MapEarlierNodes();
     ChooseNames();
     for (Entry& entry : entries_) ParseInputs(entry);
     const std::vector<size_t> order = Order();
@@ -93,7 +94,7 @@ class Importer {
       const int first = graph_.num_nodes();
       for (const size_t position : order) Add(entries_[position]);
       for (const auto& [use, edge] : back_edges_) graph_.ReplaceInput(use, OutputOf(edge));
-      RecoverContexts(graph_, first, options_.context);
+      if (!options_.extends) RecoverContexts(graph_, first, options_.context);
       results = Results();
     });
     return results;
@@ -110,6 +111,16 @@ class Importer {
   const Entry* Find(const std::string& name) const {
     const auto found = positions_.find(name);
     return found == positions_.end() ? nullptr : &entries_[found->second];
+  }
+
+  void MapEarlierNodes() {
+    for (const Entry& entry : entries_) {
+      for (const std::string& input : entry.def.inputs) {
+        const EdgeName edge = EdgeName::Parse(input);
+        if (Node* node = graph_.FindNode(edge.node))
+          options_.input_map[edge] = edge.is_control() ? Output{node} : node->output(edge.index);
+      }
+    }
   }
 
   void ChooseNames() {
@@ -252,7 +263,7 @@ class Importer {
                                  options_.control_inputs.end());
     }
     FitToInputs(spec);
-    Rename(spec.attrs);
+    if (!options_.extends) Rename(spec.attrs);
     spec.attrs.Erase("_output_shapes");
     return spec;
   }
@@ -347,11 +358,14 @@ ImportResults ImportGraphDef(Graph& graph, std::string_view graph_def, ImportOpt
   return ImportGraphDef(graph, std::move(written), std::move(options));
 }
 
-ImportResults ImportGraphDef(Graph& graph, GraphDef written, ImportOptions options) {
+void CheckOpsAreKnown(const std::vector<NodeDef>& nodes, const FunctionLibrary& library) {
   OpCheck check;
-  check.Visit(written.nodes, written.library);
+  check.Visit(nodes, library);
   check.ThrowIfAnyIsMissing();
+}
 
+ImportResults ImportGraphDef(Graph& graph, GraphDef written, ImportOptions options) {
+  CheckOpsAreKnown(written.nodes, written.library);
   Inliner inliner(options.budget);
   inliner.AddGraph(std::move(written.nodes), written.library);
   std::vector<NodeDef> nodes = inliner.Finish();

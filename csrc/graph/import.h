@@ -20,6 +20,9 @@ struct ImportOptions {
   // What stands for an edge of the GraphDef. For a control edge, only the node counts.
   std::map<EdgeName, Output> input_map;
   bool refuses_unknown_inputs = false;
+  // The GraphDef is the next part of a graph that is only run. Its names and frames may be those of
+  // the earlier parts, and it gets no contexts.
+  bool extends = false;
   std::vector<Node*> control_inputs;
   ControlContext* context = nullptr;
   std::vector<EdgeName> return_outputs;
@@ -38,5 +41,8 @@ struct ImportResults {
 // else InvalidArgument, and then leaves the graph as it was.
 ImportResults ImportGraphDef(Graph& graph, std::string_view graph_def, ImportOptions options);
 ImportResults ImportGraphDef(Graph& graph, GraphDef written, ImportOptions options);
+
+// Throws NotFound, naming every op of the nodes and of their functions that a graph may not have.
+void CheckOpsAreKnown(const std::vector<NodeDef>& nodes, const FunctionLibrary& library);
 
 }  // namespace headrace

@@ -141,6 +141,17 @@ std::shared_ptr<const NodeInfo> MakeNodeInfo(const OpDef& op, std::string name, 
   return node;
 }
 
+std::vector<DType> DeclaredInputTypes(const OpDef& op, const Attrs& attrs, size_t count) {
+  std::vector<DType> types;
+  for (const ArgDef& arg : op.inputs()) {
+    for (int i = 0; i < arg.Count(attrs) && types.size() <= count; ++i)
+      types.push_back(ArgType(arg, attrs, i));
+  }
+  if (types.size() != count)
+    throw InvalidArgument(count, " inputs do not fit the signature of ", op.name());
+  return types;
+}
+
 Error Blame(const Error& error, const NodeInfo& node, std::span<const Shape> input_shapes) {
   constexpr size_t kShapesShown = 8;
   if (!error.node().empty()) return error;

@@ -31,6 +31,9 @@ std::shared_ptr<const NodeInfo> MakeNodeInfo(const OpDef& op, std::string name, 
                                              std::span<const DType> input_types,
                                              std::string origin = {});
 
+// The types that complete attributes give to the inputs, of which there must be `count`.
+std::vector<DType> DeclaredInputTypes(const OpDef& op, const Attrs& attrs, size_t count);
+
 // `error`, with the node, its inputs' shapes and its origin added to the message. An error that
 // already blames a node is returned as it is.
 Error Blame(const Error& error, const NodeInfo& node, std::span<const Shape> input_shapes = {});

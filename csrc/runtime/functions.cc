@@ -27,9 +27,9 @@ bool IsSeeded(const Instruction& instruction) {
 class PlannedFunction final : public CompiledFunction {
  public:
   PlannedFunction(const std::shared_ptr<FunctionRunner>& runner, std::shared_ptr<Executor> executor,
-                  const DeviceName& host, const NamedFunction& function,
+                  const Device& host, const NamedFunction& function,
                   std::span<const Tensor> captured)
-      : executor_(std::move(executor)), device_(host, executor_->pool, resources_) {
+      : executor_(std::move(executor)), device_(host.With(resources_)) {
     FunctionRunner::Install(runner, resources_);
     const std::vector<ArgDef>& inputs = DefinitionOf(function).inputs;
     if (captured.size() > inputs.size())
@@ -55,7 +55,7 @@ class PlannedFunction final : public CompiledFunction {
     Program program = Compile(body, signature, {{&device_, 1}, true, level});
     program.is_function = true;
     is_seeded_ = std::ranges::any_of(program.code, IsSeeded);
-    prepared_.emplace(this, signature, std::move(program), level);
+    prepared_.emplace(PreparedRun::kNoOwner, signature, std::move(program), level);
     prepared_->GeneralizeAfter(kMostExactPlans);
   }
 
@@ -103,8 +103,8 @@ class PlannedFunction final : public CompiledFunction {
 
 class Runner final : public FunctionRunner, public std::enable_shared_from_this<Runner> {
  public:
-  Runner(std::shared_ptr<Executor> executor, DeviceName host)
-      : executor_(std::move(executor)), host_(std::move(host)) {}
+  Runner(std::shared_ptr<Executor> executor, const Device& host)
+      : executor_(std::move(executor)), host_(host.With(no_resources_)) {}
 
   std::shared_ptr<CompiledFunction> Compile(const NamedFunction& function,
                                             std::span<const Tensor> captured) override {
@@ -119,14 +119,15 @@ class Runner final : public FunctionRunner, public std::enable_shared_from_this<
 
  private:
   std::shared_ptr<Executor> executor_;
-  DeviceName host_;
+  ResourceStore no_resources_;  // the runner may outlive those of the session
+  Device host_;
 };
 
 }  // namespace
 
 std::shared_ptr<FunctionRunner> MakeFunctionRunner(std::shared_ptr<Executor> executor,
                                                    const Device& host) {
-  return std::make_shared<Runner>(std::move(executor), host.parsed_name());
+  return std::make_shared<Runner>(std::move(executor), host);
 }
 
 }  // namespace headrace

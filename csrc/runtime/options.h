@@ -21,6 +21,18 @@ struct SessionOptions {
   bool allow_soft_placement = false;
   bool log_device_placement = false;
   int64_t timeout_ms = 0;  // for a run that sets none; 0 means no limit
+
+  // For a session on a cluster.
+  std::vector<std::string> device_filters;
+  std::string cluster_def;  // serialized, and in place of the server's own
+  bool isolate_state = false;
+};
+
+struct DeviceDescription {
+  std::string name;
+  std::string type;
+  int64_t memory_bytes = 0;
+  uint64_t incarnation = 0;  // differs each time that the device is made
 };
 
 struct RunOptions {
@@ -55,6 +67,7 @@ struct RunReport {
 
   std::vector<NodeTiming> timings;    // with RunOptions::trace
   std::vector<Partition> partitions;  // with RunOptions::report_partitions
+  std::string from_elsewhere;         // what other tasks report, as a serialized RunMetadata
 };
 
 }  // namespace headrace

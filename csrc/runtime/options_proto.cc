@@ -12,8 +12,9 @@ namespace {
 // clang-format off
 namespace config {
 enum Field {
-  kDeviceCount = 1, kIntraOpThreads = 2, kInterOpThreads = 5, kAllowSoftPlacement = 7,
-  kLogDevicePlacement = 8, kOperationTimeout = 11, kClusterDef = 14,
+  kDeviceCount = 1, kIntraOpThreads = 2, kDeviceFilters = 4, kInterOpThreads = 5,
+  kAllowSoftPlacement = 7, kLogDevicePlacement = 8, kOperationTimeout = 11, kClusterDef = 14,
+  kIsolateSessionState = 15,
 };
 }
 namespace map_entry { enum Field { kKey = 1, kValue = 2 }; }
@@ -124,9 +125,9 @@ SessionOptions DecodeConfigProto(std::string_view bytes) {
       case config::kAllowSoftPlacement: options.allow_soft_placement = reader.Int() != 0; break;
       case config::kLogDevicePlacement: options.log_device_placement = reader.Int() != 0; break;
       case config::kOperationTimeout: options.timeout_ms = reader.Int(); break;
-      case config::kClusterDef:
-        if (reader.Bytes().empty()) break;
-        throw Unimplemented("Sessions run in this process, so cluster_def is not supported");
+      case config::kDeviceFilters: options.device_filters.emplace_back(reader.Bytes()); break;
+      case config::kClusterDef: options.cluster_def += reader.Bytes(); break;
+      case config::kIsolateSessionState: options.isolate_state = reader.Int() != 0; break;
       default: break;
     }
   }
@@ -149,6 +150,15 @@ RunOptions DecodeRunOptions(std::string_view bytes) {
   return options;
 }
 
+std::string EncodeRunOptions(const RunOptions& options) {
+  constexpr int kFullTrace = 3;
+  return WireWriter()
+      .Int(run_options::kTraceLevel, options.trace ? kFullTrace : 0)
+      .Int(run_options::kTimeout, options.timeout_ms)
+      .Int(run_options::kOutputPartitionGraphs, options.report_partitions)
+      .Finish();
+}
+
 std::string EncodeRunMetadata(const RunReport& report) {
   WireWriter writer;
   if (!report.timings.empty()) {
@@ -157,7 +167,7 @@ std::string EncodeRunMetadata(const RunReport& report) {
   for (const RunReport::Partition& partition : report.partitions) {
     writer.Bytes(run_metadata::kPartitionGraphs, EncodePartition(partition));
   }
-  return writer.Finish();
+  return writer.Finish() + report.from_elsewhere;  // messages merge when their bytes are joined
 }
 
 }  // namespace headrace

@@ -11,6 +11,7 @@ namespace headrace {
 
 SessionOptions DecodeConfigProto(std::string_view bytes);
 RunOptions DecodeRunOptions(std::string_view bytes);
+std::string EncodeRunOptions(const RunOptions& options);
 std::string EncodeRunMetadata(const RunReport& report);
 
 }  // namespace headrace

@@ -1,10 +1,11 @@
 #include "runtime/partial_run.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "compiler/compile.h"
-#include "runtime/prepared_run.h"
+#include "runtime/prepared_signature.h"
 
 namespace headrace {
 namespace {
@@ -33,15 +34,15 @@ void FindChannels(const std::vector<T>& asked, const std::vector<T>& declared, i
 
 }  // namespace
 
-PartialRun::PartialRun(std::shared_ptr<const void> owner, Signature signature,
-                       std::shared_ptr<const Plan> plan, ThreadPool& pool)
-    : owner_(std::move(owner)),
+PartialRun::PartialRun(uint64_t owner, Signature signature)
+    : owner_(owner),
       signature_(std::move(signature)),
-      used_(signature_.feeds.size() + signature_.fetches.size() + signature_.targets.size()),
-      workspace_(std::move(plan)),
-      execution_(workspace_, pool) {
-  ArenaPool unshared;  // the arena stays with this run for as long as it lasts
-  workspace_.Begin({}, {}, unshared);
+      used_(signature_.feeds.size() + signature_.fetches.size() + signature_.targets.size()) {}
+
+bool PartialRun::is_spent() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  return lock.owns_lock() &&
+         std::all_of(used_.begin() + std::ssize(signature_.feeds), used_.end(), std::identity());
 }
 
 std::vector<int64_t> PartialRun::ChannelsOf(const Signature& part) const {
@@ -78,16 +79,8 @@ void PartialRun::Continue(const Graph& graph, const Signature& part, std::span<c
       CheckFeed(part.feeds[i].name(), BaseType(part.feeds[i].dtype()), feeds[i]);
   }
   for (const int64_t channel : channels) used_[channel] = true;
-
-  Rendezvous& rendezvous = execution_.rendezvous();
-  for (size_t i = 0; i < feeds.size(); ++i) rendezvous.Send(channels[i], feeds[i].Clone());
-  const auto results = std::span(channels).subspan(feeds.size());
-  execution_.Drive(control, [&] {
-    return std::ranges::all_of(results,
-                               [&](int64_t channel) { return rendezvous.HasArrived(channel); });
-  });
+  Exchange(part, channels, feeds, fetches, control);
   for (size_t i = 0; i < fetches.size(); ++i) {
-    fetches[i] = rendezvous.TryReceive(results[i]).value_or(Tensor());
     if (!fetches[i].present())
       throw InvalidArgument("Fetch ", i, " is on a branch that was not taken");
   }

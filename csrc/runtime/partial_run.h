@@ -1,36 +1,43 @@
 #pragma once
 
-#include <memory>
+#include <cstdint>
 #include <mutex>
 #include <span>
 #include <vector>
 
 #include "graph/signature.h"
-#include "runtime/execution.h"
+#include "runtime/run_control.h"
 
 namespace headrace {
 
-// An execution that is driven by several calls. Its feeds, fetches and targets are channels of the
-// rendezvous, so a feed that has not come yet is one more thing that segments wait for.
+// A run that is driven by several calls. The feeds, fetches and targets of its signature are its
+// channels, in that order, and each is used once.
 class PartialRun {
  public:
-  // `owner` keeps the pool and the devices alive, and tells one session's runs from another's.
-  PartialRun(std::shared_ptr<const void> owner, Signature signature,
-             std::shared_ptr<const Plan> plan, ThreadPool& pool);
+  PartialRun(uint64_t owner, Signature signature);
+  PartialRun(const PartialRun&) = delete;
+  PartialRun& operator=(const PartialRun&) = delete;
+  virtual ~PartialRun() = default;
 
-  const void* owner() const { return owner_.get(); }
+  // Tells one session's runs from another's.
+  uint64_t owner() const { return owner_; }
+  // Whether every fetch and target has been asked for.
+  bool is_spent();
   void Continue(const Graph& graph, const Signature& part, std::span<const Tensor> feeds,
                 std::span<Tensor> fetches, RunControl& control);
 
  private:
+  // Gives the feeds, and waits for the rest of `part`, which has these channels. A fetch that is on
+  // a branch not taken stays absent.
+  virtual void Exchange(const Signature& part, std::span<const int64_t> channels,
+                        std::span<const Tensor> feeds, std::span<Tensor> fetches,
+                        RunControl& control) = 0;
   std::vector<int64_t> ChannelsOf(const Signature& part) const;
 
-  std::shared_ptr<const void> owner_;
+  uint64_t owner_;
   Signature signature_;
   std::mutex mutex_;
   std::vector<bool> used_;  // by channel
-  Workspace workspace_;
-  Execution execution_;
 };
 
 }  // namespace headrace

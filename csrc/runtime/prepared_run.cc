@@ -9,13 +9,16 @@
 namespace headrace {
 namespace {
 
-const Shape& FeedShape(const Plan& plan, size_t i) {
-  return plan.program.values[plan.program.feeds[i]].facts.shape;
+// A constant, if the plan is for a feed that is absent.
+const Value& FeedOf(const Plan& plan, size_t i) {
+  return plan.program.values[plan.program.feeds[i]];
 }
 
 bool FitsFeeds(const Plan& plan, std::span<const Tensor> feeds) {
   for (size_t i = 0; i < feeds.size(); ++i) {
-    const Shape& planned = FeedShape(plan, i);
+    if (FeedOf(plan, i).is_constant() == feeds[i].present()) return false;
+    if (!feeds[i].present()) continue;
+    const Shape& planned = FeedOf(plan, i).facts.shape;
     if (planned.is_known() ? planned != feeds[i].shape()
                            : !planned.IsCompatibleWith(feeds[i].shape()))
       return false;
@@ -42,35 +45,12 @@ size_t Footprint(const Plan& plan) {
 
 }  // namespace
 
-PreparedRun::PreparedRun(const void* owner, const Signature& signature, Program program,
+PreparedRun::PreparedRun(uint64_t owner, const Signature& signature, Program program,
                          Optimization optimization, std::unique_ptr<PreparedRun> prologue)
-    : owner_(owner),
+    : PreparedSignature(owner, signature),
       optimization_(optimization),
-      feeds_(signature.feeds),
-      num_fetches_(signature.fetches.size()),
       prologue_(std::move(prologue)),
-      program_(std::make_shared<Program>(std::move(program))) {
-  for (const Output& feed : signature.feeds) {
-    feed_names_.push_back(feed.name());
-    feed_types_.push_back(BaseType(feed.dtype()));
-  }
-}
-
-void PreparedRun::CheckArguments(std::span<const Tensor> feeds, size_t num_fetches) const {
-  if (feeds.size() != feed_types_.size() || num_fetches != num_fetches_) {
-    throw InvalidArgument("The run was prepared for ", feed_types_.size(), " feeds and ",
-                          num_fetches_, " fetches, but got ", feeds.size(), " and ", num_fetches);
-  }
-  for (size_t i = 0; i < feeds.size(); ++i) CheckFeed(feed_names_[i], feed_types_[i], feeds[i]);
-}
-
-void CheckFeed(const std::string& name, DType dtype, const Tensor& value) {
-  if (!value.present()) throw InvalidArgument("The feed for '", name, "' has no value");
-  if (value.dtype() != dtype) {
-    throw InvalidArgument("Expects the feed for '", name, "' to be ", dtype, " but ", value.type(),
-                          " is provided");
-  }
-}
+      program_(std::make_shared<Program>(std::move(program))) {}
 
 std::unique_ptr<Workspace> PreparedRun::Acquire(std::span<const Tensor> feeds, Caller& caller) {
   std::optional<ForkSafeLock> lock(std::in_place, mutex_);
@@ -98,9 +78,12 @@ std::vector<Tensor> PreparedRun::TypesToPlanFor(std::span<const Tensor> feeds) c
   for (size_t i = 0; i < feeds.size(); ++i) {
     TensorType type = feeds[i].type();
     if (entries_.size() >= most_exact_plans_) {
-      for (const Entry& entry : entries_) type.shape = type.shape.Relax(FeedShape(*entry.plan, i));
+      for (const Entry& entry : entries_) {
+        const Value& planned = FeedOf(*entry.plan, i);
+        if (!planned.is_constant()) type.shape = type.shape.Relax(planned.facts.shape);
+      }
     }
-    types.push_back(Tensor::Borrow(std::move(type), nullptr));
+    types.push_back(feeds[i].present() ? Tensor::Borrow(std::move(type), nullptr) : Tensor());
   }
   return types;
 }

@@ -2,15 +2,17 @@
 
 #include <utility>
 
+#include "runtime/prepared_signature.h"
+#include "runtime/recycling.h"
+
 namespace headrace {
 namespace {
 
 // An arena this small stays with its workspace, which spares the shortest runs two locks.
 constexpr size_t kLargestKeptArena = size_t{16} << 10;
 
-void CheckRoom(const Tensor& room, size_t fetch, const TensorType& type) {
-  if (room.type() == type) return;
-  throw InvalidArgument("Fetch ", fetch, " is ", type, ", but the tensor for it is ", room.type());
+Tensor NewFetch(const Program& program, const TensorType& type) {
+  return program.is_stage ? RecycledTensor(type) : Tensor(type);
 }
 
 }  // namespace
@@ -62,7 +64,7 @@ void Workspace::Begin(std::span<const Tensor> feeds, std::span<Tensor> fetches, 
     if (fetches[i].present()) {
       CheckRoom(fetches[i], i, {facts.dtype, facts.shape});
     } else {
-      fetches[i] = Tensor(facts.dtype, facts.shape);
+      fetches[i] = NewFetch(program, {facts.dtype, facts.shape});
     }
     slots_[plan_->SlotOf(program.fetches[i])] = fetches[i].data();
   }
@@ -75,6 +77,7 @@ void Workspace::CollectFetches(std::span<Tensor> fetches) {
     const Value& value = program.values[program.fetches[i]];
     const int32_t slot = plan_->SlotOf(program.fetches[i]);
     if (slots_[slot] == nullptr) {
+      if (program.is_stage) continue;
       if (value.variable) ThrowUninitialized(*value.variable);
       throw Internal("Fetch ", i, " was not computed");
     }
@@ -88,7 +91,8 @@ void Workspace::CollectFetches(std::span<Tensor> fetches) {
       // It is then no longer exclusive, so another fetch of it gets a copy.
       fetches[i] = heap_[slot].Reshaped(type.shape);
     } else {
-      fetches[i] = Tensor::CopyOf(type, slots_[slot]);
+      fetches[i] = NewFetch(program, type);
+      CopyElements(type.dtype, slots_[slot], fetches[i].data(), fetches[i].num_elements());
     }
   }
 }

@@ -2,7 +2,8 @@
 
 from headrace import _lazy
 
-SUBMODULES = _lazy.public_modules(__file__)
+# headrace.ray is no part of TensorFlow's namespace, and needs Ray.
+SUBMODULES = [name for name in _lazy.public_modules(__file__) if name != "ray"]
 
 MESSAGES = [
     "AttrValue",

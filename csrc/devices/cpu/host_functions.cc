@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "devices/device.h"
 #include "devices/host_function.h"
 #include "devices/kernel_registry.h"
 
@@ -47,7 +48,14 @@ Tensor AsArgument(const AttrValue& value) {
   }
 }
 
-Kernel BindPyFunc(BindContext& b) { return BindCall(b, b.attr("token").AsString()); }
+Kernel BindPyFunc(BindContext& b) {
+  if (!b.device().calls_host()) {
+    throw Error(Code::kPermissionDenied,
+                StrCat("A graph from another process cannot call Python on ", b.device().name(),
+                       ". Place it on a task whose server runs in the session's own process"));
+  }
+  return BindCall(b, b.attr("token").AsString());
+}
 
 void AddKernels(KernelRegistry& kernels) {
   kernels.Add("PyFunc", kAllTypes, BindPyFunc);

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import os
+import weakref
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, TypeVar
@@ -24,6 +26,27 @@ class DeviceAttributes(NamedTuple):
     memory_limit_bytes: int
 
 
+_local_sessions: weakref.WeakSet[BaseSession] = weakref.WeakSet()
+
+
+def _address_in(target: object) -> str | None:
+    """The host and port of a target, or None for this process."""
+    if not isinstance(target, (str, bytes, type(None))):
+        raise TypeError(f"target must be a string, not {type(target).__name__}")
+    if not target:
+        return None
+    protocol, _, address = os.fsdecode(target).partition("://")
+    if protocol != "grpc" or not address:
+        message = f"A session's target must be empty, or grpc://host:port, but is {target!r}"
+        raise errors.NotFoundError(None, None, message)
+    return address
+
+
+def _check_config(config: object) -> None:
+    if config is not None and not isinstance(config, _protos.ConfigProto):
+        raise TypeError(f"config must be a ConfigProto, not {type(config).__name__}")
+
+
 class BaseSession(_core.Session):
     """Runs a graph, and holds the values of its variables and the contents of its queues.
 
@@ -33,17 +56,25 @@ class BaseSession(_core.Session):
     def __init__(
         self, target: str | bytes | None = "", graph: Graph | None = None, config: Any = None
     ) -> None:
-        """Open a session on `graph`, or else on the default one, as a ConfigProto says."""
-        if not isinstance(target, (str, bytes, type(None))):
-            raise TypeError(f"target must be a string, not {type(target).__name__}")
+        """Open a session on `graph`, or else on the default one, as a ConfigProto says.
+
+        With a `target`, "grpc://host:port", it runs on the cluster of the server there.
+        """
+        address = _address_in(target)
         if not isinstance(graph, (Graph, type(None))):
             raise TypeError(f"graph must be a Graph, not {type(graph).__name__}")
-        if config is not None and not isinstance(config, _protos.ConfigProto):
-            raise TypeError(f"config must be a ConfigProto, not {type(config).__name__}")
+        _check_config(config)
         self._graph = get_default_graph() if graph is None else graph
         self._target = target.encode() if isinstance(target, str) else target or b""
         self._config = config
-        super().__init__(self._graph._handle, self._target, serialize_config(config))
+        self._master = None
+        if address is not None:
+            from headrace._distributed.client import master_at
+
+            self._master = master_at(address)
+        super().__init__(self._graph._handle, self._target, serialize_config(config), self._master)
+        if address is None:
+            _local_sessions.add(self)
 
     @property
     def graph(self) -> Graph:
@@ -66,8 +97,13 @@ class BaseSession(_core.Session):
         return default_session(self)
 
     def close(self) -> None:
-        """Cancel the runs in progress, and free the variables and queues."""
+        """Cancel the runs in progress, and free the variables and queues.
+
+        On a cluster, the variables stay, as does whatever has a `shared_name`.
+        """
         self._close()
+        if not isinstance(self._master, _core.Server | None):
+            self._master.close()
 
     def list_devices(self) -> list[DeviceAttributes]:
         """Return the devices that operations can be placed on."""
@@ -142,6 +178,28 @@ class Session(BaseSession):
             self._scopes.close()
             self._scopes = None
         self.close()
+
+    @staticmethod
+    def reset(
+        target: str | bytes | None, containers: Sequence[Any] | None = None, config: Any = None
+    ) -> None:
+        """Clear `containers`, or else the default one, on the target's cluster.
+
+        That ends the sessions there. The `device_filters` of `config` choose among the tasks.
+        Without a target, it closes the sessions that have none, and so frees all that they hold.
+        """
+        _check_config(config)
+        if isinstance(containers, str | bytes):
+            raise TypeError(f"containers must be a list of names, not {containers!r}")
+        if (address := _address_in(target)) is None:
+            for session in list(_local_sessions):
+                session._close()
+            return
+        from headrace._distributed import client
+
+        config = config or _protos.ConfigProto()
+        request = _protos.ResetRequest(container=containers, device_filters=config.device_filters)
+        client.reset(address, request.SerializeToString(), config.operation_timeout_in_ms)
 
 
 class InteractiveSession(BaseSession):

@@ -231,6 +231,7 @@ _MESSAGES = {
     "protobuf.rewriter_config_pb2": "RewriterConfig",
     "protobuf.saved_model_pb2": "SavedModel",
     "protobuf.saver_pb2": "SaverDef",
+    "protobuf.tensorflow_server_pb2": "ServerDef",
     "protobuf.trackable_object_graph_pb2": "TrackableObjectGraph",
     "util.event_pb2": "Event LogMessage SessionLog TaggedRunMetadata",
 }

@@ -107,7 +107,7 @@ class Estimator:
         all_hooks = [*checked_hooks(hooks)]
         if steps or max_steps:
             all_hooks.append(train.StopAtStepHook(steps, max_steps))
-        with self._new_graph(), device(self._config.device_fn):
+        with self._new_graph(self._config.device_fn or _device_setter(self._config)):
             global_step_read()
             spec = self._build(input_fn, ModeKeys.TRAIN, all_hooks)
             if self._warm_start_settings is not None:
@@ -207,8 +207,8 @@ class Estimator:
         return os.fsencode(final)
 
     @contextlib.contextmanager
-    def _new_graph(self) -> Iterator[None]:
-        with Graph().as_default():
+    def _new_graph(self, device_fn: Any = None) -> Iterator[None]:
+        with Graph().as_default(), device(device_fn):
             set_random_seed(self._config.tf_random_seed)
             train.create_global_step()
             yield
@@ -325,6 +325,12 @@ def _completed(config: RunConfig | None, model_dir: Path | None) -> RunConfig:
         logging.warning("Using temporary folder as model directory: %s", folder)
     session_config = config.session_config or _protos.ConfigProto(allow_soft_placement=True)
     return config.replace(model_dir=folder, session_config=session_config)
+
+
+def _device_setter(config: RunConfig) -> Any:
+    """On a cluster, puts the variables on its parameter servers."""
+    worker = f"/job:{config.task_type}/task:{config.task_id}"
+    return train.replica_device_setter(config.num_ps_replicas, worker_device=worker)
 
 
 def _warm_start_settings(source: Any) -> WarmStartSettings | None:

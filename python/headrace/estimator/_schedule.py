@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from headrace import logging
+from headrace._checkpoints import checkpoints_iterator, load_variable
 from headrace._monitoring.checkpoint_hook import CheckpointSaverListener
 from headrace._monitoring.protocol import checked_hooks
 from headrace._monitoring.timer import SecondOrStepTimer
+from headrace._server import Server
+from headrace.estimator._config import RunConfig
 from headrace.estimator._estimator import Estimator, check_positive
 from headrace.estimator._exporters import Exporter
+
+_DELAY_SECONDS_PER_WORKER = 5
+_LONGEST_DELAY_SECONDS = 60
 
 
 class _TrainFields(NamedTuple):
@@ -87,21 +94,46 @@ def _check_input_fn(input_fn: object) -> None:
 def train_and_evaluate(
     estimator: Estimator, train_spec: TrainSpec, eval_spec: EvalSpec
 ) -> tuple[dict[str, Any] | None, list[bytes | None] | None]:
-    """Train, and evaluate and export the checkpoints. Returns the last results and exports."""
+    """Train, and evaluate and export the checkpoints. Returns the last results and exports.
+
+    On the cluster of TF_CONFIG each task plays its part, and has no results to return. That of a
+    parameter server never ends.
+    """
     for given, kind in (estimator, Estimator), (train_spec, TrainSpec), (eval_spec, EvalSpec):
         if not isinstance(given, kind):
             raise TypeError(f"Expected a tf.estimator.{kind.__name__}, not {given!r}")
     config = estimator.config
-    if config.master or config.task_type == "evaluator":
-        raise NotImplementedError("train_and_evaluate runs in one process, not on a cluster")
     evaluator = _Evaluator(estimator, eval_spec, train_spec.max_steps)
+    if config.task_type == "evaluator":
+        if config.task_id != 0:
+            raise ValueError(f"There can be only one evaluator, but this is task {config.task_id}")
+        evaluator.follow()
+        return None, None
+    if config.master:
+        _serve(config)
+    evaluates = not config.master or config.task_type == "master"
     estimator.train(
         input_fn=train_spec.input_fn,
         hooks=train_spec.hooks,
         max_steps=train_spec.max_steps,
-        saving_listeners=[evaluator],
+        saving_listeners=[evaluator] if evaluates else [],
     )
-    return evaluator.results, evaluator.exports
+    return (None, None) if config.master else (evaluator.results, evaluator.exports)
+
+
+def _serve(config: RunConfig) -> None:
+    """Start this task's server, and return when its training should begin."""
+    if config.task_type not in ("chief", "master", "worker", "ps"):
+        raise ValueError(f"A task of the job {config.task_type!r} has no part in training")
+    server = Server(
+        config.cluster_spec, config.task_type, config.task_id, config.protocol, config.session_config
+    )
+    if config.task_type == "ps":
+        server.join()
+    if config.task_type == "worker":
+        # Asynchronous training is more stable if the workers join one by one.
+        longest = config.experimental_max_worker_delay_secs or _LONGEST_DELAY_SECONDS
+        time.sleep(min(longest, (config.task_id + 1) * _DELAY_SECONDS_PER_WORKER))
 
 
 class _Evaluator(CheckpointSaverListener):
@@ -128,10 +160,19 @@ class _Evaluator(CheckpointSaverListener):
         if global_step_value != self._timer.last_triggered_step():
             self._evaluate(global_step_value)
 
-    def _evaluate(self, step: int) -> None:
+    def follow(self) -> None:
+        """Evaluate the checkpoints that another task writes, up to that of the last step."""
+        time.sleep(self._spec.start_delay_secs)
+        for checkpoint in checkpoints_iterator(self._estimator.model_dir, self._spec.throttle_secs):
+            step = int(load_variable(checkpoint, "global_step"))
+            self._evaluate(step, checkpoint)
+            if self._max_steps is not None and step >= self._max_steps:
+                return
+
+    def _evaluate(self, step: int, checkpoint: str | None = None) -> None:
         self._timer.update_last_triggered_step(step)
         estimator, spec = self._estimator, self._spec
-        checkpoint = estimator.latest_checkpoint()
+        checkpoint = checkpoint or estimator.latest_checkpoint()
         self.results = estimator.evaluate(
             input_fn=spec.input_fn,
             steps=spec.steps,

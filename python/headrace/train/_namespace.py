@@ -14,6 +14,7 @@ SOURCES = {
         "JobDef",
         "SaverDef",
         "SequenceExample",
+        "ServerDef",
     ],
     "headrace._checkpoints": [
         "Checkpoint",
@@ -85,5 +86,7 @@ SOURCES = {
     ],
     "headrace._monitoring.timer": ["SecondOrStepTimer"],
     "headrace._monitoring.training": ["MonitoredTrainingSession"],
+    "headrace._server": ["Server"],
+    "headrace.train._sync_replicas": ["SyncReplicasOptimizer"],
     "headrace.summary._events": ["summary_iterator"],
 }

@@ -1,0 +1,68 @@
+"""Carries the bytes of the engine's links, each over one long-lived stream."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+
+import grpc
+
+from headrace import _core, errors
+from headrace._distributed import channels, threads
+from headrace._distributed.settings import Settings
+
+_CHUNK_BYTES = 256 << 10
+# The peer has said why it refuses. Any other end of a stream is that of the connection.
+_REFUSALS = (errors.INVALID_ARGUMENT, errors.RESOURCE_EXHAUSTED, errors.UNAUTHENTICATED)
+
+
+def _output(link: _core.Link) -> Iterator[bytes]:
+    return iter(functools.partial(link.read, _CHUNK_BYTES), b"")
+
+
+def dial_all(engine: _core.Server, settings: Settings) -> None:
+    """Connect each link that the engine asks for, until it stops."""
+    while (link := engine.next_to_dial()) is not None:
+        threads.start(_dial, link, settings)
+
+
+def _dial(link: _core.Link, settings: Settings) -> None:
+    code, reason = errors.UNAVAILABLE, "It has closed the connection"
+    try:
+        with channels.open_channel(link.address, settings, pings=True) as channel:
+            stream = channel.stream_stream(channels.LINK_METHOD)
+            for chunk in stream(_output(link), metadata=settings.metadata):
+                link.write(chunk)
+    except grpc.RpcError as failure:
+        reason = failure.details() or reason
+        if channels.code_of(failure) in _REFUSALS:
+            code = channels.code_of(failure)
+        elif channels.code_of(failure) == errors.UNIMPLEMENTED:
+            code, reason = errors.FAILED_PRECONDITION, "It is not a server of headrace's"
+    except Exception as error:  # of the look-up of its address
+        reason = str(error)
+    finally:
+        link.close(code, reason)
+
+
+def serve(
+    engine: _core.Server, chunks: Iterator[bytes], context: grpc.ServicerContext
+) -> Iterator[bytes]:
+    """The server's end of a stream."""
+    try:
+        link = engine.accept(context.peer())
+        threads.start(_receive, link, chunks)
+        yield from _output(link)
+        link.check()
+    except errors.OpError as error:
+        channels.abort(context, error)
+
+
+def _receive(link: _core.Link, chunks: Iterator[bytes]) -> None:
+    try:
+        for chunk in chunks:
+            link.write(chunk)
+    except grpc.RpcError:
+        pass
+    finally:
+        link.close(errors.UNAVAILABLE, "The connection has ended")
