@@ -10,12 +10,18 @@
 namespace headrace {
 namespace {
 
+constexpr int kExit = 1;  // of a whole run
+
 int ChannelOf(const Instruction& instruction) {
   return static_cast<int>(instruction.node->attr("channel").AsInt());
 }
 
 bool Is(const Instruction& instruction, std::string_view op) {
   return instruction.node->op->name() == op;
+}
+
+bool Writes(const Instruction& instruction) {
+  return std::ranges::any_of(instruction.node->input_uses, IsWrite);
 }
 
 // The client takes its results from stages alone, so one must hand on a constant or a feed.
@@ -66,6 +72,7 @@ class Cutter {
       draft.stage.program.targets.push_back(draft.values.at(target));
     }
     if (!partial_) EndWholeRun();
+    if (!partial_) LendVariables();
     for (Draft& draft : drafts_) {
       if (draft.stage.device != nullptr && draft.predecessors.empty()) draft.predecessors = {0};
       draft.stage.predecessors.assign(draft.predecessors.begin(), draft.predecessors.end());
@@ -81,6 +88,7 @@ class Cutter {
     std::set<int> predecessors;
     std::unordered_map<ValueId, ValueId> values;  // its own number for each of the program's
     std::unordered_map<ValueId, int> outputs;     // the index of each that it hands on
+    std::map<int, IndexSet> receivers;            // of each output
   };
   struct Source {
     std::vector<int> stages;   // that compute the value
@@ -114,7 +122,6 @@ class Cutter {
   }
 
   void EndWholeRun() {
-    constexpr int kExit = 1;
     for (const ValueId fetch : program_.fetches) Import(kExit, fetch);
     std::vector<bool> is_awaited(drafts_.size());
     for (const Draft& draft : drafts_) {
@@ -122,6 +129,33 @@ class Cutter {
     }
     for (int stage = result_.num_gates; stage < std::ssize(drafts_); ++stage) {
       if (!is_awaited[stage]) drafts_[kExit].predecessors.insert(stage);
+    }
+  }
+
+  // A variable is sent from its own memory if every stage that receives it comes before every write
+  // that is still to come. Other runs may change it meanwhile, as they may during any read.
+  void LendVariables() {
+    std::vector<IndexSet> ancestors(drafts_.size());
+    std::vector<std::pair<int, int>> writers;  // tasks and stages
+    for (const auto& [key, stage] : numbers_) {
+      for (const int predecessor : drafts_[stage].predecessors) {
+        ancestors[stage] |= ancestors[predecessor];
+        ancestors[stage].insert(predecessor);
+      }
+      if (std::ranges::any_of(drafts_[stage].stage.program.code, Writes))
+        writers.emplace_back(key.task, stage);
+    }
+    for (const auto& [key, stage] : numbers_) {
+      Draft& draft = drafts_[stage];
+      for (const auto& [output, receivers] : draft.receivers) {
+        const auto is_harmless = [&](const std::pair<int, int>& writer) {
+          return writer.first != key.task || writer.second == stage ||
+                 ancestors[stage].contains(writer.second) ||
+                 receivers.IsSubsetOf(ancestors[writer.second]);
+        };
+        if (!receivers.contains(kExit) && std::ranges::all_of(writers, is_harmless))
+          draft.stage.program.lent_fetches.push_back(output);
+      }
     }
   }
 
@@ -184,7 +218,9 @@ class Cutter {
       const ValueId guard = sources_[value].guard;
       Export(source, value, guard != kNoValue ? Export(source, guard) : Stage::kAlways);
     }
-    drafts_[stage].stage.inputs.push_back({source, drafts_[source].outputs.at(value)});
+    const int output = drafts_[source].outputs.at(value);
+    drafts_[stage].stage.inputs.push_back({source, output});
+    drafts_[source].receivers[output].insert(stage);
   }
 
   int Export(int stage, ValueId value, int condition = Stage::kAlways) {

@@ -108,6 +108,8 @@ struct Program {
   std::vector<Instruction> code;
   std::vector<ValueId> feeds;
   std::vector<ValueId> fetches;
+  // The positions of the fetches that may be a variable's own memory, if the plan has it at hand.
+  std::vector<int> lent_fetches;
   // Results that nothing uses, but that the caller asked to have computed, errors and all.
   std::vector<ValueId> targets;
   std::vector<Segment> segments;

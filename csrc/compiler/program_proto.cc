@@ -16,7 +16,7 @@ namespace {
 
 // clang-format off
 namespace program_def {
-enum Field { kLibrary = 1, kLeaf = 2, kInstruction = 3, kFetch = 4, kTarget = 5 };
+enum Field { kLibrary = 1, kLeaf = 2, kInstruction = 3, kFetch = 4, kTarget = 5, kLent = 6 };
 }
 namespace leaf_def {
 enum Field { kFeed = 1, kReadFrom = 2, kConstant = 3, kVariable = 4, kReshapable = 5, kAsHandle = 6 };
@@ -39,7 +39,8 @@ class Encoder {
     }
     for (const Instruction& instruction : program_.code) AddInstruction(instruction);
     writer_.Ints(program_def::kFetch, Numbers(program_.fetches))
-        .Ints(program_def::kTarget, Numbers(program_.targets));
+        .Ints(program_def::kTarget, Numbers(program_.targets))
+        .Ints(program_def::kLent, program_.lent_fetches);
     return WireWriter().Bytes(program_def::kLibrary, EncodeFunctionLibrary(library_)).Finish() +
            writer_.Finish();
   }
@@ -105,12 +106,14 @@ class Decoder {
   explicit Decoder(std::span<const Device> devices) : devices_(devices) {}
 
   Program Run(std::string_view bytes) && {
+    std::vector<int64_t> lent;
     for (WireReader reader(bytes); reader.Next();) {
       switch (reader.field()) {
         case program_def::kLibrary: library_ = DecodeFunctionLibrary(reader.Bytes(), budget_); break;
         case program_def::kLeaf: AddLeaf(reader.Bytes()); break;
         case program_def::kInstruction: AddInstruction(reader.Bytes()); break;
         case program_def::kFetch: AppendValues(reader, program_.fetches); break;
+        case program_def::kLent: reader.AppendInts(lent); break;
         case program_def::kTarget: AppendValues(reader, program_.targets); break;
         default: break;
       }
@@ -118,6 +121,10 @@ class Decoder {
     Expect(loops_.empty(), "a loop has no end");
     for (const ValueId fetch : program_.fetches) Expect(HasData(fetch), "a fetch has no data");
     for (const ValueId target : program_.targets) Expect(HasData(target), "a target has no data");
+    for (const int64_t fetch : lent) {
+      Expect(fetch >= 0 && fetch < std::ssize(program_.fetches), "there is no such fetch to lend");
+      program_.lent_fetches.push_back(static_cast<int>(fetch));
+    }
     program_.is_stage = true;
     return std::move(program_);
   }

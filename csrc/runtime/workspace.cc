@@ -31,6 +31,11 @@ Workspace::Workspace(std::shared_ptr<const Plan> plan)
                                 !claimed[slot]);
     claimed[slot] = true;
   }
+  is_lent_.resize(program.fetches.size());
+  for (const int fetch : program.lent_fetches) {
+    const int32_t slot = plan_->SlotOf(program.fetches[fetch]);
+    is_lent_[fetch] = program.values[slot].kind == Value::Kind::kVariableMemory;
+  }
   if (plan_->has_heap_values) {
     heap_.resize(slots_.size());
     late_bindings_.resize(program.code.size());
@@ -84,7 +89,9 @@ void Workspace::CollectFetches(std::span<Tensor> fetches) {
     const bool on_heap = plan_->storage[slot].kind == Storage::Kind::kHeap;
     const TensorType type =
         on_heap && !value.facts.shape.is_known() ? heap_[slot].type() : value.type();
-    if (fetches[i].present()) {
+    if (is_lent_[i]) {
+      fetches[i] = program.values[slot].tensor.Reshaped(type.shape);
+    } else if (fetches[i].present()) {
       CheckRoom(fetches[i], i, type);
       CopyElements(type.dtype, slots_[slot], fetches[i].data(), fetches[i].num_elements());
     } else if (on_heap && heap_[slot].is_exclusive()) {

@@ -45,6 +45,7 @@ class Workspace {
   std::vector<Tensor> heap_;
   std::vector<std::unique_ptr<LateBinding>> late_bindings_;
   std::vector<bool> written_directly_;  // by fetch
+  std::vector<bool> is_lent_;
   Arena arena_;
   const void* slots_point_into_ = nullptr;
 };

@@ -11,13 +11,22 @@ from headrace import _core, errors
 from headrace._distributed import channels, threads
 from headrace._distributed.settings import Settings
 
-_CHUNK_BYTES = 256 << 10
+# Smaller ones cost more in Python, and larger ones fall out of the cache between their copies.
+_CHUNK_BYTES = 1280 << 10
 # The peer has said why it refuses. Any other end of a stream is that of the connection.
 _REFUSALS = (errors.INVALID_ARGUMENT, errors.RESOURCE_EXHAUSTED, errors.UNAUTHENTICATED)
 
 
 def _output(link: _core.Link) -> Iterator[bytes]:
     return iter(functools.partial(link.read, _CHUNK_BYTES), b"")
+
+
+def keep_chunks_in_the_heap() -> None:
+    """Stop glibc from returning each chunk's memory to the system, and faulting it in again.
+
+    It does that with blocks beyond the largest that it has ever seen freed. This one is never touched.
+    """
+    bytes(16 << 20)
 
 
 def dial_all(engine: _core.Server, settings: Settings) -> None:

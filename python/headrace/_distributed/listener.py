@@ -52,6 +52,7 @@ class Listener:
         self._has_started = True
         self._grpc.add_generic_rpc_handlers([Service(engine, self._settings)])
         self._grpc.start()
+        links.keep_chunks_in_the_heap()
         threads.start(links.dial_all, engine, self._settings)
         threads.start(self._collect_sessions, engine)
 
