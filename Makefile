@@ -38,7 +38,7 @@ compile = $(bin)/cmake --build $(BUILD)/$(1) --parallel $(JOBS) --target $(2)
 ctest = $(bin)/ctest --test-dir $(BUILD)/$(1) --output-on-failure
 
 .NOTPARALLEL:
-.PHONY: help demo test lint format bench wheel check-full check-wheel check-git check-c \
+.PHONY: help demo demo-cluster test lint format bench wheel check-full check-wheel check-git check-c \
   check-asan check-tsan fuzz configure package build protos docs drop-passing clean
 
 help:
@@ -46,6 +46,9 @@ help:
 
 demo: package ## Train a classifier of handwritten digits; ARGS="--data DIR" for all of MNIST
 	$(python) examples/mnist.py $(ARGS)
+
+demo-cluster: package ## Train it on a parameter server and two workers, which Ray starts
+	$(python) examples/mnist_cluster.py $(ARGS)
 
 test: build ## Run the C++ and Python tests; ARGS go to pytest
 	$(call ctest,release)
@@ -68,7 +71,7 @@ bench: build ## Time the engine, and the peers if benchmarks/setup-peers has nam
 	if [ -x $(BUILD)/release/out/microbenchmarks ]; then $(BUILD)/release/out/microbenchmarks; fi
 	status=0; $(python) benchmarks/startup.py || status=1; \
 	  $(BUILD)/release/out/run_cost python/headrace/lib/libheadrace.so $(libtensorflow) || status=1; \
-	  for each in conditions input_pipelines checkpoints endurance; do \
+	  for each in conditions input_pipelines checkpoints endurance cluster; do \
 	    $(python) benchmarks/$$each.py || status=1; done; \
 	  $(python) benchmarks/run.py $(WORKLOADS) $(ARGS) && exit $$status
 

@@ -2,7 +2,7 @@
 # Makes sure of the programs that it is given. As root on Debian, it installs those that are missing.
 set -euo pipefail
 declare -A packages=([aarch64-linux-gnu-g++]=g++-aarch64-linux-gnu [qemu-aarch64]=qemu-user
-  [go]=golang-go [rustc]=rustc [pkg-config]=pkg-config [dot]=graphviz)
+  [go]=golang-go [rustc]=rustc [pkg-config]=pkg-config [dot]=graphviz [ip]=iproute2)
 missing=()
 for tool in "$@"; do
   command -v "$tool" > /dev/null || missing+=("${packages[$tool]}")

@@ -114,7 +114,7 @@ TF_Session* NewClusterSession(TF_Graph* graph, const char* target, std::string_v
   const Status status;
   TF_Session* session =
       py::isinstance<Server>(master)
-          ? HR_NewServerSession(graph, master.cast<const Server&>().get(), config.data(),
+          ? HR_NewServerSession(graph, master.cast<const Server&>().get(), target, config.data(),
                                 config.size(), status.get())
           : HR_NewRemoteSession(graph, target, config.data(), config.size(), CallPython,
                                 master.inc_ref().ptr(), ReleasePython, status.get());

@@ -113,11 +113,11 @@ void HR_LinkStatus(HR_Link* link, TF_Status* status) {
 
 void HR_DeleteLink(HR_Link* link) { delete link; }
 
-TF_Session* HR_NewServerSession(TF_Graph* graph, HR_Server* server, const void* config,
+TF_Session* HR_NewServerSession(TF_Graph* graph, HR_Server* server, const char* target, const void* config,
                                 size_t length, TF_Status* status) {
   return Guard(status, [&] {
     return new TF_Session{ClusterSession::Open(
-        ToServer(server).master(), Required(graph, "a graph").graph, ToBytes(config, length), true)};
+        ToServer(server).master(), Required(graph, "a graph").graph, ToText(target), ToBytes(config, length), true)};
   });
 }
 

@@ -113,7 +113,7 @@ void Lowering::AddFetch(Output fetch) {
   if (IsHandle(edge.value))
     throw Unimplemented("The handle of variable ", fetch.node->name(), " cannot be fetched");
   RequireHandleKind(program_.values[edge.value], fetch, fetch.dtype() == DType::kResource);
-  RequireTaken(edge, *fetch.node, &host_);
+  const ValueId checked = RequireTaken(edge, *fetch.node, &host_);
   if (IsVariable(edge.value)) {
     // It has the value that the run leaves it with. A partial run has no one end to wait for.
     std::vector<Edge> edges = {edge};
@@ -124,7 +124,7 @@ void Lowering::AddFetch(Output fetch) {
     edge = ReadNow(edge, edges, *fetch.node, &host_);
   }
   if (partial_) {
-    SendToCaller(edge, *fetch.node);
+    SendToCaller(edge, *fetch.node, checked);
   } else {
     program_.fetches.push_back(edge.value);
   }
@@ -212,10 +212,10 @@ Lowering::Edge Lowering::ReadNow(const Edge& variable, const std::vector<Edge>& 
           variable.condition};
 }
 
-void Lowering::SendToCaller(const Edge& edge, const Node& node) {
+void Lowering::SendToCaller(const Edge& edge, const Node& node, ValueId checked) {
   Emit(program_.NewInstruction("_Send", node.name(), &host_, {edge.value},
                                {{"channel", program_.num_channels++}}),
-       {edge});
+       {edge, {kNoValue, checked}});
 }
 
 Lowering::LoweredNode Lowering::LowerNode(Node& node, const Device* device,

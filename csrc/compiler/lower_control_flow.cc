@@ -166,10 +166,10 @@ ValueId Lowering::IndexOfInput(const Node& merge, Output input) {
   return program_.AddConstant(Tensor::Scalar<int32_t>(merge.inputs()[0] == input ? 0 : 1));
 }
 
-void Lowering::RequireTaken(const Edge& edge, const Node& node, const Device* device) {
-  if (edge.condition.empty()) return;
+ValueId Lowering::RequireTaken(const Edge& edge, const Node& node, const Device* device) {
+  if (edge.condition.empty()) return kNoValue;
   const ValueId flag = guards().Guard(edge.condition, device);
-  Emit(program_.NewInstruction("_RequireTaken", node.name(), device, {flag}), {});
+  return Emit(program_.NewInstruction("_RequireTaken", node.name(), device, {flag}), {}).done;
 }
 
 }  // namespace headrace

@@ -64,7 +64,7 @@ class Lowering {
   // The value that a variable has once `edges` are done, or an error if it has none.
   Edge ReadNow(const Edge& variable, const std::vector<Edge>& edges, const Node& node,
                const Device* device);
-  void SendToCaller(const Edge& edge, const Node& node);
+  void SendToCaller(const Edge& edge, const Node& node, ValueId checked = kNoValue);
 
   // `edges` are the data inputs, and then the control inputs.
   LoweredNode LowerNode(Node& node, const Device* device, std::vector<Edge>& edges);
@@ -77,7 +77,8 @@ class Lowering {
   std::vector<Carried> BeginLoop(const Frame& frame, Scope& inside);
   Edge EndLoop(const Frame& frame, const std::vector<Carried>& carried);
   ValueId IndexOfInput(const Node& merge, Output input);
-  void RequireTaken(const Edge& edge, const Node& node, const Device* device);
+  // Returns what to follow, if there is anything to check.
+  ValueId RequireTaken(const Edge& edge, const Node& node, const Device* device);
 
   const Signature& signature_;
   std::span<Node* const> nodes_;

@@ -281,6 +281,8 @@ class Decoder {
     instruction.guard = use.operands.guard;
     instruction.after = use.operands.after;
     CheckOperands(instruction);
+    Expect(node->is(Trait::kStateful) || std::ranges::count(instruction.outputs, kNoValue) == 0,
+           "an op that changes nothing gives a ref");
     MarkLoop(instruction);
     if (use.def.op == "StackPushV2") instruction.outputs[0] = kNoValue;  // as Lower has it
     if (use.def.op == "_Read")

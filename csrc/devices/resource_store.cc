@@ -13,13 +13,14 @@ std::string StringAttr(const NodeInfo& node, std::string_view name) {
 // TensorFlow's name for the default container.
 std::string ContainerNamed(const std::string& name) { return name == "localhost" ? "" : name; }
 
-bool OutlivesSession(const NodeInfo& node) {
-  const AttrValue* by_node_name = node.attrs.Find("use_node_name_sharing");
-  return node.is(Trait::kVariable) || !StringAttr(node, "shared_name").empty() ||
-         (by_node_name != nullptr && by_node_name->AsBool());
-}
-
 }  // namespace
+
+bool OutlivesSession(const NodeInfo& node) {
+  if (node.is(Trait::kVariable) || !StringAttr(node, "shared_name").empty()) return true;
+  if (const AttrValue* asked = node.attrs.Find("use_node_name_sharing")) return asked->AsBool();
+  // The op that takes from such a map has this node's name as its shared name.
+  return node.op->name().ends_with("ToTensorsMap");
+}
 
 Handle ResourceStore::FindOrCreateAny(const NodeInfo& node, FunctionRef<Handle()> make) {
   Key key(ContainerNamed(StringAttr(node, "container")), StringAttr(node, "shared_name"));

@@ -11,10 +11,13 @@
 
 namespace headrace {
 
+// Whether the state that the node names belongs to its task, and not to one session there.
+bool OutlivesSession(const NodeInfo& node);
+
 // A session's state: variables, queues, the counters of random ops. Safe to share between threads.
 class ResourceStore {
  public:
-  // On a server, `shared` holds what outlives the session: variables, and all that has a shared name.
+  // On a server, `shared` holds what outlives the session.
   explicit ResourceStore(std::shared_ptr<ResourceStore> shared = nullptr)
       : shared_(std::move(shared)) {}
 

@@ -23,6 +23,7 @@ struct SessionOptions {
   int64_t timeout_ms = 0;  // for a run that sets none; 0 means no limit
 
   // For a session on a cluster.
+  std::string target;
   std::vector<std::string> device_filters;
   std::string cluster_def;  // serialized, and in place of the server's own
   bool isolate_state = false;

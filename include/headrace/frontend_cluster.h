@@ -48,8 +48,8 @@ void HR_LinkClose(HR_Link* link, TF_Code code, const char* message);
 void HR_LinkStatus(HR_Link* link, TF_Status* status);
 void HR_DeleteLink(HR_Link* link);
 
-/* A session whose master is `server`. `config` is a serialized ConfigProto. */
-TF_Session* HR_NewServerSession(TF_Graph* graph, HR_Server* server, const void* config, size_t length,
+/* A session whose master is `server`, which it knows as `target`. `config` is a serialized ConfigProto. */
+TF_Session* HR_NewServerSession(TF_Graph* graph, HR_Server* server, const char* target, const void* config, size_t length,
                                 TF_Status* status);
 /* A session whose master is elsewhere. `call` makes an RPC: its inputs are the method, the request
  * and a timeout in milliseconds, and its output is the response. `release` is called exactly once. */

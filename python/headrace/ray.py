@@ -8,6 +8,7 @@ import os
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
+from unittest import mock
 
 from headrace._cluster import ClusterSpec, replica_device_setter
 from headrace._distributed import channels
@@ -108,15 +109,19 @@ def _connected(address: str | None) -> Iterator[None]:
             raise ValueError("This process is connected to Ray already, so it takes no address")
         yield
         return
-    if address := address or os.environ.get("RAY_ADDRESS"):
-        ray.init(address)
-    else:
-        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1")
-    try:
+    address = address or os.environ.get("RAY_ADDRESS")
+    with contextlib.ExitStack() as at_end:
+        if address:
+            ray.init(address)
+        else:
+            # Unless told that it is no cluster, Ray takes 127.0.0.1 for the machine's outer address.
+            # It reads the variable when it is imported, as its new processes will.
+            settings = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+            at_end.enter_context(mock.patch.dict(os.environ, settings))
+            at_end.enter_context(mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
+            ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1")
+        at_end.callback(ray.shutdown)
         yield
-    finally:
-        ray.shutdown()
 
 
 class _MovingServer(Server):

@@ -118,6 +118,15 @@ class Program:
         with self.somewhere():
             return self.values.append(self.pick(makers)(2))
 
+    def finish(self):
+        """Grows it, and returns some tensors with the last write, and the tensors' values."""
+        for _ in range(40):
+            self.grow()
+        after, states = self.links[-1]
+        wanted = [self.pick(self.values) for _ in range(6)] + self.values[-2:]
+        wanted += zip(self.variables[1:], states[1:], strict=True)
+        return [[tensor for tensor, _ in wanted], after], [array for _, array in wanted]
+
 
 def run(program, fetches, **config):
     config = tf.ConfigProto(device_count={"CPU": program.devices}, **config)
@@ -135,15 +144,9 @@ def run(program, fetches, **config):
 def test_a_plan_computes_what_the_program_says(seed, devices, monkeypatch):
     with tf.Graph().as_default():
         program = Program(seed, devices)
-        for _ in range(40):
-            program.grow()
-        after, states = program.links[-1]
-        wanted = [program.pick(program.values) for _ in range(6)] + program.values[-2:]
-        wanted += zip(program.variables[1:], states[1:], strict=True)
-        fetches = [[tensor for tensor, _ in wanted], after]
-
+        fetches, arrays = program.finish()
         results = run(program, fetches)
-        for result, (_, array) in zip(results[0], wanted, strict=True):
+        for result, array in zip(results[0], arrays, strict=True):
             np.testing.assert_allclose(result, array, rtol=1e-9, atol=1e-9)
         np.testing.assert_equal(run(program, fetches, inter_op_parallelism_threads=1), results)
         monkeypatch.setenv("HEADRACE_OPTIMIZE", "0")

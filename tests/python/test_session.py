@@ -184,9 +184,10 @@ def test_a_partial_run_belongs_to_its_session(session):
     assert session.partial_run(handle, {"one": one}) == {"one": 1}
 
 
-def test_a_target_is_refused():
-    with pytest.raises(tf.errors.UnimplementedError, match="target"):
-        tf.Session("elsewhere")
+@pytest.mark.parametrize("target", ["local", "http://localhost:1", "grpc://"])
+def test_a_target_that_is_not_a_servers_is_refused(target):
+    with pytest.raises(tf.errors.NotFoundError, match="grpc://host:port"):
+        tf.Session(target)
 
 
 def test_threads_evict_each_others_structures(session):

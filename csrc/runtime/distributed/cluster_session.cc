@@ -60,9 +60,10 @@ class ClusterPartialRun final : public PartialRun {
 
 std::unique_ptr<ClusterSession> ClusterSession::Open(std::shared_ptr<Master> master,
                                                      std::shared_ptr<Graph> graph,
-                                                     std::string_view config, bool is_own_graph) {
+                                                     std::string_view target, std::string_view config, bool is_own_graph) {
   // Messages merge when their bytes are joined.
   SessionOptions options = DecodeConfigProto(StrCat(master->options().config, config));
+  options.target = target;
   return std::make_unique<ClusterSession>(std::move(master), std::move(graph), std::move(options),
                                           is_own_graph);
 }

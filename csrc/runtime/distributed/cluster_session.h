@@ -15,7 +15,7 @@ class ClusterSession final : public AbstractSession {
  public:
   // `config` is a serialized ConfigProto. `is_own_graph` is false for a client's in another process.
   static std::unique_ptr<ClusterSession> Open(std::shared_ptr<Master> master,
-                                              std::shared_ptr<Graph> graph, std::string_view config,
+                                              std::shared_ptr<Graph> graph, std::string_view target, std::string_view config,
                                               bool is_own_graph);
   ClusterSession(std::shared_ptr<Master> master, std::shared_ptr<Graph> graph,
                  SessionOptions options, bool is_own_graph);

@@ -51,7 +51,7 @@ std::string MasterService::Call(std::string_view method, std::string_view reques
   if (method == "Reset") return Reset(request, cancelled);
   const std::string handle = HandleIn(request);
   if (method == "ListDevices")
-    return handle.empty() ? ServedSession(master_, {}, {}).ListDevices()
+    return handle.empty() ? ServedSession(master_, {}, {}, {}).ListDevices()
                           : SessionOf(request)->ListDevices();
   if (method == "CloseSession") {
     CloseSessions([&](const std::string& each, const Entry&) { return each == handle; });
@@ -67,12 +67,14 @@ std::string MasterService::Call(std::string_view method, std::string_view reques
 
 std::string MasterService::CreateSession(std::string_view request) {
   std::string_view graph_def;
+  std::string_view target;
   std::string_view config;
   for (WireReader reader(request); reader.Next();) {
     if (reader.field() == create_request::kGraphDef) graph_def = reader.Bytes();
     if (reader.field() == create_request::kConfig) config = reader.Bytes();
+    if (reader.field() == create_request::kTarget) target = reader.Bytes();
   }
-  auto session = std::make_shared<ServedSession>(master_, graph_def, config);
+  auto session = std::make_shared<ServedSession>(master_, graph_def, target, config);
   const std::string handle = StrCat(RandomId());
   const std::scoped_lock lock(mutex_);
   sessions_[handle] = {std::move(session), RunControl::Clock::now()};

@@ -27,12 +27,13 @@ namespace error_def { enum Field { kCode = 1, kText = 2, kNode = 3 }; }
 // clang-format on
 
 constexpr size_t kSizeBytes = sizeof(uint32_t);
+constexpr char kZeros[16] = {};
 // The most tensors in one message. Each takes far more memory than its header has bytes.
 constexpr size_t kMostTensors = size_t{1} << 20;
 
 void CheckSize(size_t bytes, size_t most_bytes) {
   if (bytes <= most_bytes) return;
-  throw ResourceExhausted("A message between tasks has ", bytes, " bytes or more, where ",
+  throw ResourceExhausted("A tensor or a header on its way between tasks has ", bytes, " bytes, where ",
                           most_bytes, " are allowed. HEADRACE_MAX_MESSAGE_MB sets the limit");
 }
 
@@ -82,18 +83,16 @@ Error DecodeError(std::string_view bytes) {
   return {ErrorCodeNumbered(code), std::move(text), std::move(node)};
 }
 
-// `total` counts the bytes of the message so far.
-Tensor AllocateNumbers(std::string_view description, size_t& total, size_t most_bytes) {
+Tensor AllocateNumbers(std::string_view description, size_t most_bytes) {
   const DType dtype = DTypeFromEnum(static_cast<int64_t>(ConsumeVarint(description)));
   if (!IsPlain(dtype) || IsRef(dtype)) throw InvalidArgument("A message cannot hold ", dtype);
   const TensorType type{dtype, DecodeShape(description)};
-  CheckSize(total += type.bytes(), most_bytes);
+  CheckSize(type.bytes(), most_bytes);
   return RecycledTensor(type);
 }
 
 Message DecodeHeader(std::string_view bytes, size_t most_bytes) {
   Message message;
-  size_t total = bytes.size();
   DecodeBudget budget{most_bytes};
   for (WireReader reader(bytes); reader.Next();) {
     switch (reader.field()) {
@@ -111,7 +110,7 @@ Message DecodeHeader(std::string_view bytes, size_t most_bytes) {
       case header::kError: message.error = DecodeError(reader.Bytes()); break;
       case header::kAbsent: message.tensors.emplace_back(); break;
       case header::kNumbers:
-        message.tensors.push_back(AllocateNumbers(reader.Bytes(), total, most_bytes));
+        message.tensors.push_back(AllocateNumbers(reader.Bytes(), most_bytes));
         break;
       case header::kStrings:
         if (message.tensors.emplace_back(DecodeTensor(reader.Bytes(), budget)).dtype() !=
@@ -126,6 +125,12 @@ Message DecodeHeader(std::string_view bytes, size_t most_bytes) {
   return message;
 }
 
+size_t PaddingAfter(size_t bytes) { return -bytes % sizeof kZeros; }
+
+Tensor Bytes(const char* data, size_t size, std::shared_ptr<void> owner = nullptr) {
+  return Tensor::Borrow({DType::kUInt8, {static_cast<int64_t>(size)}}, data, std::move(owner));
+}
+
 bool HasElements(const Tensor& tensor) {
   return tensor.present() && IsPlain(tensor.dtype()) && tensor.num_elements() > 0;
 }
@@ -135,16 +140,21 @@ bool HasElements(const Tensor& tensor) {
 std::vector<Tensor> EncodeMessage(const Message& message, size_t most_bytes) {
   const auto start = std::make_shared<std::string>(kSizeBytes, '\0');
   *start += EncodeHeader(message);
-  size_t total = start->size() - kSizeBytes;
-  CheckSize(total, UINT32_MAX);
-  std::memcpy(start->data(), &total, kSizeBytes);
-  std::vector<Tensor> pieces = {
-      Tensor::Borrow({DType::kUInt8, {std::ssize(*start)}}, start->data(), start)};
+  const size_t size = start->size() - kSizeBytes;
+  CheckSize(size, std::min<size_t>(most_bytes, UINT32_MAX));
+  std::memcpy(start->data(), &size, kSizeBytes);
+  start->append(PaddingAfter(start->size()), '\0');
+  std::vector<Tensor> pieces = {Bytes(start->data(), start->size(), start)};
   for (const Tensor& tensor : message.tensors) {
-    if (HasElements(tensor)) total += pieces.emplace_back(tensor).bytes();
+    if (!HasElements(tensor)) continue;
+    CheckSize(pieces.emplace_back(tensor).bytes(), most_bytes);
+    if (const size_t padding = PaddingAfter(tensor.bytes())) pieces.push_back(Bytes(kZeros, padding));
   }
-  CheckSize(total, most_bytes);
   return pieces;
+}
+
+void MessageReader::SkipPadding(std::string_view& bytes) {
+  padding_ -= ConsumeBytes(bytes, std::min(padding_, bytes.size())).size();
 }
 
 void MessageReader::Read(std::string_view bytes, FunctionRef<void(Message)> deliver) {
@@ -153,6 +163,7 @@ void MessageReader::Read(std::string_view bytes, FunctionRef<void(Message)> deli
 }
 
 bool MessageReader::ReadHeader(std::string_view& bytes) {
+  SkipPadding(bytes);
   // It grows as its bytes come, so that a size alone takes no memory.
   const auto fill_to = [&](size_t size) {
     if (header_.size() < size)
@@ -167,6 +178,7 @@ bool MessageReader::ReadHeader(std::string_view& bytes) {
   const std::string whole = std::exchange(header_, {});
   message_ = DecodeHeader(std::string_view(whole).substr(kSizeBytes), most_bytes_);
   tensor_ = filled_ = 0;
+  padding_ = PaddingAfter(whole.size());
   return true;
 }
 
@@ -174,10 +186,12 @@ bool MessageReader::ReadElements(std::string_view& bytes) {
   for (; tensor_ < message_->tensors.size(); ++tensor_, filled_ = 0) {
     const Tensor& tensor = message_->tensors[tensor_];
     if (!HasElements(tensor)) continue;
+    SkipPadding(bytes);
     const size_t copied = bytes.copy(tensor.data<char>() + filled_, tensor.bytes() - filled_);
     bytes.remove_prefix(copied);
     filled_ += copied;
     if (filled_ < tensor.bytes()) return false;
+    padding_ = PaddingAfter(filled_);
   }
   return true;
 }

@@ -1,6 +1,8 @@
 // What masters and workers tell each other. A link carries a stream of bytes, in which a message is
 // the size of its header as four bytes, the header, and the elements of its tensors as they lie in
-// memory. Only strings, which are in the header, go through the wire format.
+// memory. Only strings, which are in the header, go through the wire format. Zeros after the header
+// and after each tensor fill it up to a multiple of 16 bytes. So no copy has to split an element, which
+// could mix two values of a variable that is being written.
 #pragma once
 
 #include <cstddef>
@@ -51,8 +53,8 @@ struct Message {
   std::vector<Tensor> tensors;  // any of which may be absent
 };
 
-// The message as pieces of bytes, which share the memory of large tensors. Throws if it has more than
-// `most_bytes`, or a handle.
+// The message as pieces of bytes, which share the memory of large tensors. Throws if its header or
+// a tensor has more than `most_bytes`, and for a handle.
 std::vector<Tensor> EncodeMessage(const Message& message, size_t most_bytes);
 
 // Takes a stream in pieces of any size, and copies elements straight into their tensors.
@@ -64,6 +66,7 @@ class MessageReader {
   void Read(std::string_view bytes, FunctionRef<void(Message)> deliver);
 
  private:
+  void SkipPadding(std::string_view& bytes);
   bool ReadHeader(std::string_view& bytes);
   bool ReadElements(std::string_view& bytes);
 
@@ -72,6 +75,7 @@ class MessageReader {
   std::optional<Message> message_;
   size_t tensor_ = 0;  // that is being filled
   size_t filled_ = 0;
+  size_t padding_ = 0;  // that is yet to come
 };
 
 }  // namespace headrace

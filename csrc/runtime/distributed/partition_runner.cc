@@ -60,7 +60,7 @@ void PartitionRunner::Dispatch(std::vector<Job> ready, bool owns_thread) {
     ready.pop_back();
     const uint64_t step = job.step->number;
     try {
-      if (job.stage->is_brief() || (owns_thread && ready.empty())) {
+      if (job.stage->IsBrief(job.feeds) || (owns_thread && ready.empty())) {
         Run(std::move(job), ready);
       } else {
         std::vector<Job> alone;

@@ -10,14 +10,12 @@
 namespace headrace {
 namespace {
 
-// The name that a session's own cluster gives to the server, which it knows by its address.
-DeviceName NameIn(const std::vector<ClusterTask>& cluster, const ServerOptions& server) {
-  const std::string& address =
-      std::ranges::find(server.cluster, server.task, &ClusterTask::name)->address;
-  const auto own = std::ranges::find(cluster, address, &ClusterTask::address);
-  if (own == cluster.end())
-    throw InvalidArgument("The cluster_def must have the session's target, ", address);
-  return own->name;
+// The name that a session's own cluster gives to the server that is its target.
+DeviceName NameIn(const std::vector<ClusterTask>& cluster, std::string_view target) {
+  for (const ClusterTask& task : cluster) {
+    if (target == "grpc://" + task.address) return task.name;
+  }
+  throw InvalidArgument("The cluster_def must have the session's target, ", target);
 }
 
 }  // namespace
@@ -37,7 +35,7 @@ Roster::Roster(std::shared_ptr<Master> master, const SessionOptions& options)
   const ServerOptions& server = master_->options();
   const std::vector<ClusterTask> cluster =
       is_propagated_ ? DecodeClusterDef(options.cluster_def) : server.cluster;
-  tasks_ = VisibleTasks(cluster, is_propagated_ ? NameIn(cluster, server) : server.task,
+  tasks_ = VisibleTasks(cluster, is_propagated_ ? NameIn(cluster, options.target) : server.task,
                         options.device_filters);
   contacts_.resize(tasks_.size());
 }

@@ -39,9 +39,9 @@ int64_t CallableIn(std::string_view request) {
 }  // namespace
 
 ServedSession::ServedSession(const std::shared_ptr<Master>& master, std::string_view graph_def,
-                             std::string_view config)
+                             std::string_view target, std::string_view config)
     : most_message_bytes_(master->options().most_message_bytes),
-      session_(ClusterSession::Open(master, std::make_shared<Graph>(), config, false)) {
+      session_(ClusterSession::Open(master, std::make_shared<Graph>(), target, config, false)) {
   Import(graph_def);
 }
 
@@ -70,7 +70,7 @@ std::string ServedSession::ExtendSession(std::string_view request) {
     if (reader.field() == extend_request::kVersion) version = reader.Int();
   }
   const std::scoped_lock lock(mutex_);
-  if (version != version_) throw Aborted("The graph has version ", version_, ", not ", version);
+  if (version != version_) throw Aborted("The graph has version ", version_, ", not ", version, ". Open a new session");
   Import(graph_def);
   return WireWriter().Int(extend_response::kVersion, ++version_).Finish();
 }

@@ -16,7 +16,7 @@ namespace headrace {
 class ServedSession {
  public:
   ServedSession(const std::shared_ptr<Master>& master, std::string_view graph_def,
-                std::string_view config);
+                std::string_view target, std::string_view config);
 
   std::string ExtendSession(std::string_view request);
   std::string ListDevices();

@@ -14,10 +14,17 @@ constexpr size_t kMostExactPlans = 32;
 constexpr auto kBrief = std::chrono::microseconds(500);
 
 bool IsBounded(const Instruction& instruction) {
+  if (instruction.guard != kNoValue) return false;
   return !instruction.node->is(Trait::kStateful) ||
          std::ranges::any_of(instruction.node->input_uses, [](InputUse use) {
            return IsWrite(use) || use == InputUse::kReadVariable;
          });
+}
+
+int64_t CountElements(std::span<const Tensor> tensors) {
+  int64_t count = 0;
+  for (const Tensor& tensor : tensors) count += tensor.num_elements();
+  return count;
 }
 
 void CheckEdges(const RoutedStage& stage, const Program& program) {
@@ -53,6 +60,10 @@ Program StageProgram::Compile(const WorkerSession& session) {
   return FinishStage(std::move(program), {session.devices, false, executor_.optimization});
 }
 
+bool StageProgram::IsBrief(std::span<const Tensor> feeds) const {
+  return CountElements(feeds) <= brief_up_to_.load(std::memory_order_relaxed);
+}
+
 std::vector<Tensor> StageProgram::Run(std::span<const Tensor> feeds, RunControl& control,
                                       RunReport* partitions) {
   for (size_t i = 0; i < feeds.size(); ++i) {
@@ -61,8 +72,8 @@ std::vector<Tensor> StageProgram::Run(std::span<const Tensor> feeds, RunControl&
   std::vector<Tensor> results(edges_.conditions.size());
   const auto start = RunControl::Clock::now();
   executor_.Replay(prepared_, feeds, results, control, partitions);
-  is_brief_.store(is_bounded_ && RunControl::Clock::now() - start < kBrief,
-                  std::memory_order_relaxed);
+  const bool was_brief = is_bounded_ && RunControl::Clock::now() - start < kBrief;
+  brief_up_to_.store(was_brief ? 2 * CountElements(feeds) : -1, std::memory_order_relaxed);
   // What a branch that was not taken leaves in its memory is not worth sending.
   for (size_t i = 0; i < results.size(); ++i) {
     if (edges_.conditions[i] == Stage::kAlways) continue;

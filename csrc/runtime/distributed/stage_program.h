@@ -16,8 +16,8 @@ class StageProgram {
   StageProgram(RoutedStage stage, const WorkerSession& session);
 
   const RoutedStage& edges() const { return edges_; }
-  // Whether it would take less time to run than to hand to another thread.
-  bool is_brief() const { return is_brief_.load(std::memory_order_relaxed); }
+  // Whether a run on these feeds should be about as short as a hand-over to another thread.
+  bool IsBrief(std::span<const Tensor> feeds) const;
   // Any of the feeds and of the results may be absent.
   std::vector<Tensor> Run(std::span<const Tensor> feeds, RunControl& control, RunReport* partitions);
 
@@ -28,7 +28,7 @@ class StageProgram {
   Executor& executor_;
   std::vector<DType> feed_types_;
   bool is_bounded_ = false;  // its shapes alone decide how long it takes
-  std::atomic<bool> is_brief_ = false;
+  std::atomic<int64_t> brief_up_to_ = -1;  // elements in its feeds
   PreparedRun prepared_;
 };
 

@@ -17,8 +17,9 @@ _CHUNK_BYTES = 1280 << 10
 _REFUSALS = (errors.INVALID_ARGUMENT, errors.RESOURCE_EXHAUSTED, errors.UNAUTHENTICATED)
 
 
-def _output(link: _core.Link) -> Iterator[bytes]:
-    return iter(functools.partial(link.read, _CHUNK_BYTES), b"")
+def _output(link: _core.Link, settings: Settings) -> Iterator[bytes]:
+    most = min(_CHUNK_BYTES, settings.most_message_bytes // 1024 * 1024)
+    return iter(functools.partial(link.read, most), b"")
 
 
 def keep_chunks_in_the_heap() -> None:
@@ -40,7 +41,7 @@ def _dial(link: _core.Link, settings: Settings) -> None:
     try:
         with channels.open_channel(link.address, settings, pings=True) as channel:
             stream = channel.stream_stream(channels.LINK_METHOD)
-            for chunk in stream(_output(link), metadata=settings.metadata):
+            for chunk in stream(_output(link, settings), metadata=settings.metadata):
                 link.write(chunk)
     except grpc.RpcError as failure:
         reason = failure.details() or reason
@@ -55,13 +56,13 @@ def _dial(link: _core.Link, settings: Settings) -> None:
 
 
 def serve(
-    engine: _core.Server, chunks: Iterator[bytes], context: grpc.ServicerContext
+    engine: _core.Server, settings: Settings, chunks: Iterator[bytes], context: grpc.ServicerContext
 ) -> Iterator[bytes]:
     """The server's end of a stream."""
     try:
         link = engine.accept(context.peer())
         threads.start(_receive, link, chunks)
-        yield from _output(link)
+        yield from _output(link, settings)
         link.check()
     except errors.OpError as error:
         channels.abort(context, error)

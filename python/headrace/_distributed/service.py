@@ -41,7 +41,7 @@ class Service(grpc.GenericRpcHandler):
             for method in _MASTER_METHODS
         }
         self._handlers[channels.LINK_METHOD] = grpc.stream_stream_rpc_method_handler(
-            functools.partial(links.serve, engine)
+            functools.partial(links.serve, engine, settings)
         )
         self._handlers[channels.LEASE_METHOD] = grpc.stream_unary_rpc_method_handler(self._lease)
 

@@ -231,9 +231,9 @@ def _is_closed(sess: Any) -> bool:
 
 
 def _close_queue(sess: Any, op: Any) -> None:
-    """Run `op`, unless another thread has just closed the queue or the session."""
+    """Run `op`, unless the queue, the session or the queue's task has just gone."""
     try:
-        with contextlib.suppress(errors.CancelledError):
+        with contextlib.suppress(errors.CancelledError, errors.AbortedError, errors.UnavailableError):
             sess.run(op)
     except RuntimeError:
         if not _is_closed(sess):

@@ -147,6 +147,7 @@ class MutableHashTable(_StoredTable):
         with init_scope():
             default = convert_to_tensor(default_value, value_dtype)
             common = {"key_dtype": key_dtype, "value_dtype": value_dtype, "name": name}
+            common["use_node_name_sharing"] = checkpoint  # by the workers of a cluster
             if default.shape.ndims == 0:
                 handle = raw_ops.MutableHashTableV2(**common)
             else:

@@ -16,6 +16,9 @@ from headrace._client.session import Session
 from headrace._file_system import Path
 from headrace._framework import Graph, get_default_graph
 
+# The chief is often just a moment behind. Later pauses grow to `recovery_wait_secs`.
+_FIRST_PAUSE_SECONDS = 0.1
+
 
 class SessionManager:
     """Opens sessions on `graph`, and runs `local_init_op` in each.
@@ -99,6 +102,7 @@ class SessionManager:
     ) -> Session:
         """A session whose model another worker has made ready, or DeadlineExceededError."""
         deadline = time.monotonic() + (math.inf if max_wait_secs is None else max_wait_secs)
+        pause = _FIRST_PAUSE_SECONDS
         while True:
             with self._opening(master, config) as session:
                 problem = self._finish(session)
@@ -109,7 +113,8 @@ class SessionManager:
                 message = f"Session was not ready after waiting {max_wait_secs} secs: {problem}"
                 raise errors.DeadlineExceededError(None, None, message)
             logging.info("Waiting for model to be ready. %s", problem)
-            time.sleep(self._recovery_wait_secs)
+            time.sleep(min(pause, self._recovery_wait_secs))
+            pause *= 1.5
 
     @contextlib.contextmanager
     def _opening(self, master: str, config: Any) -> Iterator[Session]:
