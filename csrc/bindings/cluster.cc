@@ -21,13 +21,15 @@ class Link {
 
   const char* address() const { return HR_LinkAddress(link_.get()); }
 
+  // Up to `least` bytes, or an eighth of those that wait if that is more, but never over `most`.
   // Empty once the link is closed.
-  py::object Read(size_t most) const {
+  py::object Read(size_t least, size_t most) const {
     constexpr size_t kLargestCopyUnderGil = size_t{64} << 10;
     size_t length = 0;
     {
       const WithoutGil released;
-      length = std::min(HR_LinkWait(link_.get()), most);
+      const size_t waiting = HR_LinkWait(link_.get());
+      length = std::min({waiting, std::max(least, waiting / 8 / 1024 * 1024), most});
     }
     py::object bytes = Steal(PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(length)));
     const Status status;
@@ -74,7 +76,8 @@ class Server {
 
   HR_Server* get() const { return server_; }
 
-  py::bytes Call(const char* method, std::string_view request, const Cancellation& cancelled) const {
+  py::bytes Call(const char* method, std::string_view request,
+                 const Cancellation& cancelled) const {
     const Buffer response;
     CallWithoutGil(HR_ServerCall, server_, method, request.data(), request.size(),
                    cancelled.handle.get(), response.get());

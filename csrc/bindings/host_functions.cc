@@ -61,7 +61,8 @@ void ReleasePython(void* function) {
 void BindHostFunctions(py::module_& module) {
   module.def("register_host_function", [](const char* token, py::object function) {
     const Status status;
-    HR_RegisterHostFunction(token, CallPython, function.release().ptr(), ReleasePython, status.get());
+    HR_RegisterHostFunction(token, CallPython, function.release().ptr(), ReleasePython,
+                            status.get());
     status.Check();
   });
   module.def("unregister_host_function", HR_UnregisterHostFunction);

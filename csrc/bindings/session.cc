@@ -328,7 +328,8 @@ void BindSessions(py::module_& module) {
   const py::class_<PartialRun> partial_run(module, "PartialRun");
 
   py::class_<Session> session(module, "Session", py::custom_type_setup(SupportGarbageCollection));
-  session.def(py::init<const py::object&, const std::string&, const std::string&, const py::object&>())
+  session
+      .def(py::init<const py::object&, const std::string&, const std::string&, const py::object&>())
       .def_property_readonly("_closed", &Session::closed)
       .def("_close", &Session::Close)
       .def("_devices", &Session::Devices)

@@ -113,11 +113,12 @@ void HR_LinkStatus(HR_Link* link, TF_Status* status) {
 
 void HR_DeleteLink(HR_Link* link) { delete link; }
 
-TF_Session* HR_NewServerSession(TF_Graph* graph, HR_Server* server, const char* target, const void* config,
-                                size_t length, TF_Status* status) {
+TF_Session* HR_NewServerSession(TF_Graph* graph, HR_Server* server, const char* target,
+                                const void* config, size_t length, TF_Status* status) {
   return Guard(status, [&] {
-    return new TF_Session{ClusterSession::Open(
-        ToServer(server).master(), Required(graph, "a graph").graph, ToText(target), ToBytes(config, length), true)};
+    return new TF_Session{ClusterSession::Open(ToServer(server).master(),
+                                               Required(graph, "a graph").graph, ToText(target),
+                                               ToBytes(config, length), true)};
   });
 }
 
@@ -135,8 +136,8 @@ TF_Session* HR_NewRemoteSession(TF_Graph* graph, const char* target, const void*
         throw Internal("A response must be one string");
       return std::move(*response.data<std::string>());
     };
-    return new TF_Session{std::make_unique<RemoteSession>(
-        Required(graph, "a graph").graph, ToText(target), std::string(ToBytes(config, length)),
-        std::move(channel))};
+    return new TF_Session{
+        std::make_unique<RemoteSession>(Required(graph, "a graph").graph, ToText(target),
+                                        std::string(ToBytes(config, length)), std::move(channel))};
   });
 }

@@ -103,7 +103,8 @@ void Run(TF_Session* handle, PreparedSignature& prepared, const HR_RunControl& c
   AbstractSession& session = ToSession(handle);
   TF_Buffer* metadata = control.run_metadata;
   if (metadata == nullptr)
-    return session.Run(prepared, tensors.feeds(), tensors.fetches(), ToRunOptions(control), nullptr);
+    return session.Run(prepared, tensors.feeds(), tensors.fetches(), ToRunOptions(control),
+                       nullptr);
   if (metadata->data != nullptr) throw InvalidArgument("run_metadata must be empty");
   RunReport report;
   session.Run(prepared, tensors.feeds(), tensors.fetches(), ToRunOptions(control), &report);

@@ -28,7 +28,8 @@ const DeviceDescription& DeviceAt(const TF_DeviceList* list, int index) {
 
 const SessionOptions& ToOptions(const TF_SessionOptions* options) {
   if (Required(options, "session options").has_target)
-    throw Unimplemented("Only the Python package has the transport for a cluster, so the target must be empty");
+    throw Unimplemented(
+        "Only the Python package has the transport for a cluster, so the target must be empty");
   return options->options;
 }
 

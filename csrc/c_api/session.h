@@ -13,6 +13,8 @@ struct HR_Cancellation {
 
 namespace headrace {
 
-inline AbstractSession& ToSession(TF_Session* session) { return *Required(session, "a session").session; }
+inline AbstractSession& ToSession(TF_Session* session) {
+  return *Required(session, "a session").session;
+}
 
 }  // namespace headrace

@@ -89,13 +89,12 @@ class Grouping {
   void Fix(int position, const Anchor& anchor) {
     const Anchor& first = anchors_.try_emplace(Leader(position), anchor).first->second;
     if (SameTask(*first.device, *anchor.device)) return;
-    throw Blame(
-        Unimplemented("One loop or op needs both '", first.state->name, "' on ",
-                      first.device->name(), " and '", anchor.state->name, "' on ",
-                      anchor.device->name(),
-                      ". It may read variables on any task, but the variables that it writes and "
-                      "the queues, tables and iterators that it uses must be on one"),
-        *program_.code[position].node);
+    throw Blame(Unimplemented(
+                    "One loop or op needs both '", first.state->name, "' on ", first.device->name(),
+                    " and '", anchor.state->name, "' on ", anchor.device->name(),
+                    ". It may read variables on any task, but the variables that it writes and "
+                    "the queues, tables and iterators that it uses must be on one"),
+                *program_.code[position].node);
   }
 
   Program& program_;

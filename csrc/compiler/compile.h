@@ -34,8 +34,8 @@ struct CompileOptions {
 // Reads the graph under its lock. The result does not refer to it.
 Program Compile(const Graph& graph, const Signature& signature, const CompileOptions& options);
 
-// The same in two halves, where the devices are those of several tasks. The master cuts the run into
-// stages, and the task of each finishes it, with its own devices.
+// The same in two halves, where the devices are those of several tasks. The master cuts the run
+// into stages, and the task of each finishes it, with its own devices.
 Stages CompileStages(const Graph& graph, const Signature& signature, const CompileOptions& options);
 Program FinishStage(Program program, const CompileOptions& options);
 

@@ -226,7 +226,7 @@ Lowering::LoweredNode Lowering::LowerNode(Node& node, const Device* device,
   };
   if (node.op().has(Trait::kConstant))
     return forward(program_.AddConstant(node.attr("value").AsTensor()));
-  if (node.op().has(Trait::kVariable)) 
+  if (node.op().has(Trait::kVariable))
     return forward(program_.AddVariable(node.info(), *device, IsReshapable(node)));
   if (node.type() == "NoOp") return {{}, Join(edges, node, device)};
   if (node.type() == "ControlTrigger") return {{}, {kNoValue, Join(edges, node, device).after}};

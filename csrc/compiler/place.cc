@@ -9,8 +9,8 @@ namespace {
 
 // The earlier node whose device `node` must share: the one that gives it a variable to write, or
 // the one that it was colocated with. So a variable's device never depends on which of its users
-// a run needs. An initializer is colocated with a variable that comes after it, which counts if it is
-// the `first` link of a chain: any other could close a circle.
+// a run needs. An initializer is colocated with a variable that comes after it, which counts if it
+// is the `first` link of a chain: any other could close a circle.
 const Node* Leader(const Node& node, bool first) {
   for (size_t i = 0; i < node.inputs().size(); ++i) {
     const Node* input = node.inputs()[i].node;
@@ -18,7 +18,9 @@ const Node* Leader(const Node& node, bool first) {
   }
   for (const std::string& name : node.colocated_with()) {
     const Node* other = node.graph().FindNode(name);
-    if (other != nullptr && (other->id() < node.id() || (first && other->op().has(Trait::kVariable)))) return other;
+    if (other != nullptr &&
+        (other->id() < node.id() || (first && other->op().has(Trait::kVariable))))
+      return other;
   }
   return nullptr;
 }
@@ -32,7 +34,8 @@ class Placer {
 
   const Device* Choose(const Node& node) {
     const Node* asking = &node;
-    for (const Node* leader = Leader(node, true); leader != nullptr; leader = Leader(*leader, false)) {
+    for (const Node* leader = Leader(node, true); leader != nullptr;
+         leader = Leader(*leader, false)) {
       if (const auto placed = placed_.find(leader); placed != placed_.end()) {
         if (Decides(*placed->second)) asking = placed->second;
         break;
@@ -91,7 +94,7 @@ class Placer {
   bool soft_;
   bool spans_tasks_;
   std::unordered_map<std::string, const Device*> chosen_[2];  // by IsShared, and then by request
-  std::unordered_map<const Node*, const Node*> placed_;    // to the node whose request it follows
+  std::unordered_map<const Node*, const Node*> placed_;  // to the node whose request it follows
 };
 
 }  // namespace

@@ -11,8 +11,8 @@ namespace headrace {
 
 // `program` is as CutStages leaves it. Of its devices, only the types and indices are kept.
 std::string EncodeProgram(const Program& program);
-// Finds or makes the variables on `devices`. Throws InvalidArgument unless each instruction fits its
-// op's signature and uses only earlier values, and the loops are well formed.
+// Finds or makes the variables on `devices`. Throws InvalidArgument unless each instruction fits
+// its op's signature and uses only earlier values, and the loops are well formed.
 Program DecodeProgram(std::string_view bytes, std::span<const Device> devices);
 
 }  // namespace headrace

@@ -19,10 +19,10 @@ bool SameWaits(const StageKey& a, const StageKey& b) {
 
 class Scheduler {
  public:
-  explicit Scheduler(const Program& program) : program_(program), unit_of_(program.values.size(), -1) {
+  explicit Scheduler(const Program& program)
+      : program_(program), unit_of_(program.values.size(), -1) {
     const LoopNest nest(program);
-    for (int i = 0; i < std::ssize(program.code); i = nest.Last(i) + 1)
-      Add({i, nest.Last(i) + 1});
+    for (int i = 0; i < std::ssize(program.code); i = nest.Last(i) + 1) Add({i, nest.Last(i) + 1});
   }
 
   std::vector<StageUnit> Run() && {
@@ -120,8 +120,8 @@ class Scheduler {
 
   const Program& program_;
   std::vector<StageUnit> units_;
-  std::vector<Edges> edges_;   // by unit
-  std::vector<int> unit_of_;   // by value, once its unit has been added
+  std::vector<Edges> edges_;  // by unit
+  std::vector<int> unit_of_;  // by value, once its unit has been added
   std::map<std::string, int> tasks_;
   std::map<const Device*, int> task_of_;
   int num_waits_ = 0;

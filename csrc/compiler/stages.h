@@ -1,6 +1,6 @@
-// A run over several tasks, as a graph of ordinary programs. What one stage fetches, others are fed.
-// So each is specialized on the shapes that it receives, as any run is on its feeds, and all that it
-// has for one task travels in one message.
+// A run over several tasks, as a graph of ordinary programs. What one stage fetches, others are
+// fed. So each is specialized on the shapes that it receives, as any run is on its feeds, and all
+// that it has for one task travels in one message.
 #pragma once
 
 #include <vector>

@@ -32,23 +32,29 @@ const std::vector<NewerAttr>& NewerAttrs() {
       {"axis", -1},
       {"bad_indices_policy", ""},
       {"blank_index", -1},
+      {"buffer_size_min"},
       {"debug_name"},
+      {"deterministic"},
       {"dtype", DType::kFloat32},
       {"ensure_minimum_range", 0.01F},
       {"explicit_paddings", std::vector<int64_t>()},
       {"exponential_avg_factor", 1.0F},
+      {"force_synchronous"},
       {"grad_a"},
       {"grad_b"},
       {"grad_x"},
       {"grad_y"},
       {"index_type", DType::kInt32},
+      {"is_files"},
       {"metadata"},
       {"multiply_linear_by_lr", false},
       {"narrow_range", false},
       {"offset", 0},
       {"perturb_singular", false},
+      {"replicate_on_split"},
       {"shape_type", DType::kInt32},
       {"sparse_gradient"},
+      {"use_unbounded_threadpool"},
       {"validate_shape"},
   };
   return *kAttrs;
@@ -73,6 +79,15 @@ void AddConstInput(NodeDef& node, std::string_view name, Tensor value,
   // It waits for what the node waits for, which keeps it in the node's branch or loop.
   added.push_back({StrCat(node.name, '/', name), "Const", node.inputs, attrs, node.device});
   node.inputs.insert(node.inputs.begin(), added.back().name);
+}
+
+// Adds a cast to `added`, through which the node then takes its last input.
+void NarrowLastInput(NodeDef& node, std::vector<NodeDef>& added) {
+  const auto end = std::ranges::find_if(node.inputs, IsControlInput);
+  if (end == node.inputs.begin()) return;
+  const Attrs attrs = {{"DstT", DType::kInt32}};
+  added.push_back({node.name + "/narrowed", "Cast", {end[-1]}, attrs, node.device});
+  end[-1] = added.back().name;
 }
 
 // Whether the node passes a tensor on, in either form.
@@ -110,6 +125,7 @@ std::string_view CurrentOp(std::string_view op) {
       {"MatrixDiagPartV3", "MatrixDiagPartV2"},
       {"MatrixDiagV3", "MatrixDiagV2"},
       {"MatrixSetDiagV3", "MatrixSetDiagV2"},
+      {"ParallelMapDatasetV2", "ParallelMapDataset"},
       {"QuantizeAndDequantizeV4", "QuantizeAndDequantizeV2"},
       {"Stack", "StackV2"},
       {"StackClose", "StackCloseV2"},
@@ -145,6 +161,7 @@ void UpdateOpVersions(std::vector<NodeDef>& nodes, int producer) {
         node.attrs.Erase("shape");
       }
       if (node.op == "Stack") AddConstInput(node, "max_size", Tensor::Scalar<int32_t>(-1), added);
+      if (node.op == "ParallelMapDatasetV2") NarrowLastInput(node, added);
     } catch (const Error& error) {
       throw Blame(error, node);
     }

@@ -15,8 +15,8 @@ namespace headrace {
 class PartialRun;
 
 // Runs parts of a graph: in this process, on a cluster, or through a master elsewhere. Any number
-// of threads may call any method at once, and the graph may grow meanwhile. A run that throws leaves
-// the session usable.
+// of threads may call any method at once, and the graph may grow meanwhile. A run that throws
+// leaves the session usable.
 class AbstractSession {
  public:
   AbstractSession(const AbstractSession&) = delete;

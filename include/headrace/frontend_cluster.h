@@ -24,8 +24,9 @@ void HR_StopServer(HR_Server* server);
 /* Stops it too. */
 void HR_DeleteServer(HR_Server* server);
 
-/* One RPC of TensorFlow's MasterService, such as "RunStep", or "Attend": given a CloseSessionRequest,
- * that promises to close the session if its client goes. The status's message is UTF-8. */
+/* One RPC of TensorFlow's MasterService, such as "RunStep", or "Attend": given a
+ * CloseSessionRequest, that promises to close the session if its client goes. The status's message
+ * is UTF-8. */
 void HR_ServerCall(HR_Server* server, const char* method, const void* request, size_t length,
                    HR_Cancellation* cancellation, TF_Buffer* response, TF_Status* status);
 /* Call it now and then. */
@@ -48,11 +49,13 @@ void HR_LinkClose(HR_Link* link, TF_Code code, const char* message);
 void HR_LinkStatus(HR_Link* link, TF_Status* status);
 void HR_DeleteLink(HR_Link* link);
 
-/* A session whose master is `server`, which it knows as `target`. `config` is a serialized ConfigProto. */
-TF_Session* HR_NewServerSession(TF_Graph* graph, HR_Server* server, const char* target, const void* config, size_t length,
-                                TF_Status* status);
+/* A session whose master is `server`, which it knows as `target`. `config` is a serialized
+ * ConfigProto. */
+TF_Session* HR_NewServerSession(TF_Graph* graph, HR_Server* server, const char* target,
+                                const void* config, size_t length, TF_Status* status);
 /* A session whose master is elsewhere. `call` makes an RPC: its inputs are the method, the request
- * and a timeout in milliseconds, and its output is the response. `release` is called exactly once. */
+ * and a timeout in milliseconds, and its output is the response. `release` is called exactly once.
+ */
 TF_Session* HR_NewRemoteSession(TF_Graph* graph, const char* target, const void* config,
                                 size_t length, HR_HostFunction call, void* arg,
                                 void (*release)(void* arg), TF_Status* status);

@@ -42,7 +42,9 @@ class Server:
         """Take a ServerDef or a cluster. `config` is the default for the sessions."""
         from headrace._distributed.listener import Listener  # which needs grpcio
 
-        self._definition = _definition(server_or_cluster_def, job_name, task_index, protocol, config)
+        self._definition = _definition(
+            server_or_cluster_def, job_name, task_index, protocol, config
+        )
         known = _protos.ServerDef.FromString(self._definition.SerializeToString())
         address = ClusterSpec(known.cluster).task_address(known.job_name, known.task_index)
         self._listener = Listener(self._where_to_listen(address))

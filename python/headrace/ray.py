@@ -1,4 +1,4 @@
-"""Runs a cluster on Ray, which places its tasks, restarts those that die, and says where they are."""
+"""Runs a cluster on Ray, which places its tasks, restarts them, and says where they are."""
 
 from __future__ import annotations
 
@@ -55,6 +55,7 @@ def launch(
     workers: int = 1,
     *,
     address: str | None = None,
+    config: Any = None,
     max_restarts: int = 3,
     ps_options: Mapping[str, Any] | None = None,
     worker_options: Mapping[str, Any] | None = None,
@@ -64,7 +65,8 @@ def launch(
     It uses the Ray that this process is connected to, or else that at `address` or RAY_ADDRESS, or
     else a new one on this machine. A task whose process dies is restarted up to `max_restarts`
     times, where -1 is no limit, and a worker's function is then called again. The first exception
-    ends all tasks, and is raised here. The options are those of a Ray actor, such as `num_cpus`.
+    ends all tasks, and is raised here. `config` is the servers' ConfigProto, and the options are
+    those of a Ray actor, such as `num_cpus`.
     """
     if not callable(function):
         raise TypeError(f"function must be callable, not {function!r}")
@@ -87,7 +89,7 @@ def launch(
         for job, names in jobs.items():
             for index, name in enumerate(names):
                 chosen = actor_class.options(**{**common, **options[job], "name": name})
-                actor = chosen.remote(jobs, job, index, settings)
+                actor = chosen.remote(jobs, job, index, config, settings)
                 at_end.callback(ray.kill, actor)
                 if job == "worker":
                     calls.append(actor.call.remote(function))
@@ -114,7 +116,7 @@ def _connected(address: str | None) -> Iterator[None]:
         if address:
             ray.init(address)
         else:
-            # Unless told that it is no cluster, Ray takes 127.0.0.1 for the machine's outer address.
+            # Unless told that it is no cluster, Ray takes 127.0.0.1 for the outer address.
             # It reads the variable when it is imported, as its new processes will.
             settings = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
             at_end.enter_context(mock.patch.dict(os.environ, settings))
@@ -134,7 +136,12 @@ class _MovingServer(Server):
 
 class _Actor:
     def __init__(
-        self, jobs: dict[str, list[str]], job: str, index: int, settings: dict[str, str]
+        self,
+        jobs: dict[str, list[str]],
+        job: str,
+        index: int,
+        config: Any,
+        settings: dict[str, str],
     ) -> None:
         os.environ.update(settings)
         names = {name for tasks in jobs.values() for name in tasks}
@@ -143,12 +150,12 @@ class _Actor:
         def resolve(address: str) -> str:
             if address not in names:
                 return address
-            asked = ray.get_actor(address, namespace).address.remote()
+            asked: Any = ray.get_actor(address, namespace).address.remote()
             found: str = ray.get(asked, timeout=_LOOK_UP_SECONDS)
             return found
 
         channels.resolve = resolve
-        self._server = _MovingServer(jobs, job, index)
+        self._server = _MovingServer(jobs, job, index, config=config)
         self._task = Task(ClusterSpec(jobs), index, self._server.target)
 
     def address(self) -> str:

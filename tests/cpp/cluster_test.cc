@@ -23,7 +23,8 @@ ServerOptions OptionsOf(size_t task) {
 class ClusterTest : public GraphFixture {
  public:
   ClusterTest() {
-    for (size_t task = 0; task < servers.size(); ++task) servers[task] = Server::Start(OptionsOf(task));
+    for (size_t task = 0; task < servers.size(); ++task)
+      servers[task] = Server::Start(OptionsOf(task));
     for (const std::shared_ptr<Server>& server : servers)
       dialers_.emplace_back([this, server] { DialAll(*server); });
   }
@@ -60,7 +61,8 @@ class ClusterTest : public GraphFixture {
     std::vector<std::jthread> pumps;
     while (const std::shared_ptr<Link> near = server.network().NextToDial()) {
       std::shared_ptr<Link> far;
-      if (CodeOf([&] { far = servers[std::stoi(near->address())]->network().Accept(""); }) != Code::kOk) {
+      if (CodeOf([&] { far = servers[std::stoi(near->address())]->network().Accept(""); }) !=
+          Code::kOk) {
         near->Close({Code::kUnavailable, "refused"});
         continue;
       }
@@ -114,7 +116,8 @@ TEST_F(ClusterTest, AWaitEndsWithItsTimeoutItsSessionOrItsTask) {
   const Signature endless = {{}, {Dequeue(On(kPs).Op("FIFOQueueV2", {}, types))}};
   const auto code_after = [&](FunctionRef<void(ClusterSession&)> event) {
     const auto session = Open();
-    EXPECT_EQ(CodeOf([&] { Run(*session, endless, {}, {.timeout_ms = 200}); }), Code::kDeadlineExceeded);
+    EXPECT_EQ(CodeOf([&] { Run(*session, endless, {}, {.timeout_ms = 200}); }),
+              Code::kDeadlineExceeded);
     session->Prepare(endless, {});
     const std::jthread later([&] { event(*session); });
     return CodeOf([&] { Run(*session, endless); });

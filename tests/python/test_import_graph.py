@@ -274,3 +274,21 @@ def test_a_tensor_list_is_a_value(session):
     ]:
         with pytest.raises(tf.errors.InvalidArgumentError, match=message):
             session.run(misuse)
+
+
+def test_a_dataset_has_the_form_that_tensorflow_2_gives_it():
+    with tf.Graph().as_default() as written:
+        dataset = tf.data.Dataset.range(3).map(lambda x: x + 1, num_parallel_calls=2)
+        iterator = tf.data.make_initializable_iterator(dataset)
+        names = [iterator.initializer.name, iterator.get_next().name, tf.constant(2, tf.int64).name]
+    graph_def = written.as_graph_def()
+    nodes = {node.op: node for node in graph_def.node}
+    nodes["RangeDataset"].attr["replicate_on_split"].b = False
+    mapping = nodes["ParallelMapDataset"]
+    mapping.op, mapping.input[-1] = "ParallelMapDatasetV2", names.pop()
+    mapping.attr["deterministic"].s = b"default"
+    del mapping.attr["sloppy"]
+    initializer, element = tf.import_graph_def(graph_def, return_elements=names)
+    with tf.Session() as session:
+        session.run(initializer)
+        assert [session.run(element) for _ in range(3)] == [1, 2, 3]

@@ -46,7 +46,8 @@ class ClusterPartialRun final : public PartialRun {
     for (size_t i = 0; i < feeds.size(); ++i) step_.Enter(1 + channels[i], feeds.subspan(i, 1));
     for (size_t i = 0; i < channels.size() - feeds.size(); ++i) {
       std::vector<Tensor> results = step_.Exit(channels[feeds.size() + i] - num_feeds_, control);
-      if (i < fetches.size() && results[0].present()) DeliverFetch(std::move(results[0]), i, fetches);
+      if (i < fetches.size() && results[0].present())
+        DeliverFetch(std::move(results[0]), i, fetches);
     }
   }
 
@@ -60,7 +61,8 @@ class ClusterPartialRun final : public PartialRun {
 
 std::unique_ptr<ClusterSession> ClusterSession::Open(std::shared_ptr<Master> master,
                                                      std::shared_ptr<Graph> graph,
-                                                     std::string_view target, std::string_view config, bool is_own_graph) {
+                                                     std::string_view target,
+                                                     std::string_view config, bool is_own_graph) {
   // Messages merge when their bytes are joined.
   SessionOptions options = DecodeConfigProto(StrCat(master->options().config, config));
   options.target = target;

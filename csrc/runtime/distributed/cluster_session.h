@@ -13,10 +13,11 @@ namespace headrace {
 // A session whose master is in this process. Its state lies with the workers.
 class ClusterSession final : public AbstractSession {
  public:
-  // `config` is a serialized ConfigProto. `is_own_graph` is false for a client's in another process.
+  // `config` is a serialized ConfigProto. `is_own_graph` is false for a client's in another
+  // process.
   static std::unique_ptr<ClusterSession> Open(std::shared_ptr<Master> master,
-                                              std::shared_ptr<Graph> graph, std::string_view target, std::string_view config,
-                                              bool is_own_graph);
+                                              std::shared_ptr<Graph> graph, std::string_view target,
+                                              std::string_view config, bool is_own_graph);
   ClusterSession(std::shared_ptr<Master> master, std::shared_ptr<Graph> graph,
                  SessionOptions options, bool is_own_graph);
   ~ClusterSession() override;
@@ -30,7 +31,8 @@ class ClusterSession final : public AbstractSession {
   void Close() override;
 
  private:
-  std::shared_ptr<ClusterPlan> Compile(const Signature& signature, bool partial, RunControl& control);
+  std::shared_ptr<ClusterPlan> Compile(const Signature& signature, bool partial,
+                                       RunControl& control);
   void ReachTasksForDevices(const Signature& signature, RunControl& control);
 
   const SessionOptions options_;

@@ -35,8 +35,7 @@ void Link::Deliver(Message message) {
   }
   lock.unlock();
   try {
-    if (const auto listener = listener_.lock())
-      listener->OnMessage(shared_from_this(), message);
+    if (const auto listener = listener_.lock()) listener->OnMessage(shared_from_this(), message);
   } catch (...) {
     if (ticket == 0) throw;
     Send({.ticket = ticket, .error = CurrentError()});

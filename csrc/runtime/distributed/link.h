@@ -53,8 +53,8 @@ class Link : public std::enable_shared_from_this<Link> {
   // Why it is closed, if it is.
   std::optional<Error> fault();
 
-  // For the host, from one thread for each direction. WaitForOutput returns how many bytes there are
-  // to take, or zero once the link is closed. Damaged input closes it.
+  // For the host, from one thread for each direction. WaitForOutput returns how many bytes there
+  // are to take, or zero once the link is closed. Damaged input closes it.
   size_t WaitForOutput();
   void TakeOutput(std::span<char> bytes);
   void PutInput(std::string_view bytes);

@@ -36,8 +36,8 @@ Message AwaitAnswer(std::future<Message> answer, RunControl& control) {
 }
 
 Error Unreachable(const ClusterTask& task, const Error& fault) {
-  return {fault.code(), StrCat("Cannot use ", task.name.ToString(), " at ", task.address, ": ",
-                               fault.message())};
+  return {fault.code(),
+          StrCat("Cannot use ", task.name.ToString(), " at ", task.address, ": ", fault.message())};
 }
 
 Master::Master(ServerOptions options, std::shared_ptr<Network> network)
@@ -55,7 +55,8 @@ Contact Master::Reach(const ClusterTask& task, bool is_own, std::chrono::millise
   constexpr auto kTimeToAnswer = std::chrono::seconds(5);
   const Clock::time_point deadline = Clock::now() + patience;
   for (auto pause = kWatchPeriod;; pause = std::min(2 * pause, kLongestPause)) {
-    const std::shared_ptr<Link> link = is_own ? network_->loopback() : network_->LinkTo(task.address);
+    const std::shared_ptr<Link> link =
+        is_own ? network_->loopback() : network_->LinkTo(task.address);
     const Message answer = Await(link->Ask({Message::Kind::kHello, kProtocolVersion}), control,
                                  deadline + kTimeToAnswer);
     if (!answer.error) return {link, DecodeDeviceList(answer.body)};
@@ -69,7 +70,7 @@ void Master::Reset(std::span<const std::string> containers, std::span<const std:
                    RunControl& control) {
   const Tensor names(DType::kString, {std::max<int64_t>(std::ssize(containers), 1)});
   std::ranges::copy(containers, names.data<std::string>());  // or else the default one, ""
-  std::vector<Contact> contacts;  // all, before anything is cleared
+  std::vector<Contact> contacts;                             // all, before anything is cleared
   for (const ClusterTask& task : VisibleTasks(options_.cluster, options_.task, filters))
     contacts.push_back(Reach(task, task.name == options_.task, options_.patience, control));
   for (const Contact& contact : contacts)
@@ -89,7 +90,8 @@ void Master::Remove(uint64_t id) {
 void Master::OnMessage(const Link& link, const Message& message) {
   std::unique_lock lock(mutex_);
   const auto found = subjects_.find(message.subject);
-  const std::shared_ptr<Subject> subject = found != subjects_.end() ? found->second.lock() : nullptr;
+  const std::shared_ptr<Subject> subject =
+      found != subjects_.end() ? found->second.lock() : nullptr;
   lock.unlock();
   if (subject != nullptr) subject->OnMessage(link, message);
 }

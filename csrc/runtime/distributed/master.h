@@ -27,8 +27,8 @@ struct Contact {
   std::vector<DeviceDescription> devices;
 };
 
-// What the sessions of one server share: the way to the other tasks, and the way back from them. Safe
-// to share between threads.
+// What the sessions of one server share: the way to the other tasks, and the way back from them.
+// Safe to share between threads.
 class Master {
  public:
   // A plan or a session, which the messages about it go to.

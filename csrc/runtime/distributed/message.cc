@@ -33,8 +33,9 @@ constexpr size_t kMostTensors = size_t{1} << 20;
 
 void CheckSize(size_t bytes, size_t most_bytes) {
   if (bytes <= most_bytes) return;
-  throw ResourceExhausted("A tensor or a header on its way between tasks has ", bytes, " bytes, where ",
-                          most_bytes, " are allowed. HEADRACE_MAX_MESSAGE_MB sets the limit");
+  throw ResourceExhausted("A tensor or a header on its way between tasks has ", bytes,
+                          " bytes, where ", most_bytes,
+                          " are allowed. HEADRACE_MAX_MESSAGE_MB sets the limit");
 }
 
 void DescribeTensor(const Tensor& tensor, WireWriter& writer) {
@@ -148,7 +149,8 @@ std::vector<Tensor> EncodeMessage(const Message& message, size_t most_bytes) {
   for (const Tensor& tensor : message.tensors) {
     if (!HasElements(tensor)) continue;
     CheckSize(pieces.emplace_back(tensor).bytes(), most_bytes);
-    if (const size_t padding = PaddingAfter(tensor.bytes())) pieces.push_back(Bytes(kZeros, padding));
+    if (const size_t padding = PaddingAfter(tensor.bytes()))
+      pieces.push_back(Bytes(kZeros, padding));
   }
   return pieces;
 }

@@ -1,8 +1,8 @@
 // What masters and workers tell each other. A link carries a stream of bytes, in which a message is
 // the size of its header as four bytes, the header, and the elements of its tensors as they lie in
 // memory. Only strings, which are in the header, go through the wire format. Zeros after the header
-// and after each tensor fill it up to a multiple of 16 bytes. So no copy has to split an element, which
-// could mix two values of a variable that is being written.
+// and after each tensor fill it up to a multiple of 16 bytes. So no copy has to split an element,
+// which could mix two values of a variable that is being written.
 #pragma once
 
 #include <cstddef>

@@ -96,7 +96,8 @@ RoutedStage DecodeStage(std::string_view bytes) {
       default: break;
     }
   }
-  for (size_t i = 0; i + 1 < inputs.size(); i += 2) stage.inputs.push_back({inputs[i], inputs[i + 1]});
+  for (size_t i = 0; i + 1 < inputs.size(); i += 2)
+    stage.inputs.push_back({inputs[i], inputs[i + 1]});
   return stage;
 }
 
@@ -126,7 +127,8 @@ Partitioning RouteStages(const Stages& stages, std::span<const ClusterTask> task
     }
     // What must travel leaves before anything is computed here.
     std::ranges::stable_sort(routed[i].routes, {}, &Route::kind);
-    (i < stages.num_gates ? result.gates : result.stages[task_of[i]]).push_back(std::move(routed[i]));
+    (i < stages.num_gates ? result.gates : result.stages[task_of[i]])
+        .push_back(std::move(routed[i]));
   }
   return result;
 }

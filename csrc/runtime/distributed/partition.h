@@ -24,11 +24,11 @@ struct Route {
 // A stage or a gate, with its edges in terms of messages.
 struct RoutedStage {
   int number = 0;
-  std::string program;               // encoded
-  std::vector<StageOutput> inputs;   // each is a predecessor, and a place in its message
-  std::vector<int> predecessors;     // one message comes from each
-  std::vector<int> conditions;       // as in a Stage
-  std::vector<Route> routes;         // the own task's is last
+  std::string program;              // encoded
+  std::vector<StageOutput> inputs;  // each is a predecessor, and a place in its message
+  std::vector<int> predecessors;    // one message comes from each
+  std::vector<int> conditions;      // as in a Stage
+  std::vector<Route> routes;        // the own task's is last
 };
 
 struct Partition {

@@ -120,7 +120,8 @@ void PartitionRunner::Abort(const Message& question) {
     aborted_.insert(question.step);
     if (aborted_.size() > kMostRemembered) aborted_.erase(aborted_.begin());
     auto found = steps_.extract(question.step);
-    step = found ? std::move(found.mapped()) : std::make_shared<Step>(question, Inboxes::Contents());
+    step =
+        found ? std::move(found.mapped()) : std::make_shared<Step>(question, Inboxes::Contents());
     step->asker = session_->master;
     step->ticket = question.ticket;
   }

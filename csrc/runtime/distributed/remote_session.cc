@@ -98,7 +98,8 @@ std::string RemoteSession::Synchronize() {
   const std::string response = channel_(exists ? "ExtendSession" : "CreateSession",
                                         about_session_ + request.Finish(), timeout_ms());
   for (WireReader reader(response); reader.Next();) {
-    if (reader.field() == (exists ? int{extend_response::kVersion} : int{create_response::kVersion}))
+    if (reader.field() ==
+        (exists ? int{extend_response::kVersion} : int{create_response::kVersion}))
       version_ = reader.Int();
     if (exists || reader.field() != create_response::kHandle) continue;
     const std::scoped_lock publishing(mutex_);

@@ -20,7 +20,8 @@ DeviceName NameIn(const std::vector<ClusterTask>& cluster, std::string_view targ
 
 }  // namespace
 
-std::shared_ptr<Roster> Roster::Open(std::shared_ptr<Master> master, const SessionOptions& options) {
+std::shared_ptr<Roster> Roster::Open(std::shared_ptr<Master> master,
+                                     const SessionOptions& options) {
   master->CheckUsable();
   auto roster = std::make_shared<Roster>(std::move(master), options);
   roster->master_->Add(roster->session_, roster);

@@ -11,12 +11,13 @@
 
 namespace headrace {
 
-// The tasks that one session may use, each known by its position. A task is reached when a run first
-// needs it. The session's state there then lives as long as that link, so it is never replaced. Safe
-// to share between threads.
+// The tasks that one session may use, each known by its position. A task is reached when a run
+// first needs it. The session's state there then lives as long as that link, so it is never
+// replaced. Safe to share between threads.
 class Roster final : public Master::Subject {
  public:
-  static std::shared_ptr<Roster> Open(std::shared_ptr<Master> master, const SessionOptions& options);
+  static std::shared_ptr<Roster> Open(std::shared_ptr<Master> master,
+                                      const SessionOptions& options);
 
   uint64_t session() const { return session_; }
   Master& master() const { return *master_; }

@@ -70,7 +70,8 @@ std::string ServedSession::ExtendSession(std::string_view request) {
     if (reader.field() == extend_request::kVersion) version = reader.Int();
   }
   const std::scoped_lock lock(mutex_);
-  if (version != version_) throw Aborted("The graph has version ", version_, ", not ", version, ". Open a new session");
+  if (version != version_)
+    throw Aborted("The graph has version ", version_, ", not ", version, ". Open a new session");
   Import(graph_def);
   return WireWriter().Int(extend_response::kVersion, ++version_).Finish();
 }
@@ -177,7 +178,8 @@ std::string ServedSession::RunCallable(std::string_view request, Cancellation& c
   std::vector<Tensor> feeds;
   DecodeBudget budget{most_message_bytes_};
   for (WireReader reader(request); reader.Next();) {
-    if (reader.field() == call_request::kFeed) feeds.push_back(DecodeTensor(reader.Bytes(), budget));
+    if (reader.field() == call_request::kFeed)
+      feeds.push_back(DecodeTensor(reader.Bytes(), budget));
   }
   std::vector<Tensor> fetches(callable.prepared->num_fetches());
   RunReport report;

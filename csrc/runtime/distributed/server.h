@@ -8,8 +8,8 @@
 
 namespace headrace {
 
-// One task of a cluster: a master and a worker. The host gives it a transport, by moving the bytes of
-// its network's links and by passing calls to its service. Safe to share between threads.
+// One task of a cluster: a master and a worker. The host gives it a transport, by moving the bytes
+// of its network's links and by passing calls to its service. Safe to share between threads.
 class Server final : public LinkListener {
  public:
   static std::shared_ptr<Server> Start(const ServerOptions& options);

@@ -11,7 +11,7 @@ namespace {
 
 // The rows of an embedding that a batch uses differ in number from step to step.
 constexpr size_t kMostExactPlans = 32;
-constexpr auto kBrief = std::chrono::microseconds(500);
+constexpr auto kBrief = std::chrono::milliseconds(2);
 
 bool IsBounded(const Instruction& instruction) {
   if (instruction.guard != kNoValue) return false;
@@ -78,7 +78,8 @@ std::vector<Tensor> StageProgram::Run(std::span<const Tensor> feeds, RunControl&
   for (size_t i = 0; i < results.size(); ++i) {
     if (edges_.conditions[i] == Stage::kAlways) continue;
     const Tensor& taken = results[edges_.conditions[i]];
-    if (!taken.present() || taken.num_elements() != 1 || *taken.data<uint8_t>() == 0) results[i] = {};
+    if (!taken.present() || taken.num_elements() != 1 || *taken.data<uint8_t>() == 0)
+      results[i] = {};
   }
   return results;
 }

@@ -16,10 +16,11 @@ class StageProgram {
   StageProgram(RoutedStage stage, const WorkerSession& session);
 
   const RoutedStage& edges() const { return edges_; }
-  // Whether a run on these feeds should be about as short as a hand-over to another thread.
+  // Whether a run on these feeds should be too short to be worth handing to another thread.
   bool IsBrief(std::span<const Tensor> feeds) const;
   // Any of the feeds and of the results may be absent.
-  std::vector<Tensor> Run(std::span<const Tensor> feeds, RunControl& control, RunReport* partitions);
+  std::vector<Tensor> Run(std::span<const Tensor> feeds, RunControl& control,
+                          RunReport* partitions);
 
  private:
   Program Compile(const WorkerSession& session);
@@ -27,7 +28,7 @@ class StageProgram {
   RoutedStage edges_;
   Executor& executor_;
   std::vector<DType> feed_types_;
-  bool is_bounded_ = false;  // its shapes alone decide how long it takes
+  bool is_bounded_ = false;                // its shapes alone decide how long it takes
   std::atomic<int64_t> brief_up_to_ = -1;  // elements in its feeds
   PreparedRun prepared_;
 };

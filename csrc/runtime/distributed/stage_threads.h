@@ -8,8 +8,9 @@
 
 namespace headrace {
 
-// Gives each job a thread at once, however many others wait on queues. A thread that has been idle for
-// a while ends. Nobody joins them, since the host's code may hold one up, so a job owns what it uses.
+// Gives each job a thread at once, however many others wait on queues. A thread that has been idle
+// for a while ends. Nobody joins them, since the host's code may hold one up, so a job owns what it
+// uses.
 class StageThreads : public std::enable_shared_from_this<StageThreads> {
  public:
   // `job` must not throw.

@@ -16,8 +16,8 @@ Worker::Worker(const ServerOptions& options, std::shared_ptr<Network> network)
     : network_(std::move(network)) {
   const SessionOptions config = DecodeConfigProto(options.config);
   devices_ = DescribeDevices(options.task, config);
-  // Which plan a stage gets depends on the steps before, so all must give the same bits. The results
-  // then do not depend on where the graph is cut, either.
+  // Which plan a stage gets depends on the steps before, so all must give the same bits. The
+  // results then do not depend on where the graph is cut, either.
   executor_ = std::make_shared<Executor>(
       ThreadCount(config.intra_op_threads), ThreadCount(config.inter_op_threads),
       std::min(OptimizationFromEnvironment(), Optimization::kExact));
@@ -93,9 +93,9 @@ Worker::SessionPointer Worker::SessionFor(const std::shared_ptr<Link>& link,
     if (found->second->master != link) throw InvalidArgument("The session has another master");
     return found->second;
   }
-  auto session = std::make_shared<WorkerSession>(
-      WorkerSession{link, network_, executor_, threads_,
-                    std::make_unique<ResourceStore>(partition.isolates_state ? nullptr : resources_)});
+  auto session = std::make_shared<WorkerSession>(WorkerSession{
+      link, network_, executor_, threads_,
+      std::make_unique<ResourceStore>(partition.isolates_state ? nullptr : resources_)});
   DeviceName name = DeviceName::Parse(partition.task);
   for (const DeviceDescription& device : devices_) {
     name.type = device.type;
@@ -134,8 +134,7 @@ void Worker::CloseSessions(FunctionRef<bool(uint64_t, const WorkerSession&)> is_
     }
   }
   // First, so that the master does not take the steps for cancelled.
-  for (const auto& [id, session] : closed)
-    session->master->Send({Message::Kind::kSessionLost, id});
+  for (const auto& [id, session] : closed) session->master->Send({Message::Kind::kSessionLost, id});
   for (const uint64_t plan : plans) Deregister(plan);
   for (const auto& [id, session] : closed) session->resources->Clear();
 }

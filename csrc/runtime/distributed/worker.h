@@ -12,8 +12,8 @@
 
 namespace headrace {
 
-// A task's devices and state, which masters run partitions on. What a master has left here goes when
-// its link closes, but for the variables and whatever has a shared name. Safe to share between
+// A task's devices and state, which masters run partitions on. What a master has left here goes
+// when its link closes, but for the variables and whatever has a shared name. Safe to share between
 // threads.
 class Worker {
  public:

@@ -67,6 +67,8 @@ def _parse(text: str) -> dict[str, Any]:
     for part in filter(str.strip, text.split(";")):
         job, _, addresses = map(str.strip, part.partition("="))
         if not (job and addresses) or job in jobs:
-            raise ValueError(f"--cluster needs each job once, as JOB=HOST:PORT,..., but has {part!r}")
+            raise ValueError(
+                f"--cluster needs each job once, as JOB=HOST:PORT,..., but has {part!r}"
+            )
         jobs[job] = [address.strip() for address in addresses.split(",")]
     return jobs

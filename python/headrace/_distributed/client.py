@@ -20,7 +20,7 @@ from headrace._distributed.settings import Settings
 # The calls that may come before the master is up.
 _OPENING_METHODS = ("CreateSession", "Reset")
 _RETRY_SECONDS = 0.2
-# The master's own report of a timeout comes once the step has been stopped, so it is the better one.
+# The master's own report of a timeout is the better one: it comes once the step has stopped.
 _GRACE_SECONDS = 1
 
 
@@ -50,11 +50,10 @@ class _Connection:
         self.leased: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._calls = channels.open_channel(address, settings, pings=False)
         self.method = functools.cache(self._calls.unary_unary)
-        self._lease = (
-            channels.open_channel(address, settings, pings=True)
-            .stream_unary(channels.LEASE_METHOD)
-            .future(iter(self.leased.get, None), metadata=settings.metadata)
+        lease: Any = channels.open_channel(address, settings, pings=True).stream_unary(
+            channels.LEASE_METHOD
         )
+        self._lease = lease.future(iter(self.leased.get, None), metadata=settings.metadata)
         self._lease.add_done_callback(self._note_end)
 
     def close(self) -> None:

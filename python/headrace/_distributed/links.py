@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator
+from typing import Any
 
 import grpc
 
@@ -11,21 +12,23 @@ from headrace import _core, errors
 from headrace._distributed import channels, threads
 from headrace._distributed.settings import Settings
 
-# Smaller ones cost more in Python, and larger ones fall out of the cache between their copies.
-_CHUNK_BYTES = 1280 << 10
+# Two chunks let the peer take one while the next is sent. Small ones cost more in Python, and large
+# ones fall out of the cache between their copies.
+_SMALL_CHUNK_BYTES = 520 << 10
+_LARGE_CHUNK_BYTES = 1280 << 10
 # The peer has said why it refuses. Any other end of a stream is that of the connection.
 _REFUSALS = (errors.INVALID_ARGUMENT, errors.RESOURCE_EXHAUSTED, errors.UNAUTHENTICATED)
 
 
 def _output(link: _core.Link, settings: Settings) -> Iterator[bytes]:
-    most = min(_CHUNK_BYTES, settings.most_message_bytes // 1024 * 1024)
-    return iter(functools.partial(link.read, most), b"")
+    most = min(_LARGE_CHUNK_BYTES, settings.most_message_bytes // 1024 * 1024)
+    return iter(functools.partial(link.read, _SMALL_CHUNK_BYTES, most), b"")
 
 
 def keep_chunks_in_the_heap() -> None:
     """Stop glibc from returning each chunk's memory to the system, and faulting it in again.
 
-    It does that with blocks beyond the largest that it has ever seen freed. This one is never touched.
+    It does that with blocks beyond the largest that it has seen freed. This one is never touched.
     """
     bytes(16 << 20)
 
@@ -40,7 +43,7 @@ def _dial(link: _core.Link, settings: Settings) -> None:
     code, reason = errors.UNAVAILABLE, "It has closed the connection"
     try:
         with channels.open_channel(link.address, settings, pings=True) as channel:
-            stream = channel.stream_stream(channels.LINK_METHOD)
+            stream: Any = channel.stream_stream(channels.LINK_METHOD)
             for chunk in stream(_output(link, settings), metadata=settings.metadata):
                 link.write(chunk)
     except grpc.RpcError as failure:

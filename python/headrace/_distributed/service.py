@@ -67,7 +67,9 @@ class Service(grpc.GenericRpcHandler):
             try:
                 for request in requests:
                     self._engine.call("Attend", request, _core.Cancellation())
-                    at_end.callback(self._engine.call, "CloseSession", request, _core.Cancellation())
+                    at_end.callback(
+                        self._engine.call, "CloseSession", request, _core.Cancellation()
+                    )
             except errors.OpError as error:
                 channels.abort(context, error)
         return b""

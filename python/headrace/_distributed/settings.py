@@ -48,9 +48,9 @@ class Settings:
         )
 
     @property
-    def metadata(self) -> list[tuple[str, str]]:
+    def metadata(self) -> tuple[tuple[str, str], ...]:
         """What each call carries."""
-        return [("authorization", f"Bearer {self.token}")] if self.token else []
+        return (("authorization", f"Bearer {self.token}"),) if self.token else ()
 
     def server_credentials(self) -> grpc.ServerCredentials | None:
         if self.key is None or self.certificate is None:

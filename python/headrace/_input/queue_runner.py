@@ -233,7 +233,9 @@ def _is_closed(sess: Any) -> bool:
 def _close_queue(sess: Any, op: Any) -> None:
     """Run `op`, unless the queue, the session or the queue's task has just gone."""
     try:
-        with contextlib.suppress(errors.CancelledError, errors.AbortedError, errors.UnavailableError):
+        with contextlib.suppress(
+            errors.CancelledError, errors.AbortedError, errors.UnavailableError
+        ):
             sess.run(op)
     except RuntimeError:
         if not _is_closed(sess):

@@ -126,7 +126,11 @@ def _serve(config: RunConfig) -> None:
     if config.task_type not in ("chief", "master", "worker", "ps"):
         raise ValueError(f"A task of the job {config.task_type!r} has no part in training")
     server = Server(
-        config.cluster_spec, config.task_type, config.task_id, config.protocol, config.session_config
+        config.cluster_spec,
+        config.task_type,
+        config.task_id,
+        config.protocol,
+        config.session_config,
     )
     if config.task_type == "ps":
         server.join()

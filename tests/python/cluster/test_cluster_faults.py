@@ -46,7 +46,9 @@ def test_a_run_waits_for_tasks_to_come_up():
 def test_a_task_that_never_comes_is_unavailable(monkeypatch):
     monkeypatch.setenv("HEADRACE_CLUSTER_WAIT", "0.2")
     with Cluster(absent=[("ps", 0)], ps=1, worker=1) as cluster:
-        with pytest.raises(tf.errors.UnavailableError, match=f"/job:ps.* at {cluster.jobs['ps'][0]}"):
+        with pytest.raises(
+            tf.errors.UnavailableError, match=f"/job:ps.* at {cluster.jobs['ps'][0]}"
+        ):
             tf.Session(cluster.target()).run(on_ps())
         with pytest.raises(tf.errors.UnavailableError, match="master at"):
             tf.Session(cluster.target("ps")).run(on_ps())
@@ -84,7 +86,9 @@ def test_a_restarted_master_aborts(cluster):
     with pytest.raises(tf.errors.UnavailableError):
         session.run(value)
     cluster.start("worker")
-    eventually(lambda: isinstance(in_background(session.run, value).exception(), tf.errors.AbortedError))
+    eventually(
+        lambda: isinstance(in_background(session.run, value).exception(), tf.errors.AbortedError)
+    )
 
 
 def test_a_failure_on_one_task_ends_the_wait_on_another(target):

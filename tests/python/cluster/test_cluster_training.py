@@ -184,6 +184,59 @@ def test_one_worker_may_supply_several_gradients_and_keep_averages(cluster):
         np.testing.assert_allclose(session.run(averages.average(weights)), descended(1, 0.1), 1e-5)
 
 
+def supervised_worker(cluster, index, folder):
+    """As the programs from before MonitoredTrainingSession are, with a queue for their input."""
+    with tf.Graph().as_default(), replica(cluster, index):
+        rows, answers = tf.train.batch([POINTS, POINTS @ TRUTH], 32, enqueue_many=True)
+        cell = tf.nn.rnn_cell.BasicRNNCell(1, activation=tf.identity)
+        outputs, _ = tf.nn.dynamic_rnn(cell, rows[:, None], dtype=tf.float32)
+        with tf.device("/gpu:0"):
+            loss = tf.losses.mean_squared_error(answers, outputs[:, 0])
+        step = tf.train.create_global_step()
+        optimizer = tf.train.SyncReplicasOptimizer(tf.train.GradientDescentOptimizer(0.5), 2)
+        train = optimizer.minimize(loss, step)
+        first_tokens = optimizer.get_init_tokens_op(0)
+        supervisor = tf.train.Supervisor(
+            is_chief=index == 0,
+            logdir=str(folder),
+            local_init_op=optimizer.local_step_init_op if index else optimizer.chief_init_op,
+            ready_for_local_init_op=optimizer.ready_for_local_init_op,
+            stop_grace_secs=0,
+        )
+        filters = ["/job:ps", f"/job:worker/task:{index}"]
+        config = tf.ConfigProto(allow_soft_placement=True, device_filters=filters)
+        with supervisor.prepare_or_wait_for_session(cluster.target(index=index), config) as session:
+            if index == 0:
+                session.run(first_tokens)
+                supervisor.start_queue_runners(session, [optimizer.get_chief_queue_runner()])
+                other = in_background(supervised_worker, cluster, 1, folder)
+            for _ in range(60):
+                session.run(train)
+            losses = [session.run(loss), *(other.result(60) if index == 0 else [])]
+            supervisor.request_stop()
+        return losses
+
+
+def test_supervised_workers_train_an_rnn_from_queues(cluster, tmp_path):
+    assert max(supervised_worker(cluster, 0, tmp_path)) < 1e-4
+
+
+def test_a_greedy_strategy_balances_the_bytes():
+    strategy = tf.contrib.training.GreedyLoadBalancingStrategy(
+        2, tf.contrib.training.byte_size_load_fn
+    )
+    with tf.device(tf.train.replica_device_setter(2, ps_strategy=strategy)):
+        variables = [tf.Variable(np.zeros(n), use_resource=n > 5) for n in (10, 3, 3, 5, 1)]
+        with pytest.raises(ValueError, match="size"):
+            tf.Variable(tf.placeholder(tf.float32), validate_shape=False)
+    assert [each.device[-1] for each in variables] == list("01110")
+
+
+def test_a_random_strategy_goes_by_the_name():
+    strategy = tf.contrib.training.RandomStrategy(5, seed=1)
+    assert [strategy(tf.no_op(name=name)) for name in "abcdef"] == [1, 1, 4, 0, 3, 2]  # as in 1.15
+
+
 ESTIMATOR = """
 import sys, headrace as tf
 

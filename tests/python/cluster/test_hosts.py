@@ -84,6 +84,8 @@ def test_training_survives_a_killed_task(folder):
     site = Site()
     site.start()
     weights, step, train = training()
+    with tf.device(WORKER_1):
+        copy = tf.identity(weights)
     settings = {"checkpoint_dir": folder, "save_checkpoint_steps": 5}
     with tf.train.MonitoredTrainingSession(site.target, **settings) as session:
         for task, until in zip([*site.hosts, None], range(8, 33, 8), strict=True):
@@ -92,10 +94,10 @@ def test_training_survives_a_killed_task(folder):
             if task is None:
                 break
             plain = tf.Session(site.target)
-            plain.run(weights)
+            plain.run(copy)
             site.kill(task)
             with pytest.raises(tf.errors.UnavailableError):
-                plain.run(weights if task[1] == 0 else train, options=tf.RunOptions(timeout_in_ms=60_000))
+                plain.run(copy)
             site.start(task)
         np.testing.assert_allclose(session.run(weights), descended(32, 0.1), 1e-5)
 

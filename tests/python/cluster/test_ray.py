@@ -1,4 +1,4 @@
-"""The Ray launcher. Ray's defaults reach beyond the machine, so it runs where there is no beyond."""
+"""The Ray launcher. Ray's defaults reach beyond the machine, so it runs in a closed network."""
 
 import http.server
 import os
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cluster_kit import descended, eventually, regression
+from cluster_kit import descended, eventually, in_background, regression
 from namespaces import isolated
 
 import headrace as tf
@@ -65,11 +65,24 @@ def train(task, folder):
                 if victim and not (folder / victim).exists():
                     (folder / victim).touch()
                     actor = ray.get_actor(task.cluster.task_address(victim, 0))
-                    os.kill(ray.get(actor.__ray_call__.remote(lambda _: os.getpid())), signal.SIGKILL)
+                    os.kill(
+                        ray.get(actor.__ray_call__.remote(lambda _: os.getpid())), signal.SIGKILL
+                    )
                 session.run(descend)
             result = session.run(weights)
     (folder / "trained").touch()
     return result, ray.get_runtime_context().get_node_id()
+
+
+def outlive_the_ps(task, folder):
+    with tf.device(task.device_setter):
+        fresh = tf.Variable(1)
+    spoil = fresh.assign(0)
+    with tf.train.MonitoredTrainingSession(task.target) as session:
+        session.run(spoil)
+        (folder / "waiting").touch()
+        eventually(lambda: session.run(fresh), 200)
+        return session.run(fresh)
 
 
 def fail_on_the_second(task):
@@ -103,6 +116,17 @@ def test_training_on_two_nodes_survives_kills(folder):
                 np.testing.assert_allclose(weights, descended(STEPS, 0.02), 1e-4)
             assert len({node_id for _, node_id in results}) == 2
 
+            spot = node | {"resources": {"TPU": 0, "spot": 1}}
+            lost = nodes.add_node(**spot)
+            on_spot = {"ps_options": {"resources": {"spot": 1}}}
+            moved = in_background(launch, lambda task: outlive_the_ps(task, folder), **on_spot)
+            eventually((folder / "waiting").exists)
+            nodes.remove_node(lost)
+            nodes.add_node(**spot)
+            assert moved.result(200) == [1]
+
+            two = tf.ConfigProto(device_count={"CPU": 2})
+            assert launch(lambda t: len(tf.Session(t.target).list_devices()), config=two) == [4]
             with pytest.raises(tf.errors.FailedPreconditionError, match="unset"):
                 launch(fail_on_the_second, 0, 2)
             with pytest.raises(tf.errors.UnauthenticatedError):

@@ -102,9 +102,9 @@ def test_every_call_needs_the_token(monkeypatch):
     monkeypatch.setenv("HEADRACE_CLUSTER_TOKEN", "right")
     with Cluster(absent=[("worker", 1)], ps=1, worker=2) as cluster:
         assert tf.Session(cluster.remote_target()).run(doubled_on_ps()) == 2
-        with PlainClient(cluster.jobs["ps"][0]) as client:
-            with pytest.raises(tf.errors.UnauthenticatedError, match="HEADRACE_CLUSTER_TOKEN"):
-                client.create_session()
+        refusal = pytest.raises(tf.errors.UnauthenticatedError, match="HEADRACE_CLUSTER_TOKEN")
+        with PlainClient(cluster.jobs["ps"][0]) as client, refusal:
+            client.create_session()
         monkeypatch.setenv("HEADRACE_CLUSTER_TOKEN", "wrong")
         cluster.start("worker", 1)
         for target in cluster.remote_target(), cluster.target(index=1):
@@ -117,13 +117,20 @@ def test_every_call_needs_the_token(monkeypatch):
 def test_tls_covers_clients_and_links(monkeypatch, tmp_path):
     authority = trustme.CA()
     issued = authority.issue_cert("localhost", "127.0.0.1")
-    files = {"CA": authority.cert_pem, "CERT": issued.cert_chain_pems[0], "KEY": issued.private_key_pem}
+    files = {
+        "CA": authority.cert_pem,
+        "CERT": issued.cert_chain_pems[0],
+        "KEY": issued.private_key_pem,
+    }
     for name, blob in files.items():
         blob.write_to_path(tmp_path / name)
         monkeypatch.setenv(f"HEADRACE_TLS_{name}", str(tmp_path / name))
     with Cluster(ps=1, worker=1) as cluster:
         assert tf.Session(cluster.remote_target()).run(doubled_on_ps()) == 2
-        with PlainClient(cluster.jobs["ps"][0]) as client, pytest.raises(tf.errors.UnavailableError):
+        with (
+            PlainClient(cluster.jobs["ps"][0]) as client,
+            pytest.raises(tf.errors.UnavailableError),
+        ):
             client.create_session()
         trustme.CA().cert_pem.write_to_path(tmp_path / "CA")
         monkeypatch.setenv("HEADRACE_CLUSTER_WAIT", "0")
@@ -224,8 +231,13 @@ def test_a_callable_is_made_run_and_released(cluster):
     with PlainClient(cluster.jobs["worker"][0]) as client:
         client.create_session()
         options = {1: value.op.inputs[1].name, 2: value.name}
-        about = {1: client.handle, 2: client.call("MakeCallable", {1: client.handle, 2: options})[1]}
-        fetched = client.call("RunCallable", about | {3: tf.make_tensor_proto(4).SerializeToString()})
+        about = {
+            1: client.handle,
+            2: client.call("MakeCallable", {1: client.handle, 2: options})[1],
+        }
+        fetched = client.call(
+            "RunCallable", about | {3: tf.make_tensor_proto(4).SerializeToString()}
+        )
         assert tf.make_ndarray(_protos.TensorProto.FromString(fetched[1])) == 8
         client.call("ReleaseCallable", about)
         with pytest.raises(tf.errors.InvalidArgumentError, match="No such callable"):
@@ -276,5 +288,7 @@ from headrace import *
 from headrace.train import *
 Server.create_local_server()
 """
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=False
+    )
     assert "pip install '.[distributed]'" in done.stderr.splitlines()[-1]

@@ -20,6 +20,11 @@ _SOURCES = {
         "wait_for_new_checkpoint",
     ],
     "headrace.contrib.training._loop": ["train"],
+    "headrace.contrib.training._strategies": [
+        "GreedyLoadBalancingStrategy",
+        "RandomStrategy",
+        "byte_size_load_fn",
+    ],
     "headrace.train": ["checkpoints_iterator"],
 }
 

@@ -1,11 +1,9 @@
-// Values are not listed, but numbered as they come into being: first the leaves, and then the outputs
-// and the `done` of each instruction. So a program cannot use a value before it has one.
-#include "compiler/program_proto.h"
-
 #include <algorithm>
 #include <utility>
 
 #include "base/wire.h"
+#include "compiler/program_fields.h"
+#include "compiler/program_proto.h"
 #include "devices/function_runner.h"
 #include "graph/function_proto.h"
 #include "graph/import.h"
@@ -14,88 +12,7 @@
 namespace headrace {
 namespace {
 
-// clang-format off
-namespace program_def {
-enum Field { kLibrary = 1, kLeaf = 2, kInstruction = 3, kFetch = 4, kTarget = 5, kLent = 6 };
-}
-namespace leaf_def {
-enum Field { kFeed = 1, kReadFrom = 2, kConstant = 3, kVariable = 4, kReshapable = 5, kAsHandle = 6 };
-}
-namespace node_use {
-enum Field { kNode = 1, kOrigin = 2, kInput = 3, kGuard = 4, kAfter = 5 };
-}
-// clang-format on
-
-class Encoder {
- public:
-  explicit Encoder(const Program& program)
-      : program_(program), numbers_(program.values.size(), kNoValue) {}
-
-  std::string Run() && {
-    for (const ValueId feed : program_.feeds) AddLeaf(feed);
-    for (ValueId id = 0; id < std::ssize(program_.values); ++id) {
-      const Value& value = program_.values[id];
-      if (value.is_constant() || value.kind == Value::Kind::kVariable) AddLeaf(id);
-    }
-    for (const Instruction& instruction : program_.code) AddInstruction(instruction);
-    writer_.Ints(program_def::kFetch, Numbers(program_.fetches))
-        .Ints(program_def::kTarget, Numbers(program_.targets))
-        .Ints(program_def::kLent, program_.lent_fetches);
-    return WireWriter().Bytes(program_def::kLibrary, EncodeFunctionLibrary(library_)).Finish() +
-           writer_.Finish();
-  }
-
- private:
-  std::vector<ValueId> Numbers(std::vector<ValueId> values) const {
-    for (ValueId& value : values) value = numbers_[value];
-    return values;
-  }
-
-  WireWriter Use(const NodeInfo& node, const Device& device) {
-    const DeviceName& name = device.parsed_name();
-    NodeDef def{node.name, node.op->name(), {}, node.attrs,
-                DeviceName{.type = name.type, .index = name.index}.ToString()};
-    library_.Adopt(def.attrs);
-    WireWriter writer;
-    writer.Bytes(node_use::kNode, EncodeNodeDef(def)).Bytes(node_use::kOrigin, node.origin);
-    return writer;
-  }
-
-  void AddLeaf(ValueId id) {
-    const Value& value = program_.values[id];
-    WireWriter leaf;
-    if (value.kind == Value::Kind::kFeed) {
-      leaf.Int(leaf_def::kFeed, static_cast<int>(value.facts.dtype));
-      if (value.variable) leaf.Bytes(leaf_def::kReadFrom, value.variable->name());
-    } else if (value.declaration != nullptr) {
-      leaf.Bytes(leaf_def::kVariable, Use(*value.declaration, *value.home).Finish())
-          .Int(leaf_def::kReshapable, value.reshapable)
-          .Int(leaf_def::kAsHandle, value.is_constant());
-    } else {
-      leaf.Bytes(leaf_def::kConstant, EncodeTensor(value.tensor));
-    }
-    writer_.Bytes(program_def::kLeaf, leaf.Finish());
-    numbers_[id] = next_++;
-  }
-
-  void AddInstruction(const Instruction& instruction) {
-    WireWriter use = Use(*instruction.node, *instruction.device);
-    use.Ints(node_use::kInput, Numbers(instruction.inputs))
-        .Ints(node_use::kAfter, Numbers(instruction.after));
-    if (instruction.guard != kNoValue) use.Int(node_use::kGuard, numbers_[instruction.guard]);
-    for (const ValueId output : instruction.outputs) {
-      if (output != kNoValue) numbers_[output] = next_++;
-    }
-    numbers_[instruction.done] = next_++;
-    writer_.Bytes(program_def::kInstruction, use.Finish());
-  }
-
-  const Program& program_;
-  std::vector<ValueId> numbers_;
-  ValueId next_ = 0;
-  FunctionLibrary library_;
-  WireWriter writer_;
-};
+using namespace program_fields;
 
 void Expect(bool condition, const char* what) {
   if (!condition) throw InvalidArgument("A partition is malformed: ", what);
@@ -109,7 +26,9 @@ class Decoder {
     std::vector<int64_t> lent;
     for (WireReader reader(bytes); reader.Next();) {
       switch (reader.field()) {
-        case program_def::kLibrary: library_ = DecodeFunctionLibrary(reader.Bytes(), budget_); break;
+        case program_def::kLibrary:
+          library_ = DecodeFunctionLibrary(reader.Bytes(), budget_);
+          break;
         case program_def::kLeaf: AddLeaf(reader.Bytes()); break;
         case program_def::kInstruction: AddInstruction(reader.Bytes()); break;
         case program_def::kFetch: AppendValues(reader, program_.fetches); break;
@@ -181,8 +100,8 @@ class Decoder {
   }
 
   std::shared_ptr<const NodeInfo> InfoOf(Use& use) const {
-    constexpr std::string_view kLowered[] = {"_Read",  "_Branch",       "_AllOf",     "_AnyOf",
-                                             "_Merge", "_RequireTaken", "_LoopBegin", "_LoopTest",
+    constexpr std::string_view kLowered[] = {"_Read",    "_Branch",       "_AllOf",     "_AnyOf",
+                                             "_Merge",   "_RequireTaken", "_LoopBegin", "_LoopTest",
                                              "_LoopEnd", "_Predicate"};
     if (std::ranges::count(kLowered, use.def.op) == 0) CheckOpsAreKnown({use.def}, library_);
     library_.Link(use.def.attrs);
@@ -198,7 +117,8 @@ class Decoder {
       const bool is_variable = id != kNoValue && program_.values[id].kind == Value::Kind::kVariable;
       if (id == kNoValue) {
         id = NewLeaf(reader);
-      } else if (reader.field() == leaf_def::kReadFrom && program_.values[id].kind == Value::Kind::kFeed) {
+      } else if (reader.field() == leaf_def::kReadFrom &&
+                 program_.values[id].kind == Value::Kind::kFeed) {
         // Only for its name, which the error gives if the feed is absent.
         Value& feed = program_.values[id];
         feed.variable = std::make_shared<Variable>(std::string(reader.Bytes()), feed.facts.dtype);
@@ -245,8 +165,9 @@ class Decoder {
       }
     }
     const ValueId guard = instruction.guard;
-    Expect(guard == kNoValue || (HasData(guard) && program_.values[guard].facts.dtype == DType::kBool),
-           "a guard is not a bool");
+    Expect(
+        guard == kNoValue || (HasData(guard) && program_.values[guard].facts.dtype == DType::kBool),
+        "a guard is not a bool");
   }
 
   void MarkLoop(Instruction& instruction) {
@@ -286,7 +207,8 @@ class Decoder {
     MarkLoop(instruction);
     if (use.def.op == "StackPushV2") instruction.outputs[0] = kNoValue;  // as Lower has it
     if (use.def.op == "_Read")
-      program_.values[instruction.outputs[0]].variable = program_.values[instruction.inputs[0]].variable;
+      program_.values[instruction.outputs[0]].variable =
+          program_.values[instruction.inputs[0]].variable;
     std::ranges::remove_copy(instruction.outputs, std::back_inserter(numbered_), kNoValue);
     numbered_.push_back(instruction.done);
     program_.code.push_back(std::move(instruction));
@@ -302,8 +224,6 @@ class Decoder {
 };
 
 }  // namespace
-
-std::string EncodeProgram(const Program& program) { return Encoder(program).Run(); }
 
 Program DecodeProgram(std::string_view bytes, std::span<const Device> devices) {
   return Decoder(devices).Run(bytes);
