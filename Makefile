@@ -121,7 +121,8 @@ check-asan: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
 	  LD_PRELOAD="$$($(CXX) -print-file-name=libstdc++.so) $$($(CXX) -print-file-name=libasan.so)" \
 	  ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:$(failing_malloc) \
 	  $(sanitized) $(python) -S -m pytest --capture=sys tests/python/ops tests/python/kernels \
-	  $(patsubst %,tests/python/test_%.py,$(engine_heavy))
+	  $(patsubst %,tests/python/test_%.py,$(engine_heavy)) \
+	  tests/python/cluster/test_cluster_programs.py tests/python/cluster/test_cluster_sessions.py
 
 check-tsan: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
 	$(cmake) -B $(BUILD)/tsan -DHEADRACE_SANITIZE=thread

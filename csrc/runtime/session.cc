@@ -94,17 +94,17 @@ std::shared_ptr<PreparedSignature> Session::Prepare(const Signature& signature,
   });
 }
 
-void Session::Run(PreparedSignature& signature, std::span<const Tensor> feeds,
+void Session::Run(PreparedSignature& prepared, std::span<const Tensor> feeds,
                   std::span<Tensor> fetches, const RunOptions& options, RunReport* report) {
   State& state = *state_;
-  CheckRunnable(signature, feeds, fetches.size());
-  auto& prepared = static_cast<PreparedRun&>(signature);
+  CheckRunnable(prepared, feeds, fetches.size());
+  auto& run = static_cast<PreparedRun&>(prepared);
   RunControl control(closed(), options, timeout_ms(), report);
-  if (state.optimization == Optimization::kCheckNumerics) state.CheckFeeds(prepared, feeds);
+  if (state.optimization == Optimization::kCheckNumerics) state.CheckFeeds(run, feeds);
   try {
-    state.Replay(prepared, feeds, fetches, control, options.report_partitions ? report : nullptr);
+    state.Replay(run, feeds, fetches, control, options.report_partitions ? report : nullptr);
   } catch (const Error& error) {
-    const std::shared_ptr<const Program> program = prepared.program();
+    const std::shared_ptr<const Program> program = run.program();
     if (error.code() != Code::kFailedPrecondition || !program) throw;
     const ForkGuard guard;
     throw WithAllUninitialized(error, *program, *state.graph);

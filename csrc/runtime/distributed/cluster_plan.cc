@@ -1,5 +1,6 @@
 #include "runtime/distributed/cluster_plan.h"
 
+#include <ranges>
 #include <utility>
 
 #include "runtime/recycling.h"
@@ -32,14 +33,15 @@ void ClusterPlan::Register(Partitioning partitioning, bool is_own_graph, RunCont
   }
   roster_->master().Add(id_, weak_from_this());
   std::vector<std::future<Message>> answers;
+  answers.reserve(links_.size());
   // The master's own task is last, since it compiles on this thread.
-  for (auto each = partitioning.stages.rbegin(); each != partitioning.stages.rend(); ++each) {
-    const Partition partition{roster_->session(), roster_->tasks()[each->first].name.ToString(),
-                              roster_->isolates_state(), std::move(each->second)};
-    answers.push_back(links_[each->first]->Ask({.kind = Message::Kind::kRegister,
-                                                .subject = id_,
-                                                .flags = is_own_graph ? Message::kOwnGraph : 0,
-                                                .body = EncodePartition(partition)}));
+  for (auto& [task, stages] : std::views::reverse(partitioning.stages)) {
+    const Partition partition{roster_->session(), roster_->tasks()[task].name.ToString(),
+                              roster_->isolates_state(), std::move(stages)};
+    answers.push_back(links_[task]->Ask({.kind = Message::Kind::kRegister,
+                                         .subject = id_,
+                                         .flags = is_own_graph ? Message::kOwnGraph : 0,
+                                         .body = EncodePartition(partition)}));
   }
   for (std::future<Message>& answer : answers) AwaitAnswer(std::move(answer), control);
 }

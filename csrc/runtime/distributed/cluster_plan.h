@@ -20,6 +20,7 @@ namespace headrace {
 
 // A signature whose partitions are registered with their workers. The master only starts a step and
 // sees it end: all other messages go from one worker to the next. Safe to share between threads.
+// NOLINTNEXTLINE(misc-multiple-inheritance): one base is an interface, and one a mixin.
 class ClusterPlan final : public PreparedSignature,
                           public Master::Subject,
                           public std::enable_shared_from_this<ClusterPlan> {

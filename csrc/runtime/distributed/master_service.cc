@@ -47,13 +47,15 @@ std::string MasterService::Call(std::string_view method, std::string_view reques
     return SessionOf(request, request_id::kOfSetup)->PartialRunSetup(request);
   if (method == "MakeCallable")
     return SessionOf(request, request_id::kOfMakeCallable)->MakeCallable(request, cancelled);
-  if (method == "ReleaseCallable") return SessionOf(request)->ReleaseCallable(request);
-  if (method == "Reset") return Reset(request, cancelled);
   const std::string handle = HandleIn(request);
   if (method == "ListDevices")
     return handle.empty() ? ServedSession(master_, {}, {}, {}).ListDevices()
                           : SessionOf(request)->ListDevices();
-  if (method == "CloseSession") {
+  if (method == "ReleaseCallable") {
+    SessionOf(request)->ReleaseCallable(request);
+  } else if (method == "Reset") {
+    Reset(request, cancelled);
+  } else if (method == "CloseSession") {
     CloseSessions([&](const std::string& each, const Entry&) { return each == handle; });
   } else if (method == "Attend") {
     const std::scoped_lock lock(mutex_);
@@ -94,7 +96,7 @@ std::string MasterService::RunStep(std::string_view request, Cancellation& cance
   }
 }
 
-std::string MasterService::Reset(std::string_view request, Cancellation& cancelled) {
+void MasterService::Reset(std::string_view request, Cancellation& cancelled) {
   std::vector<std::string> containers;
   std::vector<std::string> filters;
   for (WireReader reader(request); reader.Next();) {
@@ -105,7 +107,6 @@ std::string MasterService::Reset(std::string_view request, Cancellation& cancell
   RunControl control(cancelled, options, 0, nullptr);
   master_->Reset(containers, filters, control);
   CloseAllSessions();
-  return {};
 }
 
 std::shared_ptr<ServedSession> MasterService::SessionOf(std::string_view request, int id_field) {

@@ -35,7 +35,7 @@ class MasterService {
 
   std::string CreateSession(std::string_view request);
   std::string RunStep(std::string_view request, Cancellation& cancelled);
-  std::string Reset(std::string_view request, Cancellation& cancelled);
+  void Reset(std::string_view request, Cancellation& cancelled);
   // `id_field` is where the request has its id, if it has one. An id is accepted only once.
   std::shared_ptr<ServedSession> SessionOf(std::string_view request, int id_field = 0);
   void CloseSessions(FunctionRef<bool(const std::string&, Entry&)> is_chosen);

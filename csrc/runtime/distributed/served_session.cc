@@ -190,11 +190,10 @@ std::string ServedSession::RunCallable(std::string_view request, Cancellation& c
   return response.Bytes(run_response::kMetadata, EncodeRunMetadata(report)).Finish();
 }
 
-std::string ServedSession::ReleaseCallable(std::string_view request) {
+void ServedSession::ReleaseCallable(std::string_view request) {
   decltype(callables_)::node_type released;  // after the lock
   const std::scoped_lock lock(mutex_);
   released = callables_.extract(CallableIn(request));
-  return {};
 }
 
 }  // namespace headrace

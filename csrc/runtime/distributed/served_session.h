@@ -12,7 +12,8 @@
 namespace headrace {
 
 // The session of a client in another process. Its methods are the RPCs of their names: each takes
-// the serialized request, and returns the response. Safe to share between threads.
+// the serialized request, and returns the response, unless that is empty. Safe to share between
+// threads.
 class ServedSession {
  public:
   ServedSession(const std::shared_ptr<Master>& master, std::string_view graph_def,
@@ -24,7 +25,7 @@ class ServedSession {
   std::string RunStep(std::string_view request, Cancellation& cancelled);
   std::string MakeCallable(std::string_view request, Cancellation& cancelled);
   std::string RunCallable(std::string_view request, Cancellation& cancelled);
-  std::string ReleaseCallable(std::string_view request);
+  void ReleaseCallable(std::string_view request);
   void Close() { session_->Close(); }
 
  private:
