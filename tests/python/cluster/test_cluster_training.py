@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -128,7 +129,16 @@ def test_a_saver_spans_the_parameter_servers(cluster, target, sharded, tmp_path)
         np.testing.assert_equal(session.run([whole, words]), saved)
 
 
-def sync_worker(cluster, index, sparse):
+def in_step(barrier, session, train, count):
+    """Without the barrier, one worker could take both tokens of a step, and finish too soon."""
+    results = []
+    for _ in range(count):
+        barrier.wait(60)
+        results.append(session.run(train))
+    return results
+
+
+def sync_worker(cluster, index, sparse, barrier):
     """Takes ten steps, beside a second worker that the chief starts. Both have one gradient."""
     with tf.Graph().as_default(), replica(cluster, index):
         weights, step, loss = regression()
@@ -141,15 +151,15 @@ def sync_worker(cluster, index, sparse):
         with tf.train.MonitoredTrainingSession(
             cluster.target(index=index), index == 0, hooks=hooks, stop_grace_period_secs=0
         ) as session:
-            other = index == 0 and in_background(sync_worker, cluster, 1, sparse)
-            steps = [session.run(train) for _ in range(10)]
+            other = index == 0 and in_background(sync_worker, cluster, 1, sparse, barrier)
+            steps = in_step(barrier, session, train, 10)
             return steps, session.run(weights), other and other.result(60)
 
 
 @pytest.mark.parametrize("sparse", [False, True])
 def test_synchronous_workers_take_each_step_together(cluster, sparse):
-    steps, weights, (other_steps, _, _) = sync_worker(cluster, 0, sparse)
-    assert sorted(steps + other_steps) == sorted(2 * list(range(1, 11)))
+    steps, weights, (other_steps, _, _) = sync_worker(cluster, 0, sparse, threading.Barrier(2))
+    assert steps == other_steps == list(range(1, 11))
     np.testing.assert_allclose(weights, descended(10, 0.1), 1e-5)
 
 
@@ -184,7 +194,7 @@ def test_one_worker_may_supply_several_gradients_and_keep_averages(cluster):
         np.testing.assert_allclose(session.run(averages.average(weights)), descended(1, 0.1), 1e-5)
 
 
-def supervised_worker(cluster, index, folder):
+def supervised_worker(cluster, index, folder, barrier):
     """As the programs from before MonitoredTrainingSession are, with a queue for their input."""
     with tf.Graph().as_default(), replica(cluster, index):
         rows, answers = tf.train.batch([POINTS, POINTS @ TRUTH], 32, enqueue_many=True)
@@ -209,16 +219,15 @@ def supervised_worker(cluster, index, folder):
             if index == 0:
                 session.run(first_tokens)
                 supervisor.start_queue_runners(session, [optimizer.get_chief_queue_runner()])
-                other = in_background(supervised_worker, cluster, 1, folder)
-            for _ in range(60):
-                session.run(train)
+                other = in_background(supervised_worker, cluster, 1, folder, barrier)
+            in_step(barrier, session, train, 60)
             losses = [session.run(loss), *(other.result(60) if index == 0 else [])]
             supervisor.request_stop()
         return losses
 
 
 def test_supervised_workers_train_an_rnn_from_queues(cluster, tmp_path):
-    assert max(supervised_worker(cluster, 0, tmp_path)) < 1e-4
+    assert max(supervised_worker(cluster, 0, tmp_path, threading.Barrier(2))) < 1e-4
 
 
 def test_a_greedy_strategy_balances_the_bytes():
