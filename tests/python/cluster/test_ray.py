@@ -116,10 +116,11 @@ def test_training_on_two_nodes_survives_kills(folder):
                 np.testing.assert_allclose(weights, descended(STEPS, 0.02), 1e-4)
             assert len({node_id for _, node_id in results}) == 2
 
-            spot = node | {"resources": {"TPU": 0, "spot": 1}}
+            # The parameter server must be on this node, and the worker cannot be.
+            spot = node | {"num_cpus": 0, "resources": {"TPU": 0, "spot": 1}}
             lost = nodes.add_node(**spot)
-            on_spot = {"ps_options": {"resources": {"spot": 1}}}
-            moved = in_background(launch, lambda task: outlive_the_ps(task, folder), **on_spot)
+            places = {"ps_options": {"resources": {"spot": 1}}, "worker_options": {"num_cpus": 1}}
+            moved = in_background(launch, lambda task: outlive_the_ps(task, folder), **places)
             eventually((folder / "waiting").exists)
             nodes.remove_node(lost)
             nodes.add_node(**spot)
