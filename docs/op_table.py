@@ -28,7 +28,7 @@ from the registry.
 - **Dtypes** are those that the op's main type attribute, usually `T`, may have. The column is empty
   if its types are fixed. A group stands for all of its members:{groups}
 - **Devices** says *expanded* if the compiler builds the op out of others, and *any* if it needs no
-  kernel.
+  kernel. A [GPU](gpu.md#what-runs-where) takes fewer dtypes than the CPU.
 - **Gradient** is *yes*, *stops* if `tf.gradients` gives `None` through the op, or empty if asking
   for one is an error.
 
@@ -62,6 +62,8 @@ def describe(op: str) -> str:
     assert support is not None
     has_gradient, stops_gradients, is_expanded, kernel_types, _ = support
     devices = "expanded" if is_expanded else "CPU" if kernel_types else "any"
+    if _core.gpu_kernel_types(op):
+        devices += ", GPU"
     gradient = "yes" if has_gradient else "stops" if stops_gradients else ""
     return f"| {op} | {describe_dtypes(op, kernel_types)} | {devices} | {gradient} |"
 

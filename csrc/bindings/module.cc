@@ -67,6 +67,14 @@ py::object TensorFromProto(std::string_view proto) {
   return PairFromTensor(std::move(tensor));
 }
 
+py::object SurveyGpus() {
+  const Status status;
+  const Buffer text;
+  HR_SurveyGpus(text.get(), status.get());
+  status.Check();
+  return text.bytes();
+}
+
 py::tuple ReadProfile() {
   const Status status;
   const Buffer totals;
@@ -84,6 +92,8 @@ PYBIND11_MODULE(_core, module) {
   ImportNumPy();
   module.def("op_schema", OpSchema);
   module.def("op_support", OpSupport);
+  module.def("gpu_kernel_types", HR_GpuKernelTypes);
+  module.def("survey_gpus", SurveyGpus);
   module.def("op_names", OpNames);
   module.def("tensor_to_proto", TensorToProto);
   module.def("tensor_from_proto", TensorFromProto);

@@ -105,7 +105,8 @@ class Session {
     for (int i = 0; i < TF_DeviceListCount(list.get()); ++i) {
       devices.append(py::make_tuple(TF_DeviceListName(list.get(), i, status.get()),
                                     TF_DeviceListType(list.get(), i, status.get()),
-                                    TF_DeviceListMemoryBytes(list.get(), i, status.get())));
+                                    TF_DeviceListMemoryBytes(list.get(), i, status.get()),
+                                    HR_DeviceListHardware(list.get(), i, status.get())));
     }
     return devices;
   }

@@ -5,6 +5,7 @@
 #include "devices/kernel_registry.h"
 #include "graph/op_registry.h"
 #include "headrace/frontend.h"
+#include "headrace/frontend_debugging.h"
 
 using namespace headrace;
 
@@ -72,6 +73,10 @@ bool HR_OpDefAttr(const HR_OpDef* op, int index, HR_AttrDef* attr) {
   }
   attr->allowed_types = ToMask(def.allowed_types);
   return true;
+}
+
+uint32_t HR_GpuKernelTypes(const char* op_type) {
+  return Guard(nullptr, [&] { return ToMask(KernelRegistry::For(kGpu).SupportedTypes(op_type)); });
 }
 
 void HR_OpDefSupport(const HR_OpDef* op, HR_OpSupport* support) {

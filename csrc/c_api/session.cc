@@ -3,6 +3,8 @@
 
 #include <new>
 
+#include "devices/gpu/discovery.h"
+#include "headrace/frontend_debugging.h"
 #include "runtime/options_proto.h"
 #include "runtime/saved_model.h"
 #include "runtime/session.h"
@@ -98,6 +100,14 @@ const char* TF_DeviceListName(const TF_DeviceList* list, int index, TF_Status* s
 
 const char* TF_DeviceListType(const TF_DeviceList* list, int index, TF_Status* status) {
   return Guard(status, [&] { return DeviceAt(list, index).type.c_str(); });
+}
+
+const char* HR_DeviceListHardware(const TF_DeviceList* list, int index, TF_Status* status) {
+  return Guard(status, [&] { return DeviceAt(list, index).hardware.c_str(); });
+}
+
+void HR_SurveyGpus(TF_Buffer* text, TF_Status* status) {
+  Guard(status, [&] { FillBuffer(text, gpu::SurveyGpus()); });
 }
 
 int64_t TF_DeviceListMemoryBytes(const TF_DeviceList* list, int index, TF_Status* status) {

@@ -49,7 +49,8 @@ class ProductAdder {
     if (producers_[term] <= last_marker_ || uses_[term] > 1 || !IsSpent(total)) return false;
     const Instruction& product = program_.code[producers_[term]];
     if (product.node->op->name() != "MatMul" || !IsWideProduct(program_, product) ||
-        product.segment != sum.segment || product.guard != sum.guard) {
+        product.device != sum.device || product.segment != sum.segment ||
+        product.guard != sum.guard) {
       return false;
     }
     const bool transposes_a = product.node->attr("transpose_a").AsBool();

@@ -22,6 +22,7 @@ class PlanBinder {
           written_.emplace(loop, variable);
       }
     }
+    for (const Storage& storage : plan.storage) NoteGpu(storage.memory);
     plan.operands.reserve(num_operands);  // steps point into it
     plan.storage.emplace_back();          // the null slot
   }
@@ -44,6 +45,11 @@ class PlanBinder {
   }
 
  private:
+  void NoteGpu(Accelerator* memory) {
+    if (memory != nullptr && std::ranges::count(plan_.gpus, memory, &Plan::Gpu::memory) == 0)
+      plan_.gpus.push_back({memory});
+  }
+
   bool IsAlias(const Instruction& instruction) const {
     return instruction.outputs.size() == 1 && instruction.outputs[0] != kNoValue &&
            plan_.SlotOf(instruction.outputs[0]) != instruction.outputs[0];
@@ -147,6 +153,7 @@ class PlanBinder {
     const Instruction& instruction = program_.code[position];
     BoundKernel bound = BindAhead(position);
     plan_.may_wait |= instruction.may_wait();
+    NoteGpu(instruction.device->memory());
     Step& step = plan_.steps.emplace_back();
     if (instruction.guard != kNoValue) step.flag = plan_.SlotOf(instruction.guard);
     step.watches = ShouldWatch(position);
@@ -171,7 +178,9 @@ class PlanBinder {
     if (bound.scratch_bytes > 0 || instruction.late) {
       step.scratch = static_cast<int32_t>(plan_.storage.size());
       plan_.storage.push_back(
-          {instruction.late ? Storage::Kind::kHeap : Storage::Kind::kArena, step.scratch});
+          {.kind = instruction.late ? Storage::Kind::kHeap : Storage::Kind::kArena,
+           .root = step.scratch,
+           .memory = instruction.device->memory()});
       plan_.has_heap_values |= instruction.late;
     }
     scratch_bytes_.push_back(bound.scratch_bytes);

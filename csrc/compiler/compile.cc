@@ -61,8 +61,9 @@ std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> fe
   }
   SpecializeOnVariables(program, optimize, caller);
   while (Expand(program)) Specialize(program, optimize, caller);
+  if (optimize) Simplify(program);
+  ChooseSites(program);
   if (optimize) {
-    Simplify(program);
     FoldBroadcasts(program);
     SinkViews(program);
   }
@@ -80,6 +81,7 @@ std::shared_ptr<const Plan> MakePlan(Program program, std::span<const Tensor> fe
   }
   MarkSharedArrays(program);
   SeparateLoopVariables(program);
+  InsertTransfers(program);
   auto plan = std::make_shared<Plan>();
   plan->storage = ResolveStorage(program);
   plan->program = std::move(program);

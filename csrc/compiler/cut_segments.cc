@@ -1,6 +1,7 @@
 // An instruction shares a segment only with those that wait for exactly the same blocking ops, so
 // a segment that is suspended never holds up work that could go on, and cannot cause a deadlock.
-// A loop counts as one instruction.
+// A loop counts as one instruction. A GPU's instructions are in the segments of its host, which
+// only has to put them in the stream.
 #include <algorithm>
 #include <map>
 
@@ -28,7 +29,7 @@ void CutSegments(Program& program) {
     }
     if (std::ranges::any_of(together, &Instruction::may_wait)) waits.insert(num_waits++);
     keys.insert(keys.end(), together.size(),
-                numbers.try_emplace({std::move(waits), together[0].device}).first);
+                numbers.try_emplace({std::move(waits), &together[0].device->host()}).first);
   }
   for (auto& [key, number] : numbers) {
     number = static_cast<int>(program.segments.size());

@@ -50,7 +50,9 @@ class TransposeFolder {
     const int position = producers_[user.inputs[input]];
     if (position <= last_marker_) return nullptr;
     const Instruction& source = program_.code[position];
-    return source.segment == user.segment && source.guard == user.guard ? &source : nullptr;
+    const bool is_beside = source.device == user.device && source.segment == user.segment &&
+                           source.guard == user.guard;
+    return is_beside ? &source : nullptr;
   }
 
   void FoldIntoProduct(Instruction& product) {

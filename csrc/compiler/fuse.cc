@@ -14,6 +14,8 @@ namespace {
 
 // Bounds the tiles that a group keeps in cache.
 constexpr size_t kMostMembers = 64;
+// Bounds the arguments of a GPU's kernel, for which OpenCL promises room for 64.
+constexpr size_t kMostGpuOperands = 48;
 constexpr int kAfterAll = std::numeric_limits<int>::max();
 
 const Shape& ResultShape(const Program& program, const Instruction& instruction) {
@@ -61,6 +63,12 @@ class Fuser {
 
   bool MayJoin(const Instruction& instruction, int place) const {
     const Instruction& last = program_.code[place];
+    if (last.device != instruction.device) return false;
+    if (last.device->memory() != nullptr) {
+      size_t operands = instruction.inputs.size();
+      for (const int member : members_[place]) operands += program_.code[member].inputs.size();
+      if (operands > kMostGpuOperands) return false;
+    }
     return !members_[place].empty() && members_[place].size() < kMostMembers &&
            last.segment == instruction.segment && last.guard == instruction.guard &&
            ResultShape(program_, last) == ResultShape(program_, instruction);

@@ -251,9 +251,8 @@ Lowering::LoweredNode Lowering::LowerNode(Node& node, const Device* device,
 Lowering::LoweredNode Lowering::LowerKernel(const Node& node, const Device* device,
                                             const std::vector<Edge>& edges) {
   const std::shared_ptr<const NodeInfo> info = Successor(node);
-  if (!node.op().has(Trait::kView) && KernelRegistry::For(device->type()).Find(*info) == nullptr) {
-    throw NoKernelError(*node.info(), device->type());
-  }
+  if (!node.op().has(Trait::kView) && KernelRegistry::For(kCpu).Find(*info) == nullptr)
+    throw NoKernelError(*node.info(), kCpu);
   std::vector<ValueId> inputs;
   for (size_t i = 0; i < node.inputs().size(); ++i) {
     ValueId& input = inputs.emplace_back(edges[i].value);

@@ -8,6 +8,7 @@ namespace {
 
 bool IsByTransposed(const Instruction& product) {
   const NodeInfo& node = *product.node;
+  if (product.device->memory() != nullptr) return false;
   if (product.late || node.op->name() != "MatMul" || !node.attr("transpose_b").AsBool())
     return false;
   return node.output_types[0] == DType::kFloat32 || node.output_types[0] == DType::kFloat64;

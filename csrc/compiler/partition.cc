@@ -13,18 +13,20 @@ class Partitioner {
       : program_(program), nest_(program), producers_(program.Producers()) {
     for (int i = 0; i < std::ssize(program.code); ++i) {
       Instruction& instruction = program.code[i];
-      if (nest_.Around(i) >= 0) instruction.device = program.code[nest_.Around(i)].device;
-      sources_.push_back({instruction.device, instruction.node.get()});
+      const int loop = nest_.Around(i);
+      const Device* cpu = loop >= 0 ? sources_[loop].device : &instruction.device->host();
+      if (instruction.device->memory() == nullptr) instruction.device = cpu;
+      sources_.push_back({cpu, instruction.node.get()});
     }
   }
 
   void Run() {
     for (int i = 0; i < std::ssize(program_.code); i = nest_.Last(i) + 1) {
       const auto together = std::span(program_.code).subspan(i, nest_.Last(i) - i + 1);
+      const Device* cpu = sources_[i].device;
       for (Instruction& instruction : together) {
-        ForEachOperand(instruction,
-                       [&](ValueId& value) { value = Bring(value, instruction.device, true); });
-        for (ValueId& value : instruction.after) value = Bring(value, instruction.device, false);
+        ForEachOperand(instruction, [&](ValueId& value) { value = Bring(value, cpu, true); });
+        for (ValueId& value : instruction.after) value = Bring(value, cpu, false);
       }
       std::ranges::move(together, std::back_inserter(code_));
     }
@@ -33,7 +35,7 @@ class Partitioner {
 
  private:
   struct Source {
-    const Device* device;
+    const Device* device;  // the CPU that runs or launches it
     const NodeInfo* node;
   };
 

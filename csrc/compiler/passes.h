@@ -16,7 +16,8 @@ class Caller;
 // NextIteration closes, and on placeholders that are not fed.
 std::vector<Node*> Prune(const Signature& signature);
 
-// The device of each node. Without `soft`, a request that cannot be met is an error.
+// The device of each node: the first GPU, if it has a kernel and nothing else is asked. Without
+// `soft`, a request that cannot be met is an error.
 std::vector<const Device*> Place(std::span<Node* const> nodes, std::span<const Device> devices,
                                  bool soft);
 
@@ -35,7 +36,7 @@ void AssignTasks(Program& program);
 // and before all others.
 void OrderReads(Program& program);
 
-// Replaces each edge between two devices with a _Send and a _Recv. A loop stays on one device.
+// Replaces each edge between two CPUs with a _Send and a _Recv. A loop stays on one CPU.
 void Partition(Program& program);
 
 // Has a checkpoint's tensor that is only assigned to a variable land in that variable's memory.
@@ -74,6 +75,13 @@ void MergeCounters(Program& program);
 // Drops stateless instructions whose results nothing uses, and renumbers the values that remain.
 // A late one stays, since its inputs have not been checked, or were found not to fit.
 void RemoveDeadCode(Program& program);
+
+// Decides which of the instructions that are placed on a GPU run there. The others move to its
+// host: those without a kernel, and those that only keep count of shapes and iterations.
+void ChooseSites(Program& program);
+
+// Sets the memory of each value, and copies it to any other in which it is needed.
+void InsertTransfers(Program& program);
 
 // Gives elementwise instructions the small value in place of a tiled, broadcast or filled one.
 void FoldBroadcasts(Program& program);

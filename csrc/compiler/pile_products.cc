@@ -55,8 +55,9 @@ class ProductPiler {
     const ValueId next = program_.code[nest_.Last(loop)].inputs[variable];
     if (producers_[next] < 0 || nest_.Around(producers_[next]) != loop) return nullptr;
     Instruction& sum = program_.code[producers_[next]];
-    if (sum.node->op->name() != "_AddMatMul" || sum.inputs[2] != total || uses_[next] > 1 ||
-        uses_in_loop_[total] > 1 || (sum.guard != kNoValue && sum.guard != begin.guard) ||
+    if (sum.node->op->name() != "_AddMatMul" || sum.device->memory() != nullptr ||
+        sum.inputs[2] != total || uses_[next] > 1 || uses_in_loop_[total] > 1 ||
+        (sum.guard != kNoValue && sum.guard != begin.guard) ||
         !sum.node->attr("transpose_a").AsBool() || sum.node->attr("transpose_b").AsBool()) {
       return nullptr;
     }

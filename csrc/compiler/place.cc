@@ -1,8 +1,11 @@
+#include <algorithm>
 #include <string>
 #include <tuple>
 #include <unordered_map>
 
+#include "compiler/frames.h"
 #include "compiler/passes.h"
+#include "compiler/sites.h"
 
 namespace headrace {
 namespace {
@@ -25,6 +28,29 @@ const Node* Leader(const Node& node, bool first) {
   return nullptr;
 }
 
+bool FitsGpu(const Node& node) {
+  const OpDef& op = node.op();
+  const bool computes = !op.has(Trait::kConstant) && !op.has(Trait::kVariable) &&
+                        !op.has(Trait::kMustBeFed) && !op.has(Trait::kView) &&
+                        FlowOf(node) == Flow::kNone && op.name() != "RefIdentity";
+  return !computes || MayBePlacedOnGpu(*node.info());
+}
+
+// Whether what it gives is worth having there, if nothing asks for that.
+bool SuitsGpu(const Node& node) {
+  const auto suits = [](DType dtype) {
+    return kGpuTypes.contains(dtype) || BaseType(dtype) == DType::kResource;
+  };
+  return FitsGpu(node) && std::ranges::all_of(node.info()->output_types, suits);
+}
+
+// The variable that the node writes or is colocated with, directly or not, or the node itself.
+const Node& LastLeader(const Node& node) {
+  const Node* last = &node;
+  while (const Node* leader = Leader(*last, last == &node)) last = leader;
+  return *last;
+}
+
 class Placer {
  public:
   Placer(std::span<const Device> devices, bool soft)
@@ -45,15 +71,53 @@ class Placer {
     placed_.emplace(&node, asking);
     try {
       const bool is_shared = IsShared(node) || IsShared(*asking);
-      const Device*& device = chosen_[is_shared][asking->device()];
-      if (device == nullptr) device = Resolve(asking->device(), node.name(), is_shared);
-      return device;
+      Choice& choice = chosen_[is_shared][asking->device()];
+      if (choice.cpu == nullptr) choice = Resolve(asking->device(), node.name(), is_shared);
+      return choice.gpu != nullptr && GoesToGpu(node, choice) ? choice.gpu : choice.cpu;
     } catch (const Error& error) {
       throw Blame(error, *node.info());
     }
   }
 
  private:
+  struct Choice {
+    const Device* cpu = nullptr;
+    const Device* gpu = nullptr;  // that the request allows
+    bool asks_for_gpu = false;
+  };
+
+  bool GoesToGpu(const Node& node, const Choice& choice) {
+    if (choice.asks_for_gpu && !soft_ && !FitsGpu(node)) {
+      throw InvalidArgument("Cannot assign a device for operation ", node.name(), ": it asks for ",
+                            choice.gpu->name(), ", which has no kernel for ", KernelName(node),
+                            ". allow_soft_placement=True would run it on the CPU.");
+    }
+    if (choice.asks_for_gpu && !soft_) return true;
+    if (!(choice.asks_for_gpu ? FitsGpu(node) : SuitsGpu(node))) return false;
+    const Node& leader = LastLeader(node);
+    if (!leader.op().has(Trait::kVariable)) return true;
+    const auto [entry, added] = variables_on_gpu_.try_emplace(&leader);
+    if (added) entry->second = BelongsOnGpu(leader, *choice.gpu);
+    return entry->second;
+  }
+
+  static std::string KernelName(const Node& node) {
+    const DType dtype = KernelDType(*node.info());
+    return dtype == DType::kInvalid ? node.type() : StrCat(node.type(), " of ", dtype);
+  }
+
+  // A variable stays where it is, though the graph may grow. A new one goes where all of its
+  // writers can, since any other would have to copy it there and back.
+  static bool BelongsOnGpu(const Node& variable, const Device& gpu) {
+    const DType dtype = variable.attr("dtype").AsType();
+    if (!kGpuFloatTypes.contains(dtype)) return kGpuTypes.contains(dtype);
+    if (const auto made = gpu.resources().Find<Variable>(*variable.info()))
+      return made->memory() != nullptr;
+    return std::ranges::all_of(variable.consumers(0), [](const Use& use) {
+      return !IsWrite(use.node->info()->input_uses[use.index]) || FitsGpu(*use.node);
+    });
+  }
+
   // State that the sessions of different masters must find on the same task.
   bool IsShared(const Node& node) const { return spans_tasks_ && OutlivesSession(*node.info()); }
   bool Decides(const Node& leader) const { return !leader.device().empty() || IsShared(leader); }
@@ -71,15 +135,24 @@ class Placer {
     return first;
   }
 
-  const Device* Resolve(const std::string& request, const std::string& node, bool is_shared) const {
+  // `first` is the first device that `wanted` allows.
+  Choice ChoiceOf(const Device& first, const DeviceName& wanted) const {
+    DeviceName other = first.parsed_name().Task();
+    if (first.type() == kGpu) return {FirstMatch(other, false), &first, true};
+    other.type = kGpu;
+    other.index = wanted.index;
+    return {&first, wanted.type ? nullptr : FirstMatch(other, false)};
+  }
+
+  Choice Resolve(const std::string& request, const std::string& node, bool is_shared) const {
     DeviceName wanted = DeviceName::Parse(request);
-    if (const Device* device = FirstMatch(wanted, is_shared)) return device;
+    if (const Device* device = FirstMatch(wanted, is_shared)) return ChoiceOf(*device, wanted);
     if (soft_) {
       // Stay on the task that was asked for, if there is one.
       wanted.type.reset();
       wanted.index.reset();
-      if (const Device* device = FirstMatch(wanted, is_shared)) return device;
-      if (!spans_tasks_) return &devices_.front();
+      if (const Device* device = FirstMatch(wanted, is_shared)) return ChoiceOf(*device, wanted);
+      if (!spans_tasks_) return ChoiceOf(devices_.front(), wanted);
     }
     std::vector<std::string> names;
     for (const Device& device : devices_) names.push_back(device.name());
@@ -93,7 +166,8 @@ class Placer {
   std::span<const Device> devices_;
   bool soft_;
   bool spans_tasks_;
-  std::unordered_map<std::string, const Device*> chosen_[2];  // by IsShared, and then by request
+  std::unordered_map<const Node*, bool> variables_on_gpu_;
+  std::unordered_map<std::string, Choice> chosen_[2];    // by IsShared, and then by request
   std::unordered_map<const Node*, const Node*> placed_;  // to the node whose request it follows
 };
 

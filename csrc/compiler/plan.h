@@ -26,6 +26,8 @@ struct Storage {
   Kind kind = Kind::kNone;
   ValueId root = kNoValue;  // the value whose memory it is: itself, unless it is a view
   size_t offset = 0;
+  size_t bytes = 0;               // in the arena
+  Accelerator* memory = nullptr;  // each has an arena of its own
 };
 
 struct Step {
@@ -70,12 +72,18 @@ struct Plan {
     int32_t from = 0;  // its slot
     int32_t to = 0;
     size_t bytes = 0;  // zero if the variable is on the heap
+    Accelerator* memory = nullptr;
   };
   struct Loop {
     int begin = 0;  // steps
     int end = 0;
     std::vector<Carry> initial;
     std::vector<Carry> next;  // but for those that are computed where they belong
+  };
+
+  struct Gpu {
+    Accelerator* memory = nullptr;
+    size_t arena_bytes = 0;
   };
 
   Plan() = default;
@@ -89,7 +97,8 @@ struct Plan {
   std::vector<Stretch> segments;
   std::vector<Loop> loops;
   std::vector<std::vector<ValueId>> releases;  // by instruction: heap values that it last uses
-  size_t arena_bytes = 0;
+  size_t arena_bytes = 0;                      // on the host
+  std::vector<Gpu> gpus;                       // that it uses
   bool has_heap_values = false;
   bool may_wait = false;
   bool checks_numerics = false;  // then no step is of a quick kind

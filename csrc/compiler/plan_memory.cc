@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "base/range_allocator.h"
 #include "compiler/loop_nest.h"
 #include "compiler/plan.h"
 
@@ -14,66 +15,7 @@ namespace {
 
 constexpr int kEndOfRun = std::numeric_limits<int>::max();
 
-size_t RoundUp(size_t bytes) {
-  return std::max(kAlignment, (bytes + kAlignment - 1) / kAlignment * kAlignment);
-}
-
-// Best fit, over a range that starts at `base` and grows as needed.
-class Allocator {
- public:
-  explicit Allocator(size_t base) : end_(base) {}
-
-  size_t end() const { return end_; }
-
-  size_t Allocate(size_t bytes) {
-    bytes = RoundUp(bytes);
-    if (const auto fit = by_size_.lower_bound({bytes, 0}); fit != by_size_.end()) {
-      const auto [size, offset] = *fit;
-      Remove(offset, size);
-      if (size > bytes) Add(offset + bytes, size - bytes);
-      return offset;
-    }
-    size_t offset = end_;
-    if (!by_offset_.empty()) {
-      const auto [last, size] = *by_offset_.rbegin();
-      if (last + size == end_) Remove(offset = last, size);
-    }
-    if (__builtin_add_overflow(offset, bytes, &end_))
-      throw ResourceExhausted("OOM when planning a run");
-    return offset;
-  }
-
-  void Free(size_t offset, size_t bytes) {
-    bytes = RoundUp(bytes);
-    if (const auto next = by_offset_.find(offset + bytes); next != by_offset_.end()) {
-      bytes += next->second;
-      Remove(next->first, next->second);
-    }
-    if (const auto next = by_offset_.lower_bound(offset); next != by_offset_.begin()) {
-      const auto [previous, size] = *std::prev(next);
-      if (previous + size == offset) {
-        Remove(offset = previous, size);
-        bytes += size;
-      }
-    }
-    Add(offset, bytes);
-  }
-
- private:
-  void Add(size_t offset, size_t size) {
-    by_offset_.emplace(offset, size);
-    by_size_.emplace(size, offset);
-  }
-
-  void Remove(size_t offset, size_t size) {
-    by_offset_.erase(offset);
-    by_size_.erase({size, offset});
-  }
-
-  size_t end_;
-  std::map<size_t, size_t> by_offset_;
-  std::set<std::pair<size_t, size_t>> by_size_;
-};
+using Arenas = std::map<Accelerator*, RangeAllocator>;
 
 // For each root value, the instruction after which its memory is free.
 std::vector<int> LastUses(const Plan& plan, const LoopNest& nest) {
@@ -140,7 +82,7 @@ std::vector<Plan::Carry> Carries(const Plan& plan, const Plan::Loop& loop, int s
       bytes = plan.program.values[to.root].type().bytes();
       if (bytes == 0 || (from.kind == to.kind && from.offset == to.offset)) continue;
     }
-    carries.push_back({values[i], from.root, to.root, bytes});
+    carries.push_back({values[i], from.root, to.root, bytes, to.memory});
   }
   return carries;
 }
@@ -154,32 +96,36 @@ class MemoryPlanner {
     if (in_place) successors_ = FindSuccessors(plan, nest);
   }
 
-  void Place(Step& step, size_t scratch_bytes, Allocator& arena) {
+  void Place(Step& step, size_t scratch_bytes, Arenas& arenas) {
     const Instruction& instruction = plan_.program.code[step.instruction];
     for (const ValueId output : instruction.outputs) {
       if (output == kNoValue || !InArena(output)) continue;
+      Storage& storage = plan_.storage[output];
+      storage.bytes = Bytes(output);
       if (const ValueId variable = FindPredecessor(step, output); variable != kNoValue) {
-        plan_.storage[output].offset = plan_.storage[variable].offset;
+        storage.offset = plan_.storage[variable].offset;
         last_use_[output] = -1;
         continue;
       }
       const ValueId donor = FindDonor(step, output);
       if (donor != kNoValue) last_use_[donor] = -1;
-      plan_.storage[output].offset =
-          donor != kNoValue ? plan_.storage[donor].offset : arena.Allocate(Bytes(output));
+      storage.offset = donor != kNoValue ? plan_.storage[donor].offset
+                                         : arenas.at(storage.memory).Allocate(storage.bytes);
     }
     if (scratch_bytes > 0) {
-      plan_.storage[step.scratch].offset = arena.Allocate(scratch_bytes);
-      arena.Free(plan_.storage[step.scratch].offset, scratch_bytes);
+      Storage& scratch = plan_.storage[step.scratch];
+      scratch.bytes = scratch_bytes;
+      scratch.offset = arenas.at(scratch.memory).Allocate(scratch_bytes);
+      arenas.at(scratch.memory).Free(scratch.offset, scratch_bytes);
     }
     const auto release = [&](ValueId value) {
       if (value == kNoValue) return;
       const ValueId root = plan_.SlotOf(value);
       if (last_use_[root] != step.instruction) return;
       last_use_[root] = -1;
-      if (InArena(root)) arena.Free(plan_.storage[root].offset, Bytes(root));
-      if (plan_.storage[root].kind == Storage::Kind::kHeap)
-        plan_.releases[step.instruction].push_back(root);
+      const Storage& storage = plan_.storage[root];
+      if (InArena(root)) arenas.at(storage.memory).Free(storage.offset, Bytes(root));
+      if (storage.kind == Storage::Kind::kHeap) plan_.releases[step.instruction].push_back(root);
     };
     ForEachOperand(instruction, release);
     std::ranges::for_each(instruction.outputs, release);
@@ -245,15 +191,17 @@ void PlanMemory(Plan& plan, std::span<const size_t> scratch_bytes, bool in_place
   plan.releases.resize(plan.program.code.size());
   MemoryPlanner planner(plan, in_place);
   for (const Plan::Stretch& segment : plan.segments) {
-    Allocator arena(plan.arena_bytes);
+    Arenas arenas = {{nullptr, RangeAllocator(plan.arena_bytes)}};
+    for (const Plan::Gpu& gpu : plan.gpus) arenas.emplace(gpu.memory, gpu.arena_bytes);
     for (int i = segment.begin; i < segment.end; ++i) {
       try {
-        planner.Place(plan.steps[i], scratch_bytes[i], arena);
+        planner.Place(plan.steps[i], scratch_bytes[i], arenas);
       } catch (const Error& error) {
         throw Blame(error, *plan.program.code[plan.steps[i].instruction].node);
       }
     }
-    plan.arena_bytes = arena.end();
+    plan.arena_bytes = arenas.at(nullptr).end();
+    for (Plan::Gpu& gpu : plan.gpus) gpu.arena_bytes = arenas.at(gpu.memory).end();
   }
   for (Plan::Loop& loop : plan.loops) {
     loop.initial = Carries(plan, loop, loop.begin);

@@ -49,7 +49,10 @@ ValueId Program::AddVariable(std::shared_ptr<const NodeInfo> declaration, const 
                              bool reshapable) {
   const DType dtype = declaration->attr("dtype").AsType();
   const auto variable = home.resources().FindOrCreate<Variable>(*declaration, [&] {
-    return std::make_shared<Variable>(declaration->name, dtype, DeclaredShape(*declaration));
+    const bool is_on_gpu = home.memory() != nullptr && kGpuFloatTypes.contains(dtype) &&
+                           home.memory()->Computes(dtype);
+    return std::make_shared<Variable>(declaration->name, dtype, DeclaredShape(*declaration),
+                                      is_on_gpu ? home.shared_memory() : nullptr);
   });
   if (variable->dtype() != dtype) {
     throw InvalidArgument("Variable ", variable->name(), " has this shared name, but dtype ",
@@ -58,7 +61,7 @@ ValueId Program::AddVariable(std::shared_ptr<const NodeInfo> declaration, const 
   const ValueId id = AddValue(declaration->output_types[0], Value::Kind::kVariable);
   values[id].variable = variable;
   values[id].declaration = std::move(declaration);
-  values[id].home = &home;
+  values[id].home = variable->memory() == home.memory() ? &home : &home.host();
   values[id].reshapable = reshapable;
   return id;
 }

@@ -37,6 +37,9 @@ struct Value {
   const Device* home = nullptr;
   bool reshapable = false;                // the graph has a way to move its memory
   std::shared_ptr<DerivedCache> derived;  // of a kConstant
+  // Set by InsertTransfers: the GPU that holds it, if any, and there the copy of a kConstant.
+  Accelerator* memory = nullptr;
+  std::shared_ptr<void> mirror;
 
   bool is_constant() const { return kind == Kind::kConstant; }
   TensorType type() const { return {facts.dtype, facts.shape}; }
@@ -121,7 +124,8 @@ struct Program {
 
   ValueId AddValue(DType dtype, Value::Kind kind = Value::Kind::kComputed);
   ValueId AddConstant(Tensor value);
-  // The variable that the node names, which is made if `home` does not have it yet.
+  // The variable that the node names, which is made if `home` does not have it yet. If it does not
+  // lie in the memory of `home`, as integers never do, its home is the host.
   ValueId AddVariable(std::shared_ptr<const NodeInfo> declaration, const Device& home,
                       bool reshapable);
   // A constant that holds the Variable of a kVariable.

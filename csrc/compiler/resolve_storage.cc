@@ -128,6 +128,7 @@ std::vector<Storage> ResolveStorage(const Program& program) {
   AliasVariables(program, storage);
   for (ValueId id = 0; id < std::ssize(storage); ++id) {
     if (storage[id].root == id) storage[id].kind = KindOf(program.values[id]);
+    storage[id].memory = program.values[id].memory;
   }
   const std::vector<int> producers = program.Producers();
   for (const ValueId fetch : program.fetches) {

@@ -124,6 +124,7 @@ std::optional<RowRule> FindRowRule(const Program& program, const Instruction& in
            value.facts.shape.num_elements() > 0;
   };
   if (instruction.late || instruction.node->is(Trait::kStateful) || instruction.outputs.empty() ||
+      instruction.device->memory() != nullptr ||
       !std::ranges::all_of(instruction.inputs, is_ordinary) ||
       !std::ranges::all_of(instruction.outputs, is_ordinary)) {
     return std::nullopt;

@@ -167,6 +167,7 @@ class Specializer {
     const bool after_wait = waits_[read.segment];
     if (after_wait && values_[read.inputs[0]].reshapable) return;
     const std::shared_ptr<Variable> variable = values_[read.inputs[0]].variable;
+    if (variable->memory() != nullptr && variable->memory() != read.device->memory()) return;
     VariableState& state = StateOf(*variable);
     if (!std::exchange(state.settled, true))
       program_.assumptions.push_back({variable, state.generation});

@@ -28,8 +28,10 @@ bool HasOnlyEmptyOutputs(const BindContext& context) {
 
 // A view that cannot share its input's memory.
 Kernel BindCopy(const BindContext& context) {
-  return [dtype = context.input(0).dtype, count = context.input_shape(0).num_elements()](
-             KernelContext& k) { CopyElements(dtype, k.input(0), k.output(0), count); };
+  return [dtype = context.input(0).dtype, count = context.input_shape(0).num_elements(),
+          memory = context.memory()](KernelContext& k) {
+    Transfer(dtype, memory, k.input(0), memory, k.output(0), count);
+  };
 }
 
 }  // namespace

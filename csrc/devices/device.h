@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <utility>
 
 #include "base/thread_pool.h"
+#include "devices/accelerator.h"
 #include "devices/device_name.h"
 #include "devices/resource_store.h"
 
@@ -19,8 +21,14 @@ class Device {
         pool_(&pool),
         resources_(&resources),
         calls_host_(calls_host) {}
+  // A GPU, whose kernels `host` launches.
+  Device(DeviceName name, std::shared_ptr<Accelerator> memory, const Device& host)
+      : Device(std::move(name), *host.pool_, *host.resources_, host.calls_host_) {
+    memory_ = std::move(memory);
+    host_ = &host;
+  }
 
-  // The same device, for nodes whose state lies elsewhere.
+  // The same CPU, for nodes whose state lies elsewhere.
   Device With(ResourceStore& resources) const {
     return {parsed_name_, *pool_, resources, calls_host_};
   }
@@ -33,6 +41,12 @@ class Device {
   // Whether its nodes may name functions of this process, as those of a remote graph may not.
   bool calls_host() const { return calls_host_; }
 
+  // Null for a CPU.
+  Accelerator* memory() const { return memory_.get(); }
+  const std::shared_ptr<Accelerator>& shared_memory() const { return memory_; }
+  // The CPU whose segments hold this device's steps: itself, if it is one.
+  const Device& host() const { return host_ != nullptr ? *host_ : *this; }
+
  private:
   DeviceName parsed_name_;
   std::string name_;
@@ -40,6 +54,8 @@ class Device {
   ThreadPool* pool_;
   ResourceStore* resources_;
   bool calls_host_;
+  std::shared_ptr<Accelerator> memory_;
+  const Device* host_ = nullptr;
 };
 
 }  // namespace headrace

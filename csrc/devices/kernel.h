@@ -24,8 +24,10 @@
 
 namespace headrace {
 
+class Accelerator;
 class DerivedCache;
 class Device;
+class FaultLog;
 class KernelContext;
 class Rendezvous;
 class Variable;
@@ -56,6 +58,8 @@ class BindContext {
   // It outlives the kernel, as do its pool and its resources.
   const Device& device() const { return device_; }
   ThreadPool& pool() const;
+  // Where the kernel's operands and scratch lie, but for those that its KernelDef sets apart.
+  Accelerator* memory() const;
   int num_inputs() const { return static_cast<int>(inputs_.size()); }
   int num_outputs() const { return static_cast<int>(outputs_.size()); }
 
@@ -125,6 +129,8 @@ class KernelContext {
   virtual void Await(Poll poll) = 0;
   virtual Waker waker() = 0;
   virtual Rendezvous& rendezvous() = 0;
+  // For a kernel on a GPU.
+  virtual FaultLog& faults(Accelerator& memory);
 
  protected:
   KernelContext() = default;

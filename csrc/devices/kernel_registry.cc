@@ -20,22 +20,31 @@ DType KernelDType(const NodeInfo& node) {
   return attr != nullptr ? node.attr(attr->name).AsType() : DType::kInvalid;
 }
 
+const KernelRegistry* KernelRegistry::Collect(std::string_view device_type) {
+  auto registry = std::make_unique<KernelRegistry>();
+  for (const KernelFamily* family = last_family; family != nullptr; family = family->next_) {
+    if (family->device_type_ == device_type) family->add_(*registry);
+  }
+  return registry.release();
+}
+
+// Never destroyed: other threads may still be running graphs when the process exits.
 const KernelRegistry& KernelRegistry::For(std::string_view device_type) {
-  using Registries = std::map<std::string_view, KernelRegistry>;
-  // Never destroyed: other threads may still be running graphs when the process exits.
-  static const Registries* const kRegistries = [] {
-    auto registries = std::make_unique<Registries>();
-    registries->try_emplace("");
-    for (const KernelFamily* family = last_family; family != nullptr; family = family->next_) {
-      family->add_((*registries)[family->device_type_]);
-    }
-    return registries.release();
-  }();
-  return kRegistries->at(kRegistries->contains(device_type) ? device_type : "");
+  if (device_type == kGpu) {
+    static const KernelRegistry* const kForGpu = Collect(kGpu);
+    return *kForGpu;
+  }
+  static const KernelRegistry* const kForCpu = Collect(kCpu);
+  static const KernelRegistry* const kEmpty = new KernelRegistry;
+  return device_type == kCpu ? *kForCpu : *kEmpty;
 }
 
 void KernelRegistry::Add(std::string_view op, DTypeSet dtypes, Binder bind, bool fusable) {
-  kernels_[std::string(op)].push_back({dtypes, bind, fusable});
+  Add(op, {dtypes, bind, fusable});
+}
+
+void KernelRegistry::Add(std::string_view op, KernelDef kernel) {
+  kernels_[std::string(op)].push_back(std::move(kernel));
 }
 
 const KernelDef* KernelRegistry::Find(const NodeInfo& node) const {
@@ -53,7 +62,9 @@ const KernelDef* KernelRegistry::Find(const NodeInfo& node) const {
 DTypeSet KernelRegistry::SupportedTypes(std::string_view op) const {
   DTypeSet dtypes;
   if (const auto found = kernels_.find(op); found != kernels_.end()) {
-    for (const KernelDef& kernel : found->second) dtypes = dtypes | kernel.dtypes;
+    for (const KernelDef& kernel : found->second) {
+      if (kernel.site != Site::kHost) dtypes = dtypes | kernel.dtypes;
+    }
   }
   return dtypes;
 }

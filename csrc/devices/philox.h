@@ -19,6 +19,10 @@ class Philox {
   Philox(uint64_t key, uint64_t stream, uint64_t position = 0)
       : key_(key), stream_(stream), position_(position) {}
 
+  uint64_t key() const { return key_; }
+  uint64_t stream() const { return stream_; }
+  uint64_t position() const { return position_; }
+
   Philox Skipped(uint64_t blocks) const { return {key_, stream_, position_ + blocks}; }
 
   Block Next() {
@@ -66,6 +70,22 @@ class RandomStream : public Resource {
  private:
   Philox start_;
   std::atomic<uint64_t> reserved_ = 0;
+};
+
+// A run moves its stream on by this many blocks for each value, however few it uses.
+inline constexpr uint64_t kBlocksPerValue = 256;
+
+// The node's own stream or, for a stateless op, the one that its input `seed` names.
+class BitSource {
+ public:
+  explicit BitSource(const BindContext& b);
+
+  Philox Reserve(const KernelContext& k, uint64_t blocks) const;
+
+ private:
+  std::shared_ptr<RandomStream> stream_;
+  int seed_;
+  DType seed_type_ = DType::kInvalid;
 };
 
 }  // namespace headrace

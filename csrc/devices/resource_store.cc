@@ -22,11 +22,19 @@ bool OutlivesSession(const NodeInfo& node) {
   return node.op->name().ends_with("ToTensorsMap");
 }
 
-Handle ResourceStore::FindOrCreateAny(const NodeInfo& node, FunctionRef<Handle()> make) {
+ResourceStore::Key ResourceStore::KeyOf(const NodeInfo& node) {
   Key key(ContainerNamed(StringAttr(node, "container")), StringAttr(node, "shared_name"));
   if (key.second.empty()) key.second = node.name;
-  if (shared_ == nullptr) return FindOrAdd(key, make);
-  if (node.op != nullptr) return (OutlivesSession(node) ? *shared_ : *this).FindOrAdd(key, make);
+  return key;
+}
+
+ResourceStore& ResourceStore::StoreOf(const NodeInfo& node) {
+  return shared_ != nullptr && OutlivesSession(node) ? *shared_ : *this;
+}
+
+Handle ResourceStore::FindOrCreateAny(const NodeInfo& node, FunctionRef<Handle()> make) {
+  const Key key = KeyOf(node);
+  if (shared_ == nullptr || node.op != nullptr) return StoreOf(node).FindOrAdd(key, make);
   // A bare name, as a handle of strings is, does not tell which store has it.
   Handle found = Find(key);
   if (found == nullptr) found = shared_->Find(key);

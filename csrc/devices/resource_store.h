@@ -31,6 +31,12 @@ class ResourceStore {
     return found;
   }
 
+  // The same without making it: null if there is none, or it is not a T.
+  template <typename T>
+  std::shared_ptr<T> Find(const NodeInfo& node) {
+    return std::dynamic_pointer_cast<T>(StoreOf(node).Find(KeyOf(node)));
+  }
+
   // Neither touches the shared store.
   void Clear();
   void ClearContainer(const std::string& container);
@@ -38,6 +44,8 @@ class ResourceStore {
  private:
   using Key = std::pair<std::string, std::string>;  // a container and a name
 
+  static Key KeyOf(const NodeInfo& node);
+  ResourceStore& StoreOf(const NodeInfo& node);
   Handle FindOrCreateAny(const NodeInfo& node, FunctionRef<Handle()> make);
   Handle FindOrAdd(const Key& key, FunctionRef<Handle()> make);
   Handle Find(const Key& key);

@@ -20,6 +20,13 @@ Tensor Variable::value() const {
   return value_;
 }
 
+Tensor Variable::Snapshot(Accelerator* target) const {
+  Tensor current = value();
+  // Objects are replaced and never changed in place, so they can be shared.
+  if (!current.present() || !IsPlain(dtype_)) return current;
+  return CopyTo(target, current.type(), memory(), current.data());
+}
+
 void Variable::Replace(Tensor value) {
   const ForkSafeLock lock(value_mutex_);
   value_ = std::move(value);
@@ -37,25 +44,26 @@ void Variable::CheckAssignable(const TensorType& type, bool keep_shape) const {
   }
 }
 
-void Variable::Store(const TensorType& type, const void* data, const Tensor& spare,
-                     bool keep_shape) {
+void Variable::Store(const TensorType& type, Accelerator* source, const void* data,
+                     const Tensor& spare, bool keep_shape) {
   const ForkSafeLock lock(update_mutex_);
   const Tensor current = value();
   if (current.type() == type && IsPlain(dtype_)) {
-    CopyElements(dtype_, data, current.data(), current.num_elements());
+    Transfer(dtype_, source, data, memory(), current.data(), current.num_elements());
   } else {
     CheckAssignable(type, keep_shape);
-    Replace(spare.present() ? spare : Tensor::CopyOf(type, data));
+    Replace(spare.present() && !memory_ ? spare : CopyTo(memory(), type, source, data));
   }
   derived_.Invalidate();
 }
 
-void Variable::Assign(const TensorType& type, const void* data, bool keep_shape) {
-  Store(type, data, {}, keep_shape);
+void Variable::Assign(const TensorType& type, const void* data, bool keep_shape,
+                      Accelerator* source) {
+  Store(type, source, data, {}, keep_shape);
 }
 
 void Variable::Adopt(const Tensor& value, bool keep_shape) {
-  Store(value.type(), value.data(), value, keep_shape);
+  Store(value.type(), nullptr, value.data(), value, keep_shape);
 }
 
 Tensor Variable::Release() {
@@ -66,7 +74,8 @@ Tensor Variable::Release() {
   return released;
 }
 
-Variable::Update::Update(Variable& variable, DType dtype, bool exclusive) : variable_(variable) {
+Variable::Update::Update(Variable& variable, DType dtype, bool exclusive, Accelerator* user)
+    : variable_(variable) {
   CheckDType(variable, dtype);
   const ForkGuard guard;
   std::unique_lock lock(variable.update_mutex_, std::defer_lock);
@@ -75,11 +84,17 @@ Variable::Update::Update(Variable& variable, DType dtype, bool exclusive) : vari
   if (!value_.present()) ThrowUninitialized(variable);
   // Another run may be reading these objects, and would not survive their changing under it.
   if (!IsPlain(dtype)) value_ = value_.Clone();
+  if (user != variable.memory()) {
+    original_ = value_;
+    value_ = CopyTo(user, original_.type(), variable.memory(), original_.data());
+  }
   lock_ = std::move(lock);
   if (exclusive) DeferForks();
 }
 
 Variable::Update::~Update() {
+  if (original_.present())
+    variable_.memory_->UploadOrDefer(original_.data(), value_.data(), value_.bytes());
   if (!IsPlain(value_.dtype())) variable_.Replace(std::move(value_));
   variable_.derived_.Invalidate();
   if (!lock_.owns_lock()) return;

@@ -60,6 +60,20 @@ void DefineOps(OpRegistry& ops) {
       .Attr("channel: int")
       .Is(Trait::kBlocking);
 
+  // Copies between the host's memory and a GPU's. An absent input gives an absent output.
+  for (const char* name : {"_ToDevice", "_ToHost"}) {
+    ops.Add(name)
+        .Input("input: T")
+        .Output("copy: T")
+        .Attr("T: type")
+        .Is(Trait::kAcceptsAbsent)
+        .Infer([](ShapeContext& c) {
+          if (c.input_dtype(0) != DType::kInvalid) UnchangedShape(c);
+        });
+  }
+  // Throws what the kernels before it on its GPU have found.
+  ops.Add("_CheckFaults").Is(Trait::kStateful);
+
   // The flags that guard the branches of conditionals. An absent flag is false.
   ops.Add("_Branch")
       .Input("predicate: bool")

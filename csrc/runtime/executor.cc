@@ -45,6 +45,7 @@ void RunPlan(Executor& executor, PreparedRun& prepared, std::span<const Tensor> 
   } else if (!plan.steps.empty()) {
     Execution(workspace, executor.pool).Drive(control, [] { return false; });
   }
+  if (!plan.gpus.empty()) workspace.FinishGpus();
   workspace.CollectFetches(fetches);
   if (partitions != nullptr) partitions->partitions = DescribePartitions(plan.program);
 }

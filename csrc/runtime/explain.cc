@@ -34,6 +34,11 @@ std::string CountByOp(const NodeInfos& nodes) {
   return StrJoin(parts, ", ");
 }
 
+std::string Whereabouts(const Device& device) {
+  if (device.memory() == nullptr) return "";
+  return StrCat("  (on GPU:", *device.parsed_name().index, ')');
+}
+
 std::string Line(const Program& program, const Instruction& instruction) {
   if (instruction.marker == Marker::kLoopBegin) return "loop " + instruction.node->name;
   if (instruction.marker == Marker::kLoopTest) return "leave the loop unless its condition holds";
@@ -47,6 +52,7 @@ std::string Line(const Program& program, const Instruction& instruction) {
     if (output != kNoValue) types.push_back(program.values[output].type());
   }
   return StrCat(Padded(what, 36), Padded(StrJoin(types, " "), 24), instruction.node->name,
+                Whereabouts(*instruction.device),
                 instruction.guard != kNoValue ? "  (on a branch)" : "",
                 instruction.late ? "  (bound during the run)" : "");
 }
@@ -105,11 +111,14 @@ size_t BytesWithoutReuse(const Plan& plan) {
 std::string Explain(const Plan& plan, std::span<Node* const> nodes) {
   std::string text = StrCat(nodes.size(), " nodes became ", plan.steps.size(), " steps\n");
   text += Fates(plan, nodes);
-  text += StrCat("arena: ", Size(plan.arena_bytes), ", for scratch memory and ",
+  size_t arena_bytes = plan.arena_bytes;
+  for (const Plan::Gpu& gpu : plan.gpus) arena_bytes += gpu.arena_bytes;
+  text += StrCat("arena: ", Size(arena_bytes), ", for scratch memory and ",
                  Size(BytesWithoutReuse(plan)), " of values\n");
   for (const Plan::Stretch& segment : plan.segments) {
     if (segment.begin == segment.end) continue;
-    text += StrCat("\non ", plan.program.code[plan.steps[segment.begin].instruction].device->name(),
+    text += StrCat("\non ",
+                   plan.program.code[plan.steps[segment.begin].instruction].device->host().name(),
                    '\n');
     size_t depth = 1;
     for (int i = segment.begin; i < segment.end; ++i) {

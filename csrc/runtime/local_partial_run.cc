@@ -26,6 +26,7 @@ void LocalPartialRun::Exchange(const Signature& /*part*/, std::span<const int64_
     return std::ranges::all_of(results,
                                [&](int64_t channel) { return rendezvous.HasArrived(channel); });
   });
+  workspace_.FinishGpus();
   for (size_t i = 0; i < fetches.size(); ++i)
     fetches[i] = rendezvous.TryReceive(results[i]).value_or(Tensor());
 }

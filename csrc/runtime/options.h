@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "devices/gpu/options.h"
 #include "graph/node_info.h"
 
 namespace headrace {
@@ -21,6 +22,7 @@ struct SessionOptions {
   bool allow_soft_placement = false;
   bool log_device_placement = false;
   int64_t timeout_ms = 0;  // for a run that sets none; 0 means no limit
+  gpu::Options gpu;
 
   // For a session on a cluster.
   std::string target;
@@ -34,6 +36,7 @@ struct DeviceDescription {
   std::string type;
   int64_t memory_bytes = 0;
   uint64_t incarnation = 0;  // differs each time that the device is made
+  std::string hardware;      // of a GPU
 };
 
 struct RunOptions {

@@ -12,11 +12,16 @@ namespace {
 // clang-format off
 namespace config {
 enum Field {
-  kDeviceCount = 1, kIntraOpThreads = 2, kDeviceFilters = 4, kInterOpThreads = 5,
-  kAllowSoftPlacement = 7, kLogDevicePlacement = 8, kOperationTimeout = 11, kClusterDef = 14,
+  kDeviceCount = 1, kIntraOpThreads = 2, kDeviceFilters = 4, kInterOpThreads = 5, kGpuOptions = 6,
+   kAllowSoftPlacement = 7, kLogDevicePlacement = 8, kOperationTimeout = 11, kClusterDef = 14,
   kIsolateSessionState = 15,
 };
 }
+namespace gpu_options {
+enum Field { kMemoryFraction = 1, kAllowGrowth = 4, kVisibleDevices = 5, kExperimental = 9 };
+}
+namespace experimental { enum Field { kVirtualDevices = 1, kUseUnifiedMemory = 2 }; }
+namespace virtual_devices { enum Field { kMemoryLimitMb = 1 }; }
 namespace map_entry { enum Field { kKey = 1, kValue = 2 }; }
 namespace run_options {
 enum Field { kTraceLevel = 1, kTimeout = 2, kOutputPartitionGraphs = 5, kDebugOptions = 6 };
@@ -44,6 +49,43 @@ void DecodeDeviceCount(std::string_view bytes, SessionOptions& options) {
     if (reader.field() == map_entry::kValue) count = static_cast<int>(reader.Int());
   }
   options.device_count[type] = count;
+}
+
+template <typename T>
+std::vector<T> FixedValues(WireReader& reader) {
+  std::string bytes;
+  reader.AppendFixed(sizeof(T), bytes);
+  std::vector<T> values(bytes.size() / sizeof(T));
+  bytes.copy(reinterpret_cast<char*>(values.data()), bytes.size());
+  return values;
+}
+
+void DecodeExperimental(std::string_view bytes, gpu::Options& options) {
+  for (WireReader reader(bytes); reader.Next();) {
+    if (reader.field() == experimental::kUseUnifiedMemory)
+      options.use_unified_memory = reader.Int() != 0;
+    if (reader.field() != experimental::kVirtualDevices) continue;
+    std::vector<float>& limits = options.virtual_devices.emplace_back();
+    for (WireReader device(reader.Bytes()); device.Next();) {
+      if (device.field() != virtual_devices::kMemoryLimitMb) continue;
+      for (const float limit : FixedValues<float>(device)) limits.push_back(limit);
+    }
+  }
+}
+
+void DecodeGpuOptions(std::string_view bytes, gpu::Options& options) {
+  for (WireReader reader(bytes); reader.Next();) {
+    switch (reader.field()) {
+      case gpu_options::kMemoryFraction:
+        for (const double fraction : FixedValues<double>(reader))
+          options.memory_fraction = fraction;
+        break;
+      case gpu_options::kAllowGrowth: options.allow_growth = reader.Int() != 0; break;
+      case gpu_options::kVisibleDevices: options.visible_devices = reader.Bytes(); break;
+      case gpu_options::kExperimental: DecodeExperimental(reader.Bytes(), options); break;
+      default: break;
+    }
+  }
 }
 
 void RefuseTensorWatches(std::string_view bytes) {
@@ -122,6 +164,7 @@ SessionOptions DecodeConfigProto(std::string_view bytes) {
       case config::kInterOpThreads:
         options.inter_op_threads = static_cast<int>(reader.Int());
         break;
+      case config::kGpuOptions: DecodeGpuOptions(reader.Bytes(), options.gpu); break;
       case config::kAllowSoftPlacement: options.allow_soft_placement = reader.Int() != 0; break;
       case config::kLogDevicePlacement: options.log_device_placement = reader.Int() != 0; break;
       case config::kOperationTimeout: options.timeout_ms = reader.Int(); break;

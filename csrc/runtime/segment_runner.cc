@@ -84,10 +84,12 @@ inline void SegmentRunner::PointAt(const Step& step) {
 
 inline void SegmentRunner::Carry(const std::vector<Plan::Carry>& carries) {
   for (const Plan::Carry& carry : carries) {
-    if (carry.bytes > 0) {
+    if (carry.bytes == 0) {
+      CarryToHeap(carry);
+    } else if (carry.memory == nullptr) {
       CopyBytes(slots_[carry.to], slots_[carry.from], carry.bytes);
     } else {
-      CarryToHeap(carry);
+      carry.memory->Copy(slots_[carry.to], slots_[carry.from], carry.bytes);
     }
   }
 }
@@ -173,7 +175,8 @@ void SegmentRunner::CarryToHeap(const Plan::Carry& carry) {
   if (slots_[carry.from] == nullptr) throw Internal("A loop variable was not computed");
   const TensorType type = plan_.program.values[carry.value].type();
   if (plan_.storage[carry.from].kind != Storage::Kind::kHeap)
-    return workspace_.SetHeapValue(carry.to, Tensor::CopyOf(type, slots_[carry.from]));
+    return workspace_.SetHeapValue(carry.to,
+                                   CopyTo(carry.memory, type, carry.memory, slots_[carry.from]));
   // Nothing writes to a value on the heap, so it can be shared.
   const Tensor& value = workspace_.heap_value(carry.from);
   workspace_.SetHeapValue(carry.to, type.shape.is_known() ? value.Reshaped(type.shape) : value);
@@ -198,8 +201,8 @@ void SegmentRunner::StartKernel() {
     AllocateOutput(i, late != nullptr ? late->outputs[i] : plan_.program.values[outputs[i]].type());
   }
   if (late != nullptr && late->kernel.scratch_bytes > 0) {
-    workspace_.SetHeapValue(
-        scratch_, Tensor(DType::kUInt8, {static_cast<int64_t>(late->kernel.scratch_bytes)}));
+    const TensorType bytes = {DType::kUInt8, {static_cast<int64_t>(late->kernel.scratch_bytes)}};
+    workspace_.SetHeapValue(scratch_, TensorIn(plan_.storage[scratch_].memory, bytes));
   }
   const Kernel& kernel = late != nullptr ? late->kernel.run : step_->kernel;
   if (kernel) kernel(*this);
@@ -212,8 +215,8 @@ void SegmentRunner::AllocateOutput(int i, const TensorType& type) {
     throw InvalidArgument("Output ", i, " has shape ", type.shape, " where ", planned,
                           " was inferred");
   }
-  if (plan_.storage[outputs_[i]].kind == Storage::Kind::kHeap)
-    workspace_.SetHeapValue(outputs_[i], Tensor(type));
+  if (const Storage& storage = plan_.storage[outputs_[i]]; storage.kind == Storage::Kind::kHeap)
+    workspace_.SetHeapValue(outputs_[i], TensorIn(storage.memory, type));
 }
 
 const Shape& SegmentRunner::InputShape(int i) const {
@@ -271,7 +274,8 @@ void SegmentRunner::SetOutput(int i, Tensor value) {
   if (plan_.storage[output].kind == Storage::Kind::kHeap) {
     workspace_.SetHeapValue(output, std::move(value));
   } else {
-    CopyElements(value.dtype(), value.data(), slots_[output], value.num_elements());
+    Accelerator* memory = plan_.storage[output].memory;
+    Transfer(value.dtype(), memory, value.data(), memory, slots_[output], value.num_elements());
   }
 }
 

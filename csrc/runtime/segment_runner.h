@@ -34,6 +34,7 @@ class SegmentRunner final : public KernelContext {
   void Await(Poll poll) override { poll_ = std::move(poll); }
   Waker waker() override { return surroundings().waker; }
   Rendezvous& rendezvous() override { return *surroundings().rendezvous; }
+  FaultLog& faults(Accelerator& memory) override { return workspace_.faults(memory); }
 
  private:
   const Surroundings& surroundings() const;
@@ -51,7 +52,9 @@ class SegmentRunner final : public KernelContext {
   const LateBinding& BindLate();
   void AllocateOutput(int i, const TensorType& type);
   const Shape& InputShape(int i) const;
+  Tensor OnHost(int32_t slot, const TensorType& type) const;
   std::vector<Range> InputRanges() const;
+  // Each in the memory of its slot.
   std::vector<Tensor> Outputs() const;
   void CheckResults() const;
   void Trace(RunControl& control);

@@ -8,6 +8,7 @@
 #include "runtime/executor.h"
 #include "runtime/explain.h"
 #include "runtime/functions.h"
+#include "runtime/local_devices.h"
 #include "runtime/local_partial_run.h"
 #include "runtime/numerics.h"
 #include "runtime/placement_log.h"
@@ -25,10 +26,10 @@ struct Session::State : Executor {
                  ThreadCount(session_options.inter_op_threads), OptimizationFromEnvironment()),
         graph(std::move(shared_graph)),
         options(std::move(session_options)),
-        descriptions(DescribeDevices({"localhost", 0, 0}, options)) {
-    for (const DeviceDescription& each : descriptions)
-      devices.emplace_back(DeviceName::Parse(each.name), pool, resources);
-  }
+        local(LocalTask(), options),
+        devices(local.Instantiate(LocalTask(), pool, resources)) {}
+
+  static DeviceName LocalTask() { return {"localhost", 0, 0}; }
 
   Program CompileSignature(const Signature& signature, bool partial, Caller* caller = nullptr) {
     CompileOptions compile{devices, options.allow_soft_placement, optimization, partial};
@@ -65,9 +66,9 @@ struct Session::State : Executor {
 
   const std::shared_ptr<Graph> graph;
   const SessionOptions options;
-  const std::vector<DeviceDescription> descriptions;
+  const LocalDevices local;
   ResourceStore resources;
-  std::vector<Device> devices;
+  const std::vector<Device> devices;
   PlacementLog log;
   SignatureCache signatures;
 };
@@ -83,7 +84,7 @@ Session::Session(std::shared_ptr<Graph> graph, const SessionOptions& options)
 
 Session::~Session() { Close(); }
 
-std::vector<DeviceDescription> Session::ListDevices() { return state_->descriptions; }
+std::vector<DeviceDescription> Session::ListDevices() { return state_->local.descriptions(); }
 
 std::shared_ptr<PreparedSignature> Session::Prepare(const Signature& signature,
                                                     const RunOptions& options) {
@@ -132,6 +133,7 @@ void Session::Close() {
   state_->signatures.Close();
   state_->resources.Clear();
   state_->arenas.Clear();
+  state_->local.Trim();
 }
 
 }  // namespace headrace

@@ -1,5 +1,7 @@
 #include "runtime/workspace.h"
 
+#include <algorithm>
+#include <map>
 #include <utility>
 
 #include "runtime/prepared_signature.h"
@@ -21,9 +23,11 @@ Workspace::Workspace(std::shared_ptr<const Plan> plan)
     : plan_(std::move(plan)), slots_(plan_->storage.size()) {
   const Program& program = plan_->program;
   for (size_t i = 0; i < program.values.size(); ++i) {
+    const Value& value = program.values[i];
     if (plan_->storage[i].kind == Storage::Kind::kFixed)
-      slots_[i] = program.values[i].tensor.data();
+      slots_[i] = value.mirror ? value.mirror.get() : value.tensor.data();
   }
+  for (const Plan::Gpu& gpu : plan_->gpus) gpus_.emplace_back(gpu);
   std::vector<bool> claimed(slots_.size());
   for (const ValueId fetch : program.fetches) {
     const int32_t slot = plan_->SlotOf(fetch);
@@ -42,20 +46,51 @@ Workspace::Workspace(std::shared_ptr<const Plan> plan)
   }
 }
 
-void Workspace::PointIntoArena() {
+void Workspace::PointInto(Accelerator* memory, void* arena) {
   for (size_t i = 0; i < slots_.size(); ++i) {
     const Storage& storage = plan_->storage[i];
-    if (storage.kind == Storage::Kind::kArena)
-      slots_[i] = static_cast<char*>(arena_.memory.get()) + storage.offset;
+    if (storage.kind == Storage::Kind::kArena && storage.memory == memory)
+      slots_[i] = static_cast<char*>(arena) + storage.offset;
   }
-  slots_point_into_ = arena_.memory.get();
+}
+
+void Workspace::TakeArena(GpuState& state) {
+  Accelerator* memory = state.gpu.memory;
+  if (memory->pools_memory()) {
+    void* arena = state.arena.emplace_back(memory->Allocate(state.gpu.arena_bytes)).get();
+    if (std::exchange(state.slots_point_into, arena) != arena) PointInto(memory, arena);
+    return;
+  }
+  // Values that were planned to be the very same memory still are.
+  std::map<std::pair<size_t, size_t>, void*> pieces;
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    const Storage& storage = plan_->storage[i];
+    if (storage.kind != Storage::Kind::kArena || storage.memory != memory) continue;
+    void*& piece = pieces[{storage.offset, storage.bytes}];
+    if (piece == nullptr) piece = state.arena.emplace_back(memory->Allocate(storage.bytes)).get();
+    slots_[i] = piece;
+  }
+}
+
+FaultLog& Workspace::faults(Accelerator& memory) {
+  return std::ranges::find(gpus_, &memory, [](const GpuState& each) { return each.gpu.memory; })
+      ->faults;
+}
+
+void Workspace::FinishGpus() {
+  for (GpuState& state : gpus_) {
+    state.faults.Check();
+    state.gpu.memory->Finish();
+  }
 }
 
 void Workspace::Begin(std::span<const Tensor> feeds, std::span<Tensor> fetches, ArenaPool& arenas) {
   if (const size_t bytes = plan_->arena_bytes; arena_.bytes < bytes) {
     arena_ = bytes > kLargestKeptArena ? arenas.Take(bytes) : Arena{AllocateBytes(bytes), bytes};
-    if (arena_.memory.get() != slots_point_into_) PointIntoArena();
+    void* arena = arena_.memory.get();
+    if (std::exchange(slots_point_into_, arena) != arena) PointInto(nullptr, arena);
   }
+  for (GpuState& state : gpus_) TakeArena(state);
   const Program& program = plan_->program;
   for (size_t i = 0; i < feeds.size(); ++i) {
     const ValueId feed = program.feeds[i];
@@ -109,6 +144,10 @@ void Workspace::End(ArenaPool& arenas) {
     if (heap_[slot].present()) SetHeapValue(slot, {});
   }
   if (arena_.bytes > kLargestKeptArena) arenas.Give(std::exchange(arena_, {}));
+  for (GpuState& state : gpus_) {
+    state.arena.clear();
+    state.faults.Reset();
+  }
 }
 
 void Workspace::SetHeapValue(int32_t slot, Tensor value) {

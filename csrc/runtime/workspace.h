@@ -1,10 +1,12 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "compiler/plan.h"
+#include "devices/fault_log.h"
 #include "runtime/arena_pool.h"
 
 namespace headrace {
@@ -26,6 +28,8 @@ class Workspace {
   void* const* slots() const { return slots_.data(); }
 
   void Begin(std::span<const Tensor> feeds, std::span<Tensor> fetches, ArenaPool& arenas);
+  // Waits for the GPUs, and throws what their kernels found.
+  void FinishGpus();
   // After a run that succeeded: fills in the fetches that no step wrote directly.
   void CollectFetches(std::span<Tensor> fetches);
   // After any run.
@@ -36,9 +40,20 @@ class Workspace {
   std::unique_ptr<LateBinding>& late_binding(int instruction) {
     return late_bindings_[instruction];
   }
+  FaultLog& faults(Accelerator& memory);
 
  private:
-  void PointIntoArena();
+  struct GpuState {
+    explicit GpuState(const Plan::Gpu& planned) : gpu(planned), faults(*planned.memory) {}
+
+    Plan::Gpu gpu;
+    FaultLog faults;
+    std::vector<std::shared_ptr<void>> arena;  // in one piece, if the GPU pools its memory
+    const void* slots_point_into = nullptr;
+  };
+
+  void PointInto(Accelerator* memory, void* arena);
+  void TakeArena(GpuState& state);
 
   std::shared_ptr<const Plan> plan_;
   std::vector<void*> slots_;
@@ -48,6 +63,7 @@ class Workspace {
   std::vector<bool> is_lent_;
   Arena arena_;
   const void* slots_point_into_ = nullptr;
+  std::list<GpuState> gpus_;
 };
 
 }  // namespace headrace

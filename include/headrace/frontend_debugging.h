@@ -1,4 +1,4 @@
-/* The front end's hooks for looking into runs. See frontend.h. */
+/* The front end's hooks for looking into runs and devices. See frontend.h. */
 #ifndef HEADRACE_FRONTEND_DEBUGGING_H
 #define HEADRACE_FRONTEND_DEBUGGING_H
 
@@ -21,6 +21,13 @@ void HR_SessionExplain(TF_Session* session, const TF_Output* inputs,
                        const HR_TensorView* input_values, int num_inputs, const TF_Output* outputs,
                        int num_outputs, const TF_Operation* const* targets, int num_targets,
                        TF_Buffer* text, TF_Status* status);
+
+/* The dtypes, as a mask, for which the op has a kernel that runs on a GPU. */
+uint32_t HR_GpuKernelTypes(const char* op_type);
+/* What a GPU in the list is, as in "device: 0, name: ...". Empty for any other, or a remote one. */
+const char* HR_DeviceListHardware(const TF_DeviceList* list, int index, TF_Status* status);
+/* Loads both drivers, and describes each device that they have and whether it is used. */
+void HR_SurveyGpus(TF_Buffer* text, TF_Status* status);
 
 /* Has every later run in the process time its steps. */
 void HR_StartProfile(void);

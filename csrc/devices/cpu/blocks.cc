@@ -2,7 +2,7 @@
 #include <array>
 #include <utility>
 
-#include "devices/cpu/copies.h"
+#include "devices/common/copies.h"
 #include "devices/cpu/images/images.h"
 
 namespace headrace {
@@ -61,7 +61,7 @@ Kernel BindBatchToSpace(BindContext& b) {
   for (int i = 0; i < shape.rank(); ++i) uncropped[i] += blocking.before[i] + blocking.after[i];
   Window kept = Window::Of(uncropped);
   const Window batched = blocking.Batched(kept);
-  if (uncropped == shape.dims()) return Copies(b).Add(0, Window::Of(batched.sizes), batched);
+  if (uncropped == shape.dims()) return Copies(b).Add(0, Window::Of(batched.sizes), batched).Bind();
   for (int i = 0; i < shape.rank(); ++i) kept = kept.Sliced(i, blocking.before[i], shape.dim(i));
   b.ReserveScratch(b.input(0).bytes());
   return [interleave = StridedCopy(dtype, Window::Of(batched.sizes), batched),
@@ -90,12 +90,12 @@ Window InDepthOrder(const BindContext& b, const Shape& spacious) {
 }
 
 Kernel BindSpaceToDepth(BindContext& b) {
-  return Copies(b).Read(0, InDepthOrder(b, b.input_shape(0)));
+  return Copies(b).Read(0, InDepthOrder(b, b.input_shape(0))).Bind();
 }
 
 Kernel BindDepthToSpace(BindContext& b) {
   const Window to = InDepthOrder(b, b.output_shape(0));
-  return Copies(b).Add(0, Window::Of(to.sizes), to);
+  return Copies(b).Add(0, Window::Of(to.sizes), to).Bind();
 }
 
 Kernel BindPatches(BindContext& b) {

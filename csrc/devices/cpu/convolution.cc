@@ -2,6 +2,7 @@
 #include <memory>
 #include <type_traits>
 
+#include "devices/common/windows.h"
 #include "devices/cpu/convolution_method.h"
 #include "devices/cpu/images/images.h"
 #include "devices/derived_cache.h"
@@ -31,15 +32,9 @@ Kernel BindConvolution(BindContext& b) {
   constexpr int kA = kToInput ? 2 : 0;
   constexpr int kB = kToFilter ? 2 : 1;
   const Convolution conv =
-      ResolveConvolution(b.node(), kToInput ? b.output_shape(0) : b.input_shape(0),
-                         kToFilter ? b.output_shape(0) : b.input_shape(1));
-  if (!conv.window.is_spatial) {
-    throw InvalidArgument("Strides and dilations along the batch and the channels must be 1");
-  }
-  if (kPass != ConvolutionPass::kForward && b.input_shape(2) != conv.output_shape) {
-    throw InvalidArgument("out_backprop has shape ", b.input_shape(2),
-                          ", but the convolution's output has shape ", conv.output_shape);
-  }
+      ResolvePass(b.node(), kToInput ? b.output_shape(0) : b.input_shape(0),
+                  kToFilter ? b.output_shape(0) : b.input_shape(1),
+                  kPass == ConvolutionPass::kForward ? b.output_shape(0) : b.input_shape(2));
   if (b.input_shape(kA).num_elements() == 0 || b.input_shape(kB).num_elements() == 0) {
     return BindZeros(b);
   }

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <string>
 
-#include "devices/cpu/copies.h"
+#include "devices/common/copies.h"
 #include "devices/cpu/rows.h"
 #include "devices/kernel_registry.h"
 
@@ -39,25 +39,25 @@ Window MainDiagonal(int64_t size) { return {{size}, {size + 1}}; }
 
 Kernel BindDiag(BindContext& b) {
   const int64_t size = b.input_shape(0).num_elements();
-  return Padded(b, 1).Add(0, Window::Of(Dims{size}), MainDiagonal(size));
+  return Padded(b, 1).Add(0, Window::Of(Dims{size}), MainDiagonal(size)).Bind();
 }
 
 Kernel BindDiagPart(BindContext& b) {
-  return Copies(b).Read(0, MainDiagonal(b.output_shape(0).num_elements()));
+  return Copies(b).Read(0, MainDiagonal(b.output_shape(0).num_elements())).Bind();
 }
 
 Kernel BindMatrixDiag(BindContext& b) {
   Copies copies = Padded(b, 4);
   ForEachDiagonal(b, 1, b.output_shape(0), b.input_shape(0),
                   [&](const Window& line, const Window& row) { copies.Add(0, row, line); });
-  return copies;
+  return copies.Bind();
 }
 
 Kernel BindMatrixDiagPart(BindContext& b) {
   Copies copies = b.num_inputs() == 1 ? Copies(b) : Padded(b, 2);
   ForEachDiagonal(b, 1, b.input_shape(0), b.output_shape(0),
                   [&](const Window& line, const Window& row) { copies.Add(0, line, row); });
-  return copies;
+  return copies.Bind();
 }
 
 Kernel BindMatrixSetDiag(BindContext& b) {
@@ -65,7 +65,7 @@ Kernel BindMatrixSetDiag(BindContext& b) {
   copies.Read(0, Window::Of(b.input_shape(0)));
   ForEachDiagonal(b, 2, b.output_shape(0), b.input_shape(1),
                   [&](const Window& line, const Window& row) { copies.Add(1, row, line); });
-  return copies;
+  return copies.Bind();
 }
 
 // How many diagonals on one side of the main one are kept. A negative count keeps all.

@@ -9,6 +9,7 @@
 
 #include "devices/cpu/loops.h"
 #include "devices/cpu/tape.h"
+#include "devices/elementwise_aliases.h"
 #include "devices/fused_group.h"
 #include "devices/kernel_registry.h"
 #include "devices/loop_kernel.h"
@@ -16,21 +17,6 @@
 
 namespace headrace {
 namespace {
-
-// Ops that run another's loop.
-constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
-    {"AddN", "Add"},        {"AddV2", "Add"},       {"BiasAdd", "Add"},
-    {"BiasAddV1", "Add"},   {"Inv", "Reciprocal"},  {"InvGrad", "ReciprocalGrad"},
-    {"RealDiv", "Div"},     {"Rint", "Round"},      {"SelectV2", "Select"},
-    {"TruncateDiv", "Div"}, {"TruncateMod", "Mod"},
-};
-
-std::string_view LoopName(std::string_view op) {
-  for (const auto& [alias, name] : kAliases) {
-    if (op == alias) return name;
-  }
-  return op;
-}
 
 // Zero for a dtype that is not floating-point.
 int MantissaBits(DType dtype) {
@@ -77,7 +63,7 @@ int Lower(LoopProgram& program, const NodeInfo& node, std::vector<int> operands)
     if (attr.kind != AttrKind::kFloat) continue;
     operands.push_back(program.AddConstant(WideType(last), node.attr(attr.name).AsFloat()));
   }
-  return program.Apply(LoopName(op), operands, dtype);
+  return program.Apply(CanonicalElementwiseOp(op), operands, dtype);
 }
 
 Kernel BindProgram(BindContext& b, const LoopProgram& program) {
@@ -155,7 +141,7 @@ DTypeSet Served(std::span<const simd::LoopDef> loops, DTypeSet candidates) {
 
 void AddKernels(KernelRegistry& kernels) {
   for (const OpDef* op : OpRegistry::Global().All()) {
-    const std::span<const simd::LoopDef> loops = LoopsOf(LoopName(op->name()));
+    const std::span<const simd::LoopDef> loops = LoopsOf(CanonicalElementwiseOp(op->name()));
     if (loops.empty()) continue;
     kernels.Add(op->name(), Served(loops, kPlainTypes), BindElementwise, /*fusable=*/true);
     // Strings cannot be the temporaries of a tape.

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/own_directory.h"
 #include "base/status.h"
 #include "devices/cpu/simd/module.h"
 
@@ -69,25 +70,9 @@ std::string_view ChooseSet() {
                         "or choose from: ", StrJoin(supported, ", "));
 }
 
-// The directory of the library or program that this code is linked into, with its final slash.
-std::string FindOwnDirectory() {
-  Dl_info info{};
-  const bool found = dladdr(reinterpret_cast<void*>(&FindOwnDirectory), &info) != 0;
-  char* resolved = found ? realpath(info.dli_fname, nullptr) : nullptr;
-  // A program's own name is only its argv[0], which need not be a path.
-  if (resolved == nullptr) resolved = realpath("/proc/self/exe", nullptr);
-  if (resolved == nullptr) return {};
-  const std::string path = resolved;
-  std::free(resolved);
-  return path.substr(0, path.rfind('/') + 1);
-}
-
-// Found at load time, as the name may be relative and the program may change its directory.
-const std::string kOwnDirectory = FindOwnDirectory();
-
 Module Load(std::string_view set) {
   const std::string path =
-      StrCat(kOwnDirectory, "libheadrace_cpu_", set == "amx" ? "avx512" : set, ".so");
+      StrCat(OwnDirectory(), "libheadrace_cpu_", set == "amx" ? "avx512" : set, ".so");
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = library != nullptr ? dlsym(library, "HR_SimdModule") : nullptr;
   if (entry == nullptr) {

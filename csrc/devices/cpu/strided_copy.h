@@ -7,25 +7,9 @@
 
 #include "base/tensor.h"
 #include "base/thread_pool.h"
+#include "devices/window.h"
 
 namespace headrace {
-
-// Some elements of a buffer, seen as an array, like a NumPy view. Element (i, j...) is number
-// offset + i * strides[0] + j * strides[1]... of the buffer. Its users check the bounds.
-struct Window {
-  Dims sizes;
-  Dims strides;
-  int64_t offset = 0;
-
-  // All of a row-major array.
-  static Window Of(const Dims& sizes);
-  static Window Of(const Shape& shape) { return Of(shape.dims()); }
-
-  // Keeps `count` positions along an axis: start, start + step...
-  Window Sliced(int axis, int64_t start, int64_t count, int64_t step = 1) const;
-  // Repeats the elements by NumPy's rules.
-  Window BroadcastTo(const Dims& target) const;
-};
 
 // Copies one window onto another that has the same sizes and does not overlap it. The constructor
 // merges axes and chooses a loop, so that a small copy costs one indirect call.
@@ -35,12 +19,7 @@ class StridedCopy {
 
   void operator()(const void* from, void* to, ThreadPool& pool) const;
 
-  // Steps are in bytes.
-  struct Axis {
-    int64_t count = 1;
-    int64_t from_step = 0;
-    int64_t to_step = 0;
-  };
+  using Axis = CopyAxis;  // whose steps are in bytes
   using TileFn = void (*)(const std::byte* from, std::byte* to, Axis rows, Axis columns);
 
  private:

@@ -17,11 +17,8 @@ bool BoolAttr(const BindContext& b, std::string_view name, bool fallback) {
 
 // For a variable whose memory the plan could not pin.
 Kernel BindRead(BindContext& b) {
-  return [variable = b.variable(0)](KernelContext& k) {
-    const Tensor value = variable->value();
-    // Objects are replaced and never changed in place, so they can be shared.
-    k.SetOutput(0, IsPlain(value.dtype()) ? value.Clone() : value);
-  };
+  return
+      [variable = b.variable(0)](KernelContext& k) { k.SetOutput(0, variable->Snapshot(nullptr)); };
 }
 
 Kernel BindIsInitialized(BindContext& /*b*/) {
@@ -63,6 +60,8 @@ Kernel BindDestroyTemporary(BindContext& b) {
   return [variable = b.variable(0)](KernelContext& k) {
     Tensor value = variable->Release();
     if (!value.present()) ThrowUninitialized(*variable);
+    if (variable->memory() != nullptr)
+      value = CopyTo(nullptr, value.type(), variable->memory(), value.data());
     k.SetOutput(0, std::move(value));
   };
 }

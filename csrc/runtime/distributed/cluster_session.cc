@@ -100,7 +100,7 @@ void ClusterSession::ReachTasksForDevices(const Signature& signature, RunControl
   const std::vector<ClusterTask>& tasks = roster_->tasks();
   for (const std::string& request : requests) {
     const DeviceName name = DeviceName::Parse(request);
-    if (name.type.value_or(std::string(kCpu)) == kCpu && name.index.value_or(0) == 0) continue;
+    if (name.type == kCpu && name.index.value_or(0) == 0) continue;
     const auto task = std::ranges::find_if(
         tasks, [&](const ClusterTask& each) { return name.Task().Matches(each.name); });
     if (task != tasks.end()) roster_->Reach(static_cast<int>(task - tasks.begin()), control);

@@ -13,9 +13,8 @@
 namespace headrace {
 
 Worker::Worker(const ServerOptions& options, std::shared_ptr<Network> network)
-    : network_(std::move(network)) {
+    : network_(std::move(network)), devices_(options.task, DecodeConfigProto(options.config)) {
   const SessionOptions config = DecodeConfigProto(options.config);
-  devices_ = DescribeDevices(options.task, config);
   // Which plan a stage gets depends on the steps before, so all must give the same bits. The
   // results then do not depend on where the graph is cut, either.
   executor_ = std::make_shared<Executor>(
@@ -39,7 +38,7 @@ void Worker::OnMessage(const std::shared_ptr<Link>& link, const Message& message
         throw FailedPrecondition("It speaks version ", kProtocolVersion, " of the protocol, not ",
                                  message.subject, ". Run one release of headrace on every task");
       }
-      answer.body = EncodeDeviceList(devices_);
+      answer.body = EncodeDeviceList(devices_.descriptions());
       break;
     case kRegister: Register(link, message); break;
     case kDeregister: Deregister(message.subject); break;
@@ -96,12 +95,8 @@ Worker::SessionPointer Worker::SessionFor(const std::shared_ptr<Link>& link,
   auto session = std::make_shared<WorkerSession>(WorkerSession{
       link, network_, executor_, threads_,
       std::make_unique<ResourceStore>(partition.isolates_state ? nullptr : resources_)});
-  DeviceName name = DeviceName::Parse(partition.task);
-  for (const DeviceDescription& device : devices_) {
-    name.type = device.type;
-    name.index = DeviceName::Parse(device.name).index;
-    session->devices.emplace_back(name, executor_->pool, *session->resources, is_own);
-  }
+  session->devices = devices_.Instantiate(DeviceName::Parse(partition.task), executor_->pool,
+                                          *session->resources, is_own);
   FunctionRunner::Install(MakeFunctionRunner(executor_, session->devices.front()),
                           *session->resources);
   return sessions_[partition.session] = session;

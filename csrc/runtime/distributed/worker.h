@@ -9,6 +9,7 @@
 #include "base/function_ref.h"
 #include "runtime/distributed/cluster.h"
 #include "runtime/distributed/partition_runner.h"
+#include "runtime/local_devices.h"
 
 namespace headrace {
 
@@ -40,7 +41,7 @@ class Worker {
   void Reset(const Message& question);
 
   const std::shared_ptr<Network> network_;
-  std::vector<DeviceDescription> devices_;
+  const LocalDevices devices_;
   std::shared_ptr<Executor> executor_;
   const std::shared_ptr<StageThreads> threads_ = std::make_shared<StageThreads>();
   const std::shared_ptr<ResourceStore> resources_ = std::make_shared<ResourceStore>();

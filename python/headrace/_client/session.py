@@ -53,6 +53,9 @@ class BaseSession(_core.Session):
     Any number of threads may run one session at once.
     """
 
+    # For a local session that is given none. tf.config.experimental sets it.
+    _default_config: Any = None
+
     def __init__(
         self, target: str | bytes | None = "", graph: Graph | None = None, config: Any = None
     ) -> None:
@@ -67,6 +70,8 @@ class BaseSession(_core.Session):
         self._graph = get_default_graph() if graph is None else graph
         self._target = target.encode() if isinstance(target, str) else target or b""
         self._config = config
+        if config is None and address is None:
+            config = BaseSession._default_config
         self._master = None
         if address is not None:
             from headrace._distributed.client import master_at
@@ -107,7 +112,7 @@ class BaseSession(_core.Session):
 
     def list_devices(self) -> list[DeviceAttributes]:
         """Return the devices that operations can be placed on."""
-        return [DeviceAttributes(*device) for device in self._devices()]
+        return [DeviceAttributes(*device[:3]) for device in self._devices()]
 
     def make_callable(
         self, fetches: Any, feed_list: Sequence[Any] | None = None, accept_options: bool = False

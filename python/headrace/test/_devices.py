@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from typing import Any
 
 from headrace import _protos
@@ -14,13 +16,14 @@ def list_local_devices(session_config: Any = None) -> list[Any]:
     with Session(graph=Graph(), config=session_config) as session:
         return [
             _protos.DeviceAttributes(
-                name=DeviceSpec.from_string(device.name)
+                name=DeviceSpec.from_string(name)
                 .replace(job=None, replica=None, task=None)
                 .to_string(),
-                device_type=device.device_type,
-                memory_limit=device.memory_limit_bytes,
+                device_type=device_type,
+                memory_limit=memory_limit,
+                physical_device_desc=hardware,
             )
-            for device in session.list_devices()
+            for name, device_type, memory_limit, hardware in session._devices()
         ]
 
 
@@ -32,13 +35,30 @@ def gpu_device_name() -> str:
 def is_gpu_available(
     cuda_only: bool = False, min_cuda_compute_capability: tuple[int, int] | None = None
 ) -> bool:
-    """Return whether there is a GPU. The engine drives none, so the conditions change nothing."""
-    return bool(gpu_device_name())
+    """Return whether there is a GPU: with `cuda_only` one that CUDA drives.
 
-
-def is_built_with_gpu_support() -> bool:
-    """Return False: the engine has kernels for the CPU alone."""
+    Only those have a compute capability, so no other is held to the minimum.
+    """
+    for device in list_local_devices():
+        found = re.search(r"compute capability: (\d+)\.(\d+)$", device.physical_device_desc)
+        if found is None:
+            if device.device_type == "GPU" and not cuda_only:
+                return True
+        elif (int(found[1]), int(found[2])) >= tuple(min_cuda_compute_capability or ()):
+            return True
     return False
 
 
-is_built_with_cuda = is_built_with_rocm = is_built_with_gpu_support
+def is_built_with_gpu_support() -> bool:
+    """Return whether HEADRACE_GPU has turned on the support that every build has."""
+    return os.environ.get("HEADRACE_GPU", "") not in ("", "off")
+
+
+def is_built_with_cuda() -> bool:
+    """Return whether HEADRACE_GPU asks for CUDA. Programs choose their data format by this."""
+    return os.environ.get("HEADRACE_GPU") == "cuda"
+
+
+def is_built_with_rocm() -> bool:
+    """Return False: AMD's GPUs are driven through OpenCL."""
+    return False

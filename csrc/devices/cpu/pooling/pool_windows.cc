@@ -2,13 +2,10 @@
 
 #include <utility>
 
+#include "devices/common/windows.h"
+
 namespace headrace {
 namespace {
-
-Dims WindowList(const BindContext& b, const char* name, int from_end) {
-  const AttrValue* attr = b.node().attrs.Find(name);
-  return attr != nullptr ? Dims(attr->AsInts()) : b.input_value(b.num_inputs() - from_end).ToInts();
-}
 
 std::vector<PoolWindows::Span> SpansOf(const WindowAxis& axis) {
   std::vector<PoolWindows::Span> spans(axis.output);
@@ -41,26 +38,10 @@ PoolWindows::PoolWindows(const Dims& input_sizes, Spans spans)
 }
 
 PoolWindows PoolWindows::Of(const BindContext& b, const Shape& images) {
-  const Dims sizes = WindowList(b, "ksize", 2);
-  const Dims strides = WindowList(b, "strides", 1);
-  const SlidingWindow window = ListedWindow(b.node(), images, sizes, strides);
-  if (window.is_spatial) {
-    const auto& [z, y, x] = window.axes;
-    return {ImageSizes(window.batch, window.Each(&WindowAxis::input), window.channels),
-            {SpansOf(z), SpansOf(y), SpansOf(x)}};
-  }
-  // Pooling over channels sees each pixel as an image of one row.
-  const int64_t group = sizes.back();
-  if (window.channels_first || sizes != Dims{1, 1, 1, group} || strides != sizes ||
-      window.channels % group != 0) {
-    throw Unimplemented(
-        "Pooling is either over space, or over equal groups of channels that come "
-        "last. The window is ",
-        sizes, " and the strides are ", strides);
-  }
-  const WindowAxis axis = {window.channels, window.channels / group, group, group};
-  return {{images.num_elements() / window.channels, 1, 1, window.channels, 1},
-          {SpansOf({}), SpansOf({}), SpansOf(axis)}};
+  const SlidingWindow window = PoolingWindow(b, images);
+  const auto& [z, y, x] = window.axes;
+  return {ImageSizes(window.batch, window.Each(&WindowAxis::input), window.channels),
+          {SpansOf(z), SpansOf(y), SpansOf(x)}};
 }
 
 void PoolWindows::Gather(ThreadPool& pool, Visitor visit) const {

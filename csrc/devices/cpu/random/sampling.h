@@ -1,4 +1,4 @@
-// What the samplers share: where their bits come from, and how bits become numbers.
+// How the samplers turn bits into numbers.
 #pragma once
 
 #include <algorithm>
@@ -14,38 +14,6 @@
 #include "devices/philox.h"
 
 namespace headrace {
-
-// A run moves its stream on by this many blocks for each value, however few it uses.
-inline constexpr uint64_t kBlocksPerValue = 256;
-
-// The node's own stream or, for a stateless op, the one that its input `seed` names.
-class BitSource {
- public:
-  explicit BitSource(const BindContext& b) {
-    const std::vector<ArgDef>& args = b.node().op->inputs();
-    seed_ = static_cast<int>(std::ranges::find(args, "seed", &ArgDef::name) - args.begin());
-    if (seed_ < b.num_inputs()) {
-      seed_type_ = b.input(seed_).dtype;
-    } else {
-      stream_ = RandomStream::For(b);
-    }
-  }
-
-  Philox Reserve(const KernelContext& k, uint64_t blocks) const {
-    if (stream_) return stream_->Reserve(blocks);
-    // One block scrambles the seeds, so that similar ones give unrelated streams.
-    constexpr uint64_t kScramblingKey = 0x02461E293EC8F720;
-    const Indices seed(seed_type_, k.input(seed_));
-    const auto mixed =
-        std::bit_cast<std::array<uint64_t, 2>>(Philox(kScramblingKey, seed[1], seed[0]).Next());
-    return {mixed[0], mixed[1]};
-  }
-
- private:
-  std::shared_ptr<RandomStream> stream_;
-  int seed_;
-  DType seed_type_ = DType::kInvalid;
-};
 
 // How many values of type T one block gives. Narrow types use a whole word each.
 template <typename T>

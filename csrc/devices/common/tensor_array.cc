@@ -1,4 +1,4 @@
-#include "devices/cpu/state/tensor_array.h"
+#include "devices/common/tensor_array.h"
 
 #include <algorithm>
 #include <cstring>
@@ -6,11 +6,14 @@
 #include <utility>
 
 #include "base/copy_bytes.h"
+#include "devices/cpu/elementwise.h"
 
 namespace headrace {
 
 TensorArray::TensorArray(Options options, int64_t size, std::shared_ptr<SpareBlocks> spares)
-    : options_(std::move(options)), size_(size), store_(options_.element.dtype, std::move(spares)) {
+    : options_(std::move(options)),
+      size_(size),
+      store_(options_.element.dtype, std::move(spares), options_.memory) {
   if (size < 0) throw InvalidArgument("The size of a TensorArray must be >= 0, but is ", size);
 }
 
@@ -36,8 +39,8 @@ int32_t TensorArray::NumberOf(const Shape& shape) {
   return static_cast<int32_t>(shapes_.size() - 1);
 }
 
-void TensorArray::Write(std::span<const int32_t> indices, const Shape& shape, const void* data,
-                        Accumulate accumulate, ThreadPool& pool) {
+void TensorArray::Write(std::span<const int32_t> indices, const Shape& shape, Accelerator* source,
+                        const void* data, ThreadPool& pool) {
   const int32_t number = NumberOf(shape);
   if (indices.empty()) return;
   const auto [lowest, highest] = std::ranges::minmax(indices);
@@ -51,13 +54,13 @@ void TensorArray::Write(std::span<const int32_t> indices, const Shape& shape, co
 
   const int64_t count = shape.num_elements();
   const size_t bytes = count * element_bytes();
-  char* copy = static_cast<char*>(store_.Add(data, count * std::ssize(indices), pool));
-  const bool is_scalar = shape.is_scalar();
+  char* copy = static_cast<char*>(store_.Add(source, data, count * std::ssize(indices), pool));
+  const bool is_host_scalar = shape.is_scalar() && !options_.memory;
   const std::span entries(entries_);
   for (const int32_t index : indices) {
     Entry& entry = entries[index];
     if (entry.state == State::kEmpty) {
-      entry = {copy, number, State::kWritten, is_scalar};
+      entry = {copy, number, State::kWritten, is_host_scalar};
     } else if (entry.state != State::kWritten || primal_ == nullptr) {
       throw InvalidArgument("Could not write to TensorArray index ", index,
                             " because it has already been ",
@@ -66,11 +69,16 @@ void TensorArray::Write(std::span<const int32_t> indices, const Shape& shape, co
       throw InvalidArgument("Could not add a gradient of shape ", shape, " to one of shape ",
                             shapes_[entry.shape], " at TensorArray index ", index);
     } else {
-      accumulate(entry.data, copy, count);
+      Accumulate(entry.data, copy, count, pool);
       if (indices.size() == 1) store_.RemoveLast(count);
     }
     copy += bytes;
   }
+}
+
+void TensorArray::Accumulate(void* sum, const void* addend, int64_t count, ThreadPool& pool) const {
+  if (options_.memory) return options_.memory->Accumulate(store_.dtype(), sum, addend, count);
+  BindInPlace("Add", store_.dtype(), count)(sum, addend, pool);
 }
 
 Shape TensorArray::ShapeOfZeros(int32_t index) const {
@@ -105,15 +113,18 @@ void TensorArray::PrepareToRead(int32_t index) {
   }
 }
 
-void TensorArray::CopyOut(const Element& element, void* to) const {
+void TensorArray::CopyOut(const Element& element, Accelerator* target, void* to) const {
   const int64_t count = element.shape->num_elements();
   if (!IsPlain(store_.dtype())) {
     // Objects start out empty.
     if (element.data != nullptr) CopyElements(store_.dtype(), element.data, to, count);
-  } else if (element.data != nullptr) {
-    CopyBytes(to, element.data, count * element_bytes());
-  } else {
+  } else if (element.data == nullptr) {
+    if (target != nullptr) return target->Clear(to, count * element_bytes());
     std::memset(to, 0, count * element_bytes());
+  } else if (options_.memory || target != nullptr) {
+    Transfer(store_.dtype(), options_.memory.get(), element.data, target, to, count);
+  } else {
+    CopyBytes(to, element.data, count * element_bytes());
   }
 }
 
@@ -125,7 +136,8 @@ TensorArray& TensorArray::Gradients(const std::string& source, const Shape& lead
   const Options options = {.element = {store_.dtype(), leading.Concat(element_shape())},
                            .clears_after_read = false,
                            .has_identical_shapes = options_.has_identical_shapes,
-                           .is_shared = options_.is_shared};
+                           .is_shared = options_.is_shared,
+                           .memory = options_.memory};
   auto gradients = std::make_unique<TensorArray>(options, 0, store_.spares());
   gradients->root_ = root_;
   gradients->order_ = order_ + 1;

@@ -1,4 +1,4 @@
-#include "devices/cpu/state/element_store.h"
+#include "devices/common/element_store.h"
 
 #include <algorithm>
 #include <bit>
@@ -47,8 +47,12 @@ std::shared_ptr<SpareBlocks> SpareBlocksOf(const Device& device) {
       NodeInfo{.name = "_spare blocks"}, [] { return std::make_shared<SpareBlocks>(); });
 }
 
-ElementStore::ElementStore(DType dtype, std::shared_ptr<SpareBlocks> spares)
-    : dtype_(dtype), element_bytes_(SizeOf(dtype)), spares_(std::move(spares)) {}
+ElementStore::ElementStore(DType dtype, std::shared_ptr<SpareBlocks> spares,
+                           std::shared_ptr<Accelerator> memory)
+    : dtype_(dtype),
+      element_bytes_(SizeOf(dtype)),
+      spares_(std::move(spares)),
+      memory_(std::move(memory)) {}
 
 ElementStore::~ElementStore() {
   while (!blocks_.empty()) RemoveBlock();
@@ -59,15 +63,15 @@ void ElementStore::AddBlock(size_t bytes) {
   constexpr size_t kLargest = size_t{1} << 20;  // unless one tensor needs more
   const size_t usual = blocks_.empty() ? kSmallest : std::min(2 * blocks_.back().size, kLargest);
   const size_t size = std::bit_ceil(std::max(bytes, usual));
-  blocks_.push_back({spares_->Take(size), size});
+  blocks_.push_back({memory_ ? memory_->Allocate(size) : spares_->Take(size), size});
 }
 
 void ElementStore::RemoveBlock() {
-  spares_->Give(std::move(blocks_.back().memory), blocks_.back().size);
+  if (!memory_) spares_->Give(std::move(blocks_.back().memory), blocks_.back().size);
   blocks_.pop_back();
 }
 
-void* ElementStore::Add(const void* data, int64_t count, ThreadPool& pool) {
+void* ElementStore::Add(Accelerator* source, const void* data, int64_t count, ThreadPool& pool) {
   if (count == 0) return nullptr;
   if (!IsPlain(dtype_))
     return objects_.emplace_back(Tensor::CopyOf({dtype_, {count}}, data)).data();
@@ -76,16 +80,22 @@ void* ElementStore::Add(const void* data, int64_t count, ThreadPool& pool) {
   Block& block = blocks_.back();
   void* copy = static_cast<char*>(block.memory.get()) + block.used;
   block.used += bytes;
-  CopyInParallel(copy, data, bytes, pool);
+  if (memory_ || source != nullptr) {
+    Transfer(dtype_, source, data, memory_.get(), copy, count);
+  } else {
+    CopyInParallel(copy, data, bytes, pool);
+  }
   return copy;
 }
 
-void ElementStore::CopyLast(int64_t count, void* to, ThreadPool& pool) const {
+void ElementStore::CopyLast(int64_t count, Accelerator* target, void* to, ThreadPool& pool) const {
   if (count == 0) return;
   if (!IsPlain(dtype_)) return CopyElements(dtype_, objects_.back().data(), to, count);
   const Block& block = blocks_.back();
   const size_t bytes = count * element_bytes_;
-  CopyInParallel(to, static_cast<char*>(block.memory.get()) + block.used - bytes, bytes, pool);
+  const char* last = static_cast<char*>(block.memory.get()) + block.used - bytes;
+  if (memory_ || target != nullptr) return Transfer(dtype_, memory_.get(), last, target, to, count);
+  CopyInParallel(to, last, bytes, pool);
 }
 
 void ElementStore::RemoveLast(int64_t count) {

@@ -2,8 +2,8 @@
 #include <vector>
 
 #include "base/copy_bytes.h"
-#include "devices/cpu/elementwise.h"
-#include "devices/cpu/state/tensor_array.h"
+#include "devices/common/tensor_array.h"
+#include "devices/device.h"
 #include "devices/kernel_registry.h"
 
 namespace headrace {
@@ -15,7 +15,8 @@ Kernel BindArray(BindContext& b) {
       .grows = b.attr("dynamic_size").AsBool(),
       .clears_after_read = b.attr("clear_after_read").AsBool(),
       .has_identical_shapes = b.attr("identical_element_shapes").AsBool(),
-      .is_shared = b.attr("_is_shared").AsBool()};
+      .is_shared = b.attr("_is_shared").AsBool(),
+      .memory = b.device().shared_memory()};
   return [options, spares = SpareBlocksOf(b.device())](KernelContext& k) {
     *k.output<Handle>(0) = std::make_shared<TensorArray>(options, *k.input<int32_t>(0), spares);
     *k.output<float>(1) = 0;
@@ -33,22 +34,14 @@ Kernel BindGradients(BindContext& b) {
   };
 }
 
-// Writes to a locked array.
-void Write(KernelContext& k, TensorArray& array, std::span<const int32_t> indices, DType dtype,
-           const Shape& shape, const void* data) {
-  const auto accumulate = [&](void* sum, const void* addend, int64_t count) {
-    BindInPlace("Add", dtype, count)(sum, addend, k.pool());
-  };
-  array.Write(indices, shape, data, accumulate, k.pool());
-}
-
 // A write is a scatter to one index.
 Kernel BindScatter(BindContext& b) {
   return [count = static_cast<size_t>(b.input_shape(1).num_elements()), dtype = b.input(2).dtype,
-          shape = b.input_shape(2).Slice(b.input_shape(1).rank())](KernelContext& k) {
+          shape = b.input_shape(2).Slice(b.input_shape(1).rank()),
+          memory = b.memory()](KernelContext& k) {
     auto& array = ResourceOf<TensorArray>(k);
     const auto lock = array.Open(dtype);
-    Write(k, array, {k.input<int32_t>(1), count}, dtype, shape, k.input(2));
+    array.Write({k.input<int32_t>(1), count}, shape, memory, k.input(2), k.pool());
     *k.output<float>(0) = 0;
   };
 }
@@ -64,7 +57,8 @@ void CheckLengths(std::span<const int64_t> lengths, int64_t rows) {
 }
 
 Kernel BindSplit(BindContext& b) {
-  return [type = b.input(1), count = b.input_shape(2).num_elements()](KernelContext& k) {
+  return [type = b.input(1), count = b.input_shape(2).num_elements(),
+          memory = b.memory()](KernelContext& k) {
     const std::span lengths(k.input<int64_t>(2), count);
     CheckLengths(lengths, type.shape.dim(0));
     auto& array = ResourceOf<TensorArray>(k);
@@ -76,48 +70,54 @@ Kernel BindSplit(BindContext& b) {
     const char* from = k.input<char>(1);
     for (int32_t index = 0; index < count; ++index) {
       const Shape shape = type.shape.WithDim(0, lengths[index]);
-      Write(k, array, {&index, 1}, type.dtype, shape, from);
+      array.Write({&index, 1}, shape, memory, from, k.pool());
       from += shape.num_elements() * array.element_bytes();
     }
     *k.output<float>(0) = 0;
   };
 }
 
-[[gnu::noinline]] void Read(KernelContext& k, TensorArray& array, const TensorType& planned) {
+[[gnu::noinline]] void Read(KernelContext& k, TensorArray& array, const TensorType& planned,
+                            Accelerator* memory) {
   const TensorArray::Element element = array.Read(*k.input<int32_t>(1));
-  GiveOutput(k, 0, planned, *element.shape, [&](void* to) { array.CopyOut(element, to); });
+  GiveOutput(k, 0, planned, *element.shape, memory,
+             [&](void* to) { array.CopyOut(element, memory, to); });
 }
 
 Kernel BindRead(BindContext& b) {
-  const bool is_plain_scalar = b.output_shape(0).is_scalar() && IsPlain(b.output(0).dtype);
-  return [is_plain_scalar, planned = b.output(0)](KernelContext& k) {
+  const bool is_host_scalar =
+      b.output_shape(0).is_scalar() && IsPlain(b.output(0).dtype) && b.memory() == nullptr;
+  return [is_host_scalar, planned = b.output(0), memory = b.memory()](KernelContext& k) {
     auto& array = ResourceOf<TensorArray>(k);
     const auto lock = array.Open(planned.dtype);
-    const void* scalar = is_plain_scalar ? array.TryToReadScalar(*k.input<int32_t>(1)) : nullptr;
-    if (scalar == nullptr) return Read(k, array, planned);
+    const void* scalar = is_host_scalar ? array.TryToReadScalar(*k.input<int32_t>(1)) : nullptr;
+    if (scalar == nullptr) return Read(k, array, planned, memory);
     CopyBytes(k.output(0), scalar, array.element_bytes());
   };
 }
 
 Kernel BindRow(BindContext& b) {
-  return [size = b.input_shape(0).dim(0), bytes = b.output(0).bytes()](KernelContext& k) {
+  return [size = b.input_shape(0).dim(0), bytes = b.output(0).bytes(),
+          memory = b.memory()](KernelContext& k) {
     const int32_t index = *k.input<int32_t>(1);
     if (index < 0 || index >= size) TensorArray::RefuseToRead(index, size);
-    CopyBytes(k.output(0), k.input<char>(0) + index * bytes, bytes);
+    const char* row = k.input<char>(0) + index * bytes;
+    if (memory != nullptr) return memory->Copy(k.output(0), row, bytes);
+    CopyBytes(k.output(0), row, bytes);
   };
 }
 
 void GiveJoined(KernelContext& k, const TensorArray& array,
                 const std::vector<TensorArray::Element>& elements, const TensorType& planned,
-                const Shape& shape) {
+                const Shape& shape, Accelerator* memory) {
   if (!shape.is_known()) {
     throw Unimplemented("There are no elements to join, and the shape of the result, ", shape,
                         ", is not fully defined. Give the TensorArray an element_shape.");
   }
-  GiveOutput(k, 0, planned, shape, [&](void* result) {
+  GiveOutput(k, 0, planned, shape, memory, [&](void* result) {
     char* to = static_cast<char*>(result);
     for (const TensorArray::Element& element : elements) {
-      array.CopyOut(element, to);
+      array.CopyOut(element, memory, to);
       to += element.shape->num_elements() * array.element_bytes();
     }
   });
@@ -135,7 +135,7 @@ void Agree(Shape& shape, const Shape& seen, int64_t index) {
 
 Kernel BindGather(BindContext& b) {
   return [planned = b.output(0), count = b.input_shape(1).num_elements(),
-          declared = b.attr("element_shape").AsShape()](KernelContext& k) {
+          declared = b.attr("element_shape").AsShape(), memory = b.memory()](KernelContext& k) {
     auto& array = ResourceOf<TensorArray>(k);
     const auto lock = array.Open(planned.dtype);
     array.ExpectElements(declared);
@@ -144,13 +144,13 @@ Kernel BindGather(BindContext& b) {
     elements.reserve(count);
     for (const int32_t index : std::span(k.input<int32_t>(1), count))
       Agree(shape, *elements.emplace_back(array.Read(index)).shape, index);
-    GiveJoined(k, array, elements, planned, Shape{count}.Concat(shape));
+    GiveJoined(k, array, elements, planned, Shape{count}.Concat(shape), memory);
   };
 }
 
 Kernel BindConcat(BindContext& b) {
-  return [planned = b.output(0),
-          declared = b.attr("element_shape_except0").AsShape()](KernelContext& k) {
+  return [planned = b.output(0), declared = b.attr("element_shape_except0").AsShape(),
+          memory = b.memory()](KernelContext& k) {
     auto& array = ResourceOf<TensorArray>(k);
     const auto lock = array.Open(planned.dtype);
     Tensor lengths(DType::kInt64, {array.size()});
@@ -165,7 +165,7 @@ Kernel BindConcat(BindContext& b) {
       rows = AddDims(rows, shape.dim(0));
       lengths.data<int64_t>()[index] = shape.dim(0);
     }
-    GiveJoined(k, array, elements, planned, Shape{rows}.Concat(row));
+    GiveJoined(k, array, elements, planned, Shape{rows}.Concat(row), memory);
     k.SetOutput(1, std::move(lengths));
   };
 }
@@ -186,7 +186,7 @@ Kernel BindClose(BindContext& /*b*/) {
   };
 }
 
-void AddKernels(KernelRegistry& kernels) {
+void AddCpuKernels(KernelRegistry& kernels) {
   kernels.Add("TensorArrayV3", kAllTypes, BindArray);
   kernels.Add("TensorArrayGradV3", kAllTypes, BindGradients);
   kernels.Add("TensorArrayGradWithShape", kAllTypes, BindGradients);
@@ -201,7 +201,32 @@ void AddKernels(KernelRegistry& kernels) {
   kernels.Add("TensorArrayCloseV3", kAllTypes, BindClose);
 }
 
-const KernelFamily kFamily(kCpu, AddKernels);
+// Only the elements are on the device, and only floating-point ones.
+void AddGpuKernels(KernelRegistry& kernels) {
+  const auto add = [&](std::string_view op, Binder bind, Site site = Site::kWithHandle) {
+    kernels.Add(op, {.dtypes = kGpuFloatTypes,
+                     .bind = bind,
+                     .site = site,
+                     .on_host = {"size", "index", "indices", "lengths", "flow", "flow_out"},
+                     .unread = {"flow_in"}});
+    kernels.Add(op, {.dtypes = kGpuTypes, .site = Site::kHost, .unread = {"flow_in"}});
+  };
+  add("TensorArrayV3", BindArray, Site::kDevice);
+  add("TensorArrayGradV3", BindGradients);
+  add("TensorArrayGradWithShape", BindGradients);
+  add("TensorArrayWriteV3", BindScatter);
+  add("TensorArrayScatterV3", BindScatter);
+  add("TensorArraySplitV3", BindSplit);
+  add("TensorArrayReadV3", BindRead);
+  add("_Row", BindRow, Site::kDevice);
+  add("TensorArrayGatherV3", BindGather);
+  add("TensorArrayConcatV3", BindConcat);
+  add("TensorArraySizeV3", BindSize);
+  add("TensorArrayCloseV3", BindClose);
+}
+
+const KernelFamily kCpuFamily(kCpu, AddCpuKernels);
+const KernelFamily kGpuFamily(kGpu, AddGpuKernels);
 
 }  // namespace
 }  // namespace headrace

@@ -8,8 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "base/function_ref.h"
-#include "devices/cpu/state/element_store.h"
+#include "devices/common/element_store.h"
 
 namespace headrace {
 
@@ -25,13 +24,12 @@ class TensorArray final : public Resource {
     bool clears_after_read = true;
     bool has_identical_shapes = false;
     bool is_shared = true;  // whether two threads may use it at once
+    std::shared_ptr<Accelerator> memory;
   };
   struct Element {
     const Shape* shape;
     const void* data;  // null for zeros
   };
-  // sum += addend, for tensors of `count` elements.
-  using Accumulate = FunctionRef<void(void* sum, const void* addend, int64_t count)>;
 
   TensorArray(Options options, int64_t size, std::shared_ptr<SpareBlocks> spares);
 
@@ -53,8 +51,8 @@ class TensorArray final : public Resource {
   // Adds to what is known of every element's shape.
   void ExpectElements(const Shape& shape) { options_.element.shape = element_shape().Merge(shape); }
   // Writes consecutive tensors of one shape.
-  void Write(std::span<const int32_t> indices, const Shape& shape, const void* data,
-             Accumulate accumulate, ThreadPool& pool);
+  void Write(std::span<const int32_t> indices, const Shape& shape, Accelerator* source,
+             const void* data, ThreadPool& pool);
   // The result is valid while the array is locked.
   Element Read(int32_t index) {
     if (index < 0 || index >= std::ssize(entries_) || entries_[index].state != State::kWritten)
@@ -63,17 +61,17 @@ class TensorArray final : public Resource {
     entry.state = options_.clears_after_read ? State::kCleared : State::kRead;
     return {&shapes_[entry.shape], entry.data};
   }
-  // A quick Read for a scalar that is written and unread. Otherwise it does nothing, and gives
-  // null.
+  // A quick Read for a scalar on the host that is written and unread. Otherwise it does nothing,
+  // and gives null.
   const void* TryToReadScalar(int32_t index) {
     if (index < 0 || index >= std::ssize(entries_)) return nullptr;
     Entry& entry = entries_[index];
-    if (entry.state != State::kWritten || !entry.is_scalar) return nullptr;
+    if (entry.state != State::kWritten || !entry.is_host_scalar) return nullptr;
     entry.state = options_.clears_after_read ? State::kCleared : State::kRead;
     return entry.data;
   }
   [[noreturn]] static void RefuseToRead(int32_t index, int64_t size);
-  void CopyOut(const Element& element, void* to) const;
+  void CopyOut(const Element& element, Accelerator* target, void* to) const;
 
   // The gradients that `source` computes, whose shapes have `leading` in front of the elements'.
   TensorArray& Gradients(const std::string& source, const Shape& leading);
@@ -84,12 +82,13 @@ class TensorArray final : public Resource {
     void* data = nullptr;
     int32_t shape = -1;  // in `shapes_`
     State state = State::kEmpty;
-    bool is_scalar = false;
+    bool is_host_scalar = false;
   };
 
   [[noreturn]] void RefuseToOpen(DType dtype) const;
   // Gives the entry a shape if it has none, or throws.
   void PrepareToRead(int32_t index);
+  void Accumulate(void* sum, const void* addend, int64_t count, ThreadPool& pool) const;
   Entry& EntryAt(int32_t index);
   int32_t NumberOf(const Shape& shape);
   Shape ShapeOfZeros(int32_t index) const;

@@ -8,6 +8,7 @@
 #include <typeinfo>
 #include <vector>
 
+#include "devices/accelerator.h"
 #include "devices/kernel.h"
 
 namespace headrace {
@@ -32,10 +33,11 @@ class SpareBlocks;
 std::shared_ptr<SpareBlocks> SpareBlocksOf(const Device& device);
 
 // Copies of tensors of one dtype, side by side in large blocks, so that adding one seldom
-// allocates.
+// allocates. A caller says which memory its own pointers are in, and that need not be the store's.
 class ElementStore {
  public:
-  ElementStore(DType dtype, std::shared_ptr<SpareBlocks> spares);
+  ElementStore(DType dtype, std::shared_ptr<SpareBlocks> spares,
+               std::shared_ptr<Accelerator> memory);
   ElementStore(const ElementStore&) = delete;
   ElementStore& operator=(const ElementStore&) = delete;
   ~ElementStore();
@@ -43,11 +45,12 @@ class ElementStore {
   DType dtype() const { return dtype_; }
   size_t element_bytes() const { return element_bytes_; }
   const std::shared_ptr<SpareBlocks>& spares() const { return spares_; }
+  const std::shared_ptr<Accelerator>& memory() const { return memory_; }
 
   // Returns the copy, which stays where it is.
-  void* Add(const void* data, int64_t count, ThreadPool& pool);
+  void* Add(Accelerator* source, const void* data, int64_t count, ThreadPool& pool);
   // These take the latest copy, which has `count` elements.
-  void CopyLast(int64_t count, void* to, ThreadPool& pool) const;
+  void CopyLast(int64_t count, Accelerator* target, void* to, ThreadPool& pool) const;
   void RemoveLast(int64_t count);
 
  private:
@@ -63,6 +66,7 @@ class ElementStore {
   DType dtype_;
   size_t element_bytes_;
   std::shared_ptr<SpareBlocks> spares_;
+  std::shared_ptr<Accelerator> memory_;  // which has a pool of its own, in place of the spares
   std::vector<Block> blocks_;
   std::vector<Tensor> objects_;  // in place of blocks, if the dtype is not plain
 };
@@ -80,9 +84,9 @@ template <typename T>
 // `planned` is what the binder knew.
 template <typename Fill>
 void GiveOutput(KernelContext& k, int i, const TensorType& planned, const Shape& shape,
-                const Fill& fill) {
+                Accelerator* memory, const Fill& fill) {
   if (planned.shape == shape) return fill(k.output(i));
-  Tensor result(planned.dtype, shape);
+  Tensor result = TensorIn(memory, {planned.dtype, shape});
   fill(result.data());
   k.SetOutput(i, std::move(result));
 }

@@ -1,4 +1,5 @@
 // Kernels of the ops that steer a run: guards, merges and transfers between partitions.
+#include "devices/accelerator.h"
 #include "devices/kernel_registry.h"
 #include "devices/rendezvous.h"
 
@@ -29,7 +30,7 @@ Kernel BindCombineFlags(BindContext& b) {
 Kernel BindMerge(BindContext& b) {
   std::vector<TensorType> types(b.num_inputs() / 2);
   for (int i = 0; i < std::ssize(types); ++i) types[i] = b.input(i);
-  return [types, allocated = b.output_shape(0).is_known()](KernelContext& k) {
+  return [types, allocated = b.output_shape(0).is_known(), memory = b.memory()](KernelContext& k) {
     const int count = static_cast<int>(types.size());
     int chosen = 0;
     while (chosen < count && !IsSet(k, count + chosen)) ++chosen;
@@ -37,9 +38,9 @@ Kernel BindMerge(BindContext& b) {
       throw FailedPrecondition("No input of the merge has a value");
     const TensorType& type = types[chosen];
     if (allocated) {
-      CopyElements(type.dtype, k.input(chosen), k.output(0), type.shape.num_elements());
+      Transfer(type.dtype, memory, k.input(chosen), memory, k.output(0), type.shape.num_elements());
     } else {
-      k.SetOutput(0, Tensor::CopyOf(type, k.input(chosen)));
+      k.SetOutput(0, CopyTo(memory, type, memory, k.input(chosen)));
     }
     *k.output<int32_t>(1) = chosen;
   };
@@ -55,8 +56,8 @@ Kernel BindRequireTaken(BindContext& b) {
 }
 
 Kernel BindCopy(BindContext& b) {
-  return [type = b.input(0)](KernelContext& k) {
-    CopyElements(type.dtype, k.input(0), k.output(0), type.shape.num_elements());
+  return [type = b.input(0), memory = b.memory()](KernelContext& k) {
+    Transfer(type.dtype, memory, k.input(0), memory, k.output(0), type.shape.num_elements());
   };
 }
 
@@ -77,7 +78,7 @@ Kernel BindRecv(BindContext& b) {
   };
 }
 
-void AddKernels(KernelRegistry& kernels) {
+void AddCpuKernels(KernelRegistry& kernels) {
   kernels.Add("_Branch", kAllTypes, BindBranch);
   kernels.Add("_AllOf", kAllTypes, BindCombineFlags<true>);
   kernels.Add("_AnyOf", kAllTypes, BindCombineFlags<false>);
@@ -88,7 +89,16 @@ void AddKernels(KernelRegistry& kernels) {
   kernels.Add("_Recv", kAllTypes, BindRecv);
 }
 
-const KernelFamily kFamily(kCpu, AddKernels);
+void AddGpuKernels(KernelRegistry& kernels) {
+  kernels.Add("_Merge", {.dtypes = kGpuTypes,
+                         .bind = BindMerge,
+                         .site = Site::kWithData,
+                         .on_host = {"flags", "index"}});
+  kernels.Add("_Copy", {.dtypes = kGpuTypes, .bind = BindCopy, .site = Site::kWithData});
+}
+
+const KernelFamily kCpuFamily(kCpu, AddCpuKernels);
+const KernelFamily kGpuFamily(kGpu, AddGpuKernels);
 
 }  // namespace
 }  // namespace headrace

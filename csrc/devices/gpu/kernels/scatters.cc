@@ -1,0 +1,106 @@
+// Kernels that write rows at indices which are themselves data, into a new tensor or a variable.
+#include <algorithm>
+
+#include "devices/gpu/kernels/row_updates.h"
+#include "devices/kernel_registry.h"
+#include "devices/variable.h"
+
+namespace headrace::gpu {
+namespace {
+
+struct Combiner {
+  std::string_view suffix;  // of the op's name
+  std::string_view rule;    // of the target `a` and the update `b`
+  bool has_tuple_form;
+};
+
+constexpr Combiner kCombiners[] = {
+    {"Update", "b", true},           {"Add", "a + b", true},  {"Sub", "a - b", true},
+    {"Mul", "a * b", false},         {"Div", "a / b", false}, {"Min", "b < a ? b : a", false},
+    {"Max", "a < b ? b : a", false},
+};
+
+std::string_view RuleOf(const NodeInfo& node) {
+  return std::ranges::find_if(
+             kCombiners,
+             [&](const Combiner& each) { return node.op->name().ends_with(each.suffix); })
+      ->rule;
+}
+
+RowUpdates Combining(BindContext& b, const RowUpdates::Indices& indices, int updates, Place target,
+                     std::string_view rule, bool is_one_value = false) {
+  KernelText text(b, target.dtype);
+  text.Writes("target", target).Input("updates", updates).Size("step", is_one_value ? 0 : 1);
+  return {
+      b, indices, text,
+      StrCat("const T a = target[at], b = updates[(pick * width + column) * step];\ntarget[at] = ",
+             rule, ';')};
+}
+
+// The last axis of the indices names a slice.
+RowUpdates::Indices Tuples(const BindContext& b, int input) {
+  return {input, b.input_shape(input).Slice(0, -1).num_elements(), b.input_shape(input).dim(-1)};
+}
+
+Kernel SumIntoZeros(BindContext& b, const RowUpdates::Indices& indices, int updates) {
+  return [rows = Combining(b, indices, updates, Place::Output(b), "a + b"), result = b.output(0),
+          memory = b.memory()](KernelContext& k) {
+    memory->Clear(k.output(0), result.bytes());
+    rows.Run(k, result.shape);
+  };
+}
+
+Kernel BindSegmentSum(BindContext& b) {
+  return SumIntoZeros(
+      b, {.input = 1, .count = b.input_shape(1).num_elements(), .skips_negative = true}, 0);
+}
+
+Kernel BindScatterNd(BindContext& b) { return SumIntoZeros(b, Tuples(b, 0), 1); }
+
+Kernel BindTensorScatter(BindContext& b) {
+  return [rows = Combining(b, Tuples(b, 1), 2, Place::Output(b), RuleOf(b.node())),
+          result = b.output(0), memory = b.memory()](KernelContext& k) {
+    memory->Copy(k.output(0), k.input(0), result.bytes());
+    rows.Run(k, result.shape);
+  };
+}
+
+template <bool kByTuples>
+Kernel BindScatter(BindContext& b) {
+  const Shape picks = kByTuples ? b.input_shape(1).Slice(0, -1) : b.input_shape(1);
+  const RowUpdates::Indices indices =
+      kByTuples ? Tuples(b, 1) : RowUpdates::Indices{1, picks.num_elements()};
+  const TensorType& updates = b.input(2);
+  const bool is_one_value = !kByTuples && updates.shape.is_scalar();
+  const RowUpdates rows =
+      Combining(b, indices, 2, Place::Passed(updates.dtype), RuleOf(b.node()), is_one_value);
+  // The variable's shape is known only when the kernel runs.
+  return [=, variable = b.variable(0), memory = b.memory()](KernelContext& k) {
+    const Variable::Update target(*variable, updates.dtype, /*exclusive=*/false, memory);
+    const Shape row_shape = target.shape().WithRankAtLeast(indices.depth).Slice(indices.depth);
+    if (!is_one_value && updates.shape != picks.Concat(row_shape)) {
+      throw InvalidArgument("Updates of shape ", updates.shape, " at ", picks,
+                            " indices do not fit a variable of shape ", target.shape());
+    }
+    rows.Run(k, target.shape(), std::array<const void*, 1>{target.data()});
+  };
+}
+
+void AddKernels(KernelRegistry& kernels) {
+  kernels.Add("UnsortedSegmentSum", kGpuFloatTypes, BindSegmentSum);
+  kernels.Add("ScatterNd", kGpuFloatTypes, BindScatterNd);
+  for (const Combiner& combiner : kCombiners) {
+    if (combiner.has_tuple_form)
+      kernels.Add(StrCat("TensorScatter", combiner.suffix), kGpuFloatTypes, BindTensorScatter);
+    for (const char* prefix : {"Scatter", "ResourceScatter"}) {
+      kernels.Add(StrCat(prefix, combiner.suffix), kGpuFloatTypes, BindScatter<false>);
+      if (combiner.has_tuple_form)
+        kernels.Add(StrCat(prefix, "Nd", combiner.suffix), kGpuFloatTypes, BindScatter<true>);
+    }
+  }
+}
+
+const KernelFamily kFamily(kGpu, AddKernels);
+
+}  // namespace
+}  // namespace headrace::gpu

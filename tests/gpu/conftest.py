@@ -1,0 +1,38 @@
+"""These tests use the driver that HEADRACE_GPU names, or else any OpenCL device, such as PoCL's."""
+
+import functools
+import os
+import signal
+
+import gpu_kit
+import pytest
+
+import headrace as tf
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@functools.cache
+def has_gpu():
+    return tf.test.is_gpu_available()
+
+
+@pytest.fixture(autouse=True)
+def on_gpu(request, monkeypatch):
+    """A test has a graph of its own, and must run on the GPU the kernels that it is marked with."""
+    is_asked_for = "HEADRACE_GPU" in os.environ
+    monkeypatch.setenv("HEADRACE_GPU", gpu_kit.DRIVER)
+    if not has_gpu():
+        assert not is_asked_for, f"HEADRACE_GPU={gpu_kit.DRIVER} finds no device"
+        pytest.skip("the GPU's tests need an OpenCL device, such as PoCL's")
+    gpu_kit.ran_on_gpu.clear()
+    with tf.Graph().as_default():
+        yield
+    marks = request.node.iter_markers("kernels")
+    assert {op for mark in marks for op in mark.args[0].split()} <= gpu_kit.ran_on_gpu
+
+
+@pytest.fixture
+def session(on_gpu):
+    with tf.Session() as session:
+        yield session
