@@ -39,7 +39,7 @@ ctest = $(bin)/ctest --test-dir $(BUILD)/$(1) --output-on-failure
 
 .NOTPARALLEL:
 .PHONY: help demo demo-cluster test lint format bench wheel check-full check-wheel check-git check-c \
-  check-asan check-tsan fuzz configure package build protos docs drop-passing clean
+  check-gpu check-asan check-tsan gpu-setup gpu-check fuzz configure package build protos docs drop-passing clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -81,7 +81,7 @@ wheel: $(VENV)/.ready ## Build a manylinux wheel from the sdist, into dist/
 	$(call pip_ccache,$(WHEEL_OPTIONS)) $(python) -m build --outdir $(BUILD)/wheel
 	$(bin)/auditwheel repair --wheel-dir dist $(BUILD)/wheel/*.whl
 
-check-full: check-wheel check-git check-c check-asan check-tsan ## Run the checks that need other builds
+check-full: check-wheel check-git check-c check-gpu check-asan check-tsan ## Run the checks that need other builds
 
 check-wheel: WHEEL_OPTIONS = -DHEADRACE_FALLBACK_EIGEN=ON
 check-wheel: wheel
@@ -100,6 +100,37 @@ check-c: package
 	HEADRACE_PREFIX=$(abspath $(BUILD))/c/prefix \
 	  HEADRACE_AARCH64_PREFIX=$(abspath $(BUILD))/aarch64/prefix \
 	  $(python) -m pytest tests/python/c_library
+
+# All that can be checked of the GPU without one: see docs/gpu.md.
+cuda := $(abspath $(BUILD))/cuda/nvidia
+gpu_areas := first_programs math array nn gradients control_flow training
+check-gpu: package $(VENV)/.lint $(BUILD)/cuda/.ready
+	bash tests/need_tools.sh pocl clblast oclgrind opencl-headers
+	$(bin)/clang-tidy --quiet tests/gpu/check_declarations.cc -- -std=c++20 -Icsrc \
+	  $(addprefix -isystem ,$(wildcard $(cuda)/*/include))
+	$(call compile,release,cuda_emulator)
+	cache=$$(mktemp -d) && trap 'rm -rf $$cache' EXIT && HEADRACE_CACHE_DIR=$$cache \
+	  HEADRACE_TEST_GPU=cuda REAL_NVRTC=$(cuda)/cuda_nvrtc/lib/libnvrtc.so.12 \
+	  LD_LIBRARY_PATH=$(abspath $(BUILD))/release/cuda_emulator $(python) -m pytest tests/gpu
+	bash tests/gpu/check_oclgrind.sh $(python) tests/gpu/kernels -m 'not slow_to_build'
+	HEADRACE_GPU=opencl-any $(python) tests/conformance/run.py $(gpu_areas)
+
+$(BUILD)/cuda/.ready: $(VENV)/.ready
+	$(pip_install) --upgrade --target $(@D) --group cuda-check
+	touch $@
+
+GPU_PEERS ?= $(abspath $(BUILD))/gpu-peers/bin/python
+gpu-setup: package $(BUILD)/cuda/.ready ## Download what gpu-check needs, PyTorch and JAX included
+	$(PYTHON) -m venv $(BUILD)/gpu-peers
+	$(python) -m pip --python $(BUILD)/gpu-peers/bin/python install --quiet --group gpu-peers
+
+# It needs no network. The peers must not see our copies of NVIDIA's libraries.
+gpu-check: package ## Run the GPU's tests on CUDA, and time the workloads beside PyTorch and JAX
+	status=0; export HEADRACE_GPU=cuda HEADRACE_TEST_GPU=cuda; \
+	  libraries=$(cuda)/cuda_nvrtc/lib:$(cuda)/cublas/lib$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}; \
+	  LD_LIBRARY_PATH=$$libraries $(python) -m pytest tests/gpu || status=1; \
+	  $(python) benchmarks/gpu.py --peers $(GPU_PEERS) --libraries $$libraries $(WORKLOADS) $(ARGS) \
+	  && exit $$status
 
 # The sanitizers of older compilers cannot start under a recent kernel's address randomization.
 sanitized := HEADRACE_ISA=baseline setarch --addr-no-randomize

@@ -145,7 +145,7 @@ def jax_engine(work):
     return step
 
 
-def _torch_model(work):
+def _torch_model(work, device="cpu"):
     import torch
     import torch.nn.functional as F
 
@@ -180,7 +180,7 @@ def _torch_model(work):
     )  # fmt: skip
 
     def parameter(array):
-        w = torch.tensor(array)
+        w = torch.tensor(array, device=device)
         if w.ndim == 4:
             w = w.permute(3, 2, 0, 1).contiguous(memory_format=torch.channels_last)
         return torch.nn.Parameter(w, requires_grad=bool(work.optimizer))
@@ -198,13 +198,17 @@ def _torch_model(work):
     return torch, Model()
 
 
-def torch_engine(work, compiled=False):
+def torch_engine(work, compiled=False, device="cpu"):
     if compiled and work.name in ("op_chain", "scalar_loop", "pinn_train", "embedding_train"):
         return None  # it would unroll long loops, and lacks second derivatives and sparse gradients
-    torch, model = _torch_model(work)
+    torch, model = _torch_model(work, device)
     forward = torch.compile(model.forward) if compiled else model.forward
+    # Even a move to where a tensor is already would show in the smallest workloads.
+    take, give = torch.from_numpy, torch.Tensor.numpy
+    if device != "cpu":
+        take, give = lambda x: torch.from_numpy(x).to(device), lambda x: x.cpu().numpy()
     if not work.optimizer:
-        return lambda: forward(*map(torch.from_numpy, work.inputs)).numpy()
+        return lambda: give(forward(*map(take, work.inputs)))
     rate = RATE[work.optimizer]
     if work.optimizer == "adam":
         optimizer = torch.optim.Adam(model.weights, rate, fused=True)
@@ -213,10 +217,10 @@ def torch_engine(work, compiled=False):
 
     def step():
         optimizer.zero_grad()
-        loss = forward(*map(torch.from_numpy, work.inputs))
+        loss = forward(*map(take, work.inputs))
         loss.backward()
         optimizer.step()
-        return loss.detach().numpy()
+        return give(loss.detach())
 
     return step
 

@@ -24,7 +24,7 @@ MEMORY = 0.5
 def measure(engine, name, scale, seconds):
     """Child process: print the median time of a step, and digests of the first three results."""
     work = WORKLOADS[name](scale)
-    step = ENGINES[engine](work)
+    step = engine(work)
     if step is None:
         return
     first, _, third = [float(np.abs(step()).mean()) for _ in range(3)]
@@ -49,7 +49,8 @@ def measure(engine, name, scale, seconds):
                 "progress": progress,
                 "mb": peak / 1024,
             }
-        )
+        ),
+        flush=True,
     )
 
 
@@ -85,15 +86,22 @@ def ratios(results):
     )
 
 
+def results_differ(results):
+    """How the engines' results differ, or "" if they agree."""
+    for key, tolerance in (("size", 2e-3), ("progress", 5e-2)):
+        seen = [r[key] for r in results.values()]
+        if not np.allclose(seen, seen[:1], rtol=tolerance, atol=0):
+            return f"RESULTS DIFFER: {key} {seen}"
+    return ""
+
+
 def verdict(name, results, share):
     """(whether the workload meets its targets, why)."""
     failed = [engine for engine, result in results.items() if result is None]
     if failed:
         return False, "FAILED: " + " ".join(failed)
-    for key, tolerance in (("size", 2e-3), ("progress", 5e-2)):
-        seen = [r[key] for r in results.values()]
-        if not np.allclose(seen, seen[:1], rtol=tolerance, atol=0):
-            return False, f"RESULTS DIFFER: {key} {seen}"
+    if results_differ(results):
+        return False, results_differ(results)
     if not can_judge(results):
         return True, ""
     over_tf, over_all, memory = ratios(results)
@@ -127,7 +135,7 @@ def main():
     parser.add_argument("--child", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.child:
-        return measure(options.child, options.workloads[0], options.scale, seconds=1.2)
+        return measure(ENGINES[options.child], options.workloads[0], options.scale, seconds=1.2)
     special = {"headrace": sys.executable, "tf1.15": options.tf115}
     known = {e: special.get(e, options.peers) for e in ENGINES}
     chosen = options.engines.split(",") if options.engines else [e for e in known if known[e]]

@@ -41,6 +41,7 @@ endfunction()
 headrace_test_program(engine_tests cpp headrace_engine)
 headrace_test_program(c_api_tests cpp/c_api headrace)
 add_subdirectory(fuzz)
+add_subdirectory(gpu/cuda_emulator)
 
 file(GLOB sources CONFIGURE_DEPENDS op_calls/*.cc)
 add_executable(op_calls ${sources})

@@ -92,8 +92,30 @@ class TransferInserter {
       spot = {loop, program_.code[loop].guard, spot.segment};
     const int producer = producers_[value];
     const std::string name = producer >= 0 ? program_.code[producer].node->name : "_feed";
+    const ValueFacts facts = program_.values[value].facts;
+    // The views of one tensor, such as a gradient makes of fed indices, share a copy.
+    value = Viewed(value);
     if (source != nullptr) value = Copy("_ToHost", name, value, *source, nullptr, spot);
     if (target != nullptr) value = Copy("_ToDevice", name, value, *target, target->memory(), spot);
+    if (program_.values[value].facts.shape == facts.shape) return value;
+    const Device* device = target != nullptr ? target : &source->host();
+    const ValueId shape = program_.AddConstant(
+        Tensor::FromInts(DType::kInt64, {facts.shape.rank()}, facts.shape.dims()));
+    const ValueId view =
+        Emit(program_.NewInstruction("Reshape", name, device, {value, shape}), spot).outputs[0];
+    program_.values[view].facts = facts;
+    program_.values[view].memory = device->memory();
+    return view;
+  }
+
+  // What the value is a view of, or itself. The read of a variable is as far as that goes.
+  ValueId Viewed(ValueId value) const {
+    while (producers_[value] >= 0 && IsStaticView(program_, program_.code[producers_[value]])) {
+      const ValueId input = program_.code[producers_[value]].inputs[0];
+      const Value::Kind kind = program_.values[input].kind;
+      if (kind != Value::Kind::kComputed && kind != Value::Kind::kFeed) break;
+      value = input;
+    }
     return value;
   }
 

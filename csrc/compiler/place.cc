@@ -44,13 +44,6 @@ bool SuitsGpu(const Node& node) {
   return FitsGpu(node) && std::ranges::all_of(node.info()->output_types, suits);
 }
 
-// The variable that the node writes or is colocated with, directly or not, or the node itself.
-const Node& LastLeader(const Node& node) {
-  const Node* last = &node;
-  while (const Node* leader = Leader(*last, last == &node)) last = leader;
-  return *last;
-}
-
 class Placer {
  public:
   Placer(std::span<const Device> devices, bool soft)
@@ -99,6 +92,18 @@ class Placer {
     const auto [entry, added] = variables_on_gpu_.try_emplace(&leader);
     if (added) entry->second = BelongsOnGpu(leader, *choice.gpu);
     return entry->second;
+  }
+
+  // The variable that the node writes or is colocated with, directly or not, or the node itself.
+  const Node& LastLeader(const Node& node) {
+    const Node* last = &node;
+    for (const Node* leader = Leader(node, true); leader != nullptr;
+         leader = Leader(*leader, false)) {
+      const auto known = last_leaders_.find(leader);
+      last = known != last_leaders_.end() ? known->second : leader;
+      if (known != last_leaders_.end()) break;
+    }
+    return *(last_leaders_[&node] = last);
   }
 
   static std::string KernelName(const Node& node) {
@@ -166,6 +171,7 @@ class Placer {
   std::span<const Device> devices_;
   bool soft_;
   bool spans_tasks_;
+  std::unordered_map<const Node*, const Node*> last_leaders_;
   std::unordered_map<const Node*, bool> variables_on_gpu_;
   std::unordered_map<std::string, Choice> chosen_[2];    // by IsShared, and then by request
   std::unordered_map<const Node*, const Node*> placed_;  // to the node whose request it follows

@@ -32,6 +32,15 @@ std::vector<std::shared_ptr<const NodeInfo>> MembersOf(const Instruction& instru
   return nodes;
 }
 
+bool IsStaticView(const Program& program, const Instruction& instruction) {
+  if (instruction.late || instruction.inputs.empty() || instruction.outputs.size() != 1 ||
+      instruction.outputs[0] == kNoValue) {
+    return false;
+  }
+  return IsView(*instruction.node, program.values[instruction.inputs[0]].facts.shape,
+                program.values[instruction.outputs[0]].facts.shape);
+}
+
 ValueId Program::AddValue(DType dtype, Value::Kind kind) {
   Value& value = values.emplace_back();
   value.kind = kind;

@@ -153,6 +153,9 @@ struct Program {
   std::string ToString() const;
 };
 
+// Whether its result is known ahead to be the elements of its first input, and so needs no step.
+bool IsStaticView(const Program& program, const Instruction& instruction);
+
 // Calls `visit` with each value whose data the instruction needs.
 template <typename InstructionType, typename Visit>
 void ForEachOperand(InstructionType& instruction, const Visit& visit) {

@@ -16,15 +16,6 @@ bool IsPinnedRead(const Program& program, const Instruction& instruction) {
          program.values[instruction.inputs[0]].kind == Value::Kind::kVariableMemory;
 }
 
-bool IsStaticView(const Program& program, const Instruction& instruction) {
-  if (instruction.late || instruction.inputs.empty() || instruction.outputs.size() != 1 ||
-      instruction.outputs[0] == kNoValue) {
-    return false;
-  }
-  return IsView(*instruction.node, program.values[instruction.inputs[0]].facts.shape,
-                program.values[instruction.outputs[0]].facts.shape);
-}
-
 std::vector<Storage> FindViews(const Program& program) {
   std::vector<Storage> storage(program.values.size());
   for (ValueId id = 0; id < std::ssize(storage); ++id) storage[id].root = id;

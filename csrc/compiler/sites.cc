@@ -115,11 +115,8 @@ bool Sites::Locate(std::vector<const Device*>& chosen) {
 // Whether its result is the elements of input 0, which there is then no reason to move.
 bool Sites::IsPassedOn(const Instruction& instruction) const {
   if (instruction.inputs.empty() || instruction.outputs.size() != 1) return false;
-  const Value& input = program_.values[instruction.inputs[0]];
-  if (input.kind == Value::Kind::kVariable || instruction.outputs[0] == kNoValue) return false;
-  const Shape& result = program_.values[instruction.outputs[0]].facts.shape;
-  return instruction.node->is(Trait::kView) ||
-         (!instruction.late && IsView(*instruction.node, input.facts.shape, result));
+  if (program_.values[instruction.inputs[0]].kind == Value::Kind::kVariable) return false;
+  return instruction.node->is(Trait::kView) || IsStaticView(program_, instruction);
 }
 
 const Device* Sites::Choose(const Instruction& instruction) {

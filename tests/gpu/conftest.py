@@ -1,4 +1,4 @@
-"""These tests use the driver that HEADRACE_GPU names, or else any OpenCL device, such as PoCL's."""
+"""HEADRACE_TEST_GPU gives these tests their HEADRACE_GPU. Without it they take any OpenCL device."""
 
 import functools
 import os
@@ -20,10 +20,10 @@ def has_gpu():
 @pytest.fixture(autouse=True)
 def on_gpu(request, monkeypatch):
     """A test has a graph of its own, and must run on the GPU the kernels that it is marked with."""
-    is_asked_for = "HEADRACE_GPU" in os.environ
     monkeypatch.setenv("HEADRACE_GPU", gpu_kit.DRIVER)
     if not has_gpu():
-        assert not is_asked_for, f"HEADRACE_GPU={gpu_kit.DRIVER} finds no device"
+        if "HEADRACE_TEST_GPU" in os.environ:
+            pytest.fail(f"{gpu_kit.DRIVER} has no device that works: see `headrace devices`")
         pytest.skip("the GPU's tests need an OpenCL device, such as PoCL's")
     gpu_kit.ran_on_gpu.clear()
     with tf.Graph().as_default():

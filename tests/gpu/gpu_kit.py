@@ -7,7 +7,7 @@ import numpy as np
 
 import headrace as tf
 
-DRIVER = os.environ.get("HEADRACE_GPU", "opencl-any")
+DRIVER = os.environ.get("HEADRACE_TEST_GPU", "opencl-any")
 FLOATS = [np.float32, np.float64]
 TOLERANCES = {np.dtype(np.float32): 2e-5, np.dtype(np.float64): 1e-12}
 # The ops that the current test has seen on a GPU.
@@ -64,7 +64,9 @@ def agree(build, *arrays, slack=1, runs=1, shapes=None):
     with tf.Graph().as_default():
         tf.set_random_seed(1)
         shapes = shapes or [np.shape(array) for array in arrays]
-        holes = [tf.placeholder(np.asarray(a).dtype, s) for a, s in zip(arrays, shapes, strict=True)]
+        holes = [
+            tf.placeholder(np.asarray(a).dtype, s) for a, s in zip(arrays, shapes, strict=True)
+        ]
         with tf.device("/gpu:0"):
             fetches = build(*holes)
         feed = dict(zip(holes, arrays, strict=True))

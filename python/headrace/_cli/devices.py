@@ -19,7 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _show() -> None:
     survey = printable(_core.survey_gpus().decode(errors="replace"))
-    print(f"HEADRACE_GPU={os.environ.get('HEADRACE_GPU') or 'off'}\n/device:CPU:0\n{survey}", end="")
+    print(
+        f"HEADRACE_GPU={os.environ.get('HEADRACE_GPU') or 'off'}\n/device:CPU:0\n{survey}", end=""
+    )
 
 
 def main(options: argparse.Namespace) -> int:

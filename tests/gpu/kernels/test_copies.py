@@ -8,7 +8,12 @@ import headrace as tf
 @pytest.mark.kernels("Transpose ConjugateTranspose")
 @pytest.mark.parametrize(
     ("shape", "order"),
-    [((33, 65), [1, 0]), ((3, 9, 2, 35), [0, 3, 2, 1]), ((2, 3, 4, 5), [0, 2, 1, 3]), ((3, 2), [1, 0])],
+    [
+        ((33, 65), [1, 0]),
+        ((3, 9, 2, 35), [0, 3, 2, 1]),
+        ((2, 3, 4, 5), [0, 2, 1, 3]),
+        ((3, 2), [1, 0]),
+    ],
 )
 def test_transposes(shape, order):
     def build(x):

@@ -58,7 +58,9 @@ def test_logic_takes_any_byte_for_true():
     p = np.array([0, 1, 2, 255] * 25, np.uint8).reshape(10, 10).view(bool)
     q, x = data((10, 10), bool), data((10, 10))
     build = lambda p, q, x: [tf.where_v2(~p | q, tf.where(p & q, x, -x), 1.0)]  # noqa: E731
-    expected = np.where((p.view(np.uint8) == 0) | q, np.where((p.view(np.uint8) != 0) & q, x, -x), 1)
+    expected = np.where(
+        (p.view(np.uint8) == 0) | q, np.where((p.view(np.uint8) != 0) & q, x, -x), 1
+    )
     with tf.Session() as session:
         holes = [tf.placeholder(a.dtype, a.shape) for a in (p, q, x)]
         got = session.run(build(*holes), dict(zip(holes, (p, q, x), strict=True)))
@@ -86,7 +88,13 @@ def test_casts():
 
 @pytest.mark.parametrize(
     ("left", "right"),
-    [((257, 3), (3,)), ((5, 1, 7), (3, 1)), ((2, 3, 1, 5), (2, 1, 4, 5)), ((300,), ()), ((0, 3), (3,))],
+    [
+        ((257, 3), (3,)),
+        ((5, 1, 7), (3, 1)),
+        ((2, 3, 1, 5), (2, 1, 4, 5)),
+        ((300,), ()),
+        ((0, 3), (3,)),
+    ],
 )
 def test_broadcasts(left, right):
     agree(lambda x, y: x * y + x, data(left), data(right), slack=0)
@@ -109,6 +117,9 @@ def test_long_sums(count):
 
 def test_shapes_that_do_not_broadcast_are_unequal():
     def build(x, y):
-        return [op(x=x, y=y, incompatible_shape_error=False) for op in (tf.raw_ops.Equal, tf.raw_ops.NotEqual)]
+        return [
+            op(x=x, y=y, incompatible_shape_error=False)
+            for op in (tf.raw_ops.Equal, tf.raw_ops.NotEqual)
+        ]
 
     assert agree(build, data((3,)), data((2,))) == [False, True]

@@ -17,7 +17,15 @@ def products(a_batch, b_batch, rows, depth, columns, dtype=np.float32, op=tf.mat
 @pytest.mark.kernels("MatMul")
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_matrices(dtype):
-    for shape in (65, 17, 67), (9, 601, 8), (5, 33, 1), (2, 700, 3), (9, 0, 8), (3, 0, 2), (0, 4, 2):
+    for shape in (
+        (65, 17, 67),
+        (9, 601, 8),
+        (5, 33, 1),
+        (2, 700, 3),
+        (9, 0, 8),
+        (3, 0, 2),
+        (0, 4, 2),
+    ):
         products((), (), *shape, dtype)
 
 
@@ -25,7 +33,14 @@ def test_matrices(dtype):
 def test_batches():
     for batches in [(3,), (3,)], [(2, 1), (3,)], [(3,), ()], [(), (2,)], [(0,), (0,)]:
         products(*batches, 9, 5, 11)
-    products((3,), (3,), 2, 5, 3, op=lambda a, b, x, y: tf.raw_ops.BatchMatMul(x=a, y=b, adj_x=x, adj_y=y))
+    products(
+        (3,),
+        (3,),
+        2,
+        5,
+        3,
+        op=lambda a, b, x, y: tf.raw_ops.BatchMatMul(x=a, y=b, adj_x=x, adj_y=y),
+    )
 
 
 @pytest.mark.slow_to_build
@@ -43,7 +58,11 @@ def test_large_batches_by_the_library():
 @pytest.mark.kernels("_AddMatMul")
 @pytest.mark.parametrize("side", [35, pytest.param(103, marks=pytest.mark.slow_to_build)])
 def test_a_product_adds_itself_to_a_total(side):
-    agree(lambda a, b: tf.transpose(a) + tf.matmul(a, b), data((side, side)), data((side, side), seed=1))
+    agree(
+        lambda a, b: tf.transpose(a) + tf.matmul(a, b),
+        data((side, side)),
+        data((side, side), seed=1),
+    )
 
 
 @pytest.mark.kernels("Conv2D Conv2DBackpropInput Conv2DBackpropFilter")
@@ -64,19 +83,25 @@ def test_convolutions(images, filters, options):
     agree(with_gradients(lambda x, w: tf.nn.conv2d(x, w, **options)), data(images), data(filters))
 
 
-@pytest.mark.parametrize(("images", "filters"), [((0, 4, 4, 2), (3, 3, 2, 3)), ((2, 4, 4, 2), (3, 3, 2, 0))])
+@pytest.mark.parametrize(
+    ("images", "filters"), [((0, 4, 4, 2), (3, 3, 2, 3)), ((2, 4, 4, 2), (3, 3, 2, 0))]
+)
 def test_empty_convolutions(images, filters):
     agree(with_gradients(lambda x, w: tf.nn.conv2d(x, w, 1, "VALID")), data(images), data(filters))
 
 
-@pytest.mark.kernels(" ".join(f"DepthwiseConv2dNative{p}" for p in ("", "BackpropInput", "BackpropFilter")))
+@pytest.mark.kernels(
+    " ".join(f"DepthwiseConv2dNative{p}" for p in ("", "BackpropInput", "BackpropFilter"))
+)
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_depthwise(dtype):
     convolve = with_gradients(lambda x, w: tf.nn.depthwise_conv2d(x, w, [1, 2, 2, 1], "SAME"))
     agree(convolve, data((2, 7, 6, 5), dtype), data((3, 2, 5, 2), dtype))
 
 
-@pytest.mark.kernels("Conv3D " + " ".join(f"Conv3DBackprop{p}{v}" for p in ("Input", "Filter") for v in ("", "V2")))
+@pytest.mark.kernels(
+    "Conv3D " + " ".join(f"Conv3DBackprop{p}{v}" for p in ("Input", "Filter") for v in ("", "V2"))
+)
 def test_volumes():
     window = {"strides": [1, 2, 1, 2, 1], "padding": "SAME"}
 
@@ -92,7 +117,9 @@ def test_volumes():
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_pooling(dtype):
     def second_version(x, sizes, strides, padding, layout):
-        return tf.raw_ops.MaxPoolV2(input=x, ksize=sizes, strides=strides, padding=padding, data_format=layout)
+        return tf.raw_ops.MaxPoolV2(
+            input=x, ksize=sizes, strides=strides, padding=padding, data_format=layout
+        )
 
     windows = [
         ([1, 2, 2, 1], [1, 2, 2, 1], "VALID", "NHWC"),
@@ -104,11 +131,15 @@ def test_pooling(dtype):
         # Rounding makes ties.
         x = data((batch, 7, 5, 6), dtype).round()
         agree(with_gradients(lambda x, pool=pool, window=window: pool(x, *window)), x)
-    agree(lambda x: tf.nn.max_pool(x, [1, 1, 1, 3], [1, 1, 1, 3], "VALID"), data((2, 3, 2, 6), dtype))
+    agree(
+        lambda x: tf.nn.max_pool(x, [1, 1, 1, 3], [1, 1, 1, 3], "VALID"), data((2, 3, 2, 6), dtype)
+    )
 
 
 @pytest.mark.kernels("MaxPool3D MaxPool3DGrad AvgPool3D AvgPool3DGrad")
 def test_pooling_of_volumes():
     for pool in tf.nn.max_pool3d, tf.nn.avg_pool3d:
-        build = with_gradients(lambda x, pool=pool: pool(x, [1, 2, 3, 2, 1], [1, 1, 2, 2, 1], "SAME"))
+        build = with_gradients(
+            lambda x, pool=pool: pool(x, [1, 2, 3, 2, 1], [1, 1, 2, 2, 1], "SAME")
+        )
         agree(build, data((2, 3, 5, 4, 3)).round())

@@ -28,13 +28,19 @@ def test_sums_and_means(shape, axes):
 def test_each_rule(dtype):
     rules = [tf.reduce_sum, tf.reduce_mean, tf.reduce_prod, tf.reduce_max, tf.reduce_min]
     for shape, axis in ((5, 19), 1), ((5, 19), 0), ((5, 0), 1):
-        agree(lambda x, axis=axis: [rule(x, axis) for rule in rules], data(shape, dtype, -9, 9), shapes=[None])
+        agree(
+            lambda x, axis=axis: [rule(x, axis) for rule in rules],
+            data(shape, dtype, -9, 9),
+            shapes=[None],
+        )
 
 
 @pytest.mark.kernels("Any All")
 def test_logic():
     x = data((70, 3), bool)
-    agree(lambda x: [rule(x, axis) for rule in (tf.reduce_any, tf.reduce_all) for axis in (0, 1)], x)
+    agree(
+        lambda x: [rule(x, axis) for rule in (tf.reduce_any, tf.reduce_all) for axis in (0, 1)], x
+    )
 
 
 @pytest.mark.kernels("BiasAddGrad L2Loss")
@@ -78,7 +84,11 @@ def test_softmax(dtype):
         agree(build, x + 500, weights, data((rows,), np.int32, 0, columns))
 
 
-@pytest.mark.kernels(" ".join(f"FusedBatchNorm{kind}{version}" for kind in ("", "Grad") for version in ("", "V2", "V3")))
+@pytest.mark.kernels(
+    " ".join(
+        f"FusedBatchNorm{kind}{version}" for kind in ("", "Grad") for version in ("", "V2", "V3")
+    )
+)
 @pytest.mark.parametrize("layout", ["NHWC", "NCHW"])
 @pytest.mark.parametrize("is_training", [True, False])
 def test_batch_norm(layout, is_training):
