@@ -101,7 +101,7 @@ constexpr Formula kFormulas[] = {
 
     {"Maximum", kNumbers, "a < b ? b : a"},
     {"Minimum", kNumbers, "b < a ? b : a"},
-    {"Sign", kNumbers, "a > 0 ? 1 : a < 0 ? -1 : 0"},
+    {"Sign", kNumbers, "(T)(a > 0) - (T)(a < 0)"},
     {"Equal", kGpuTypes, "a == b"},
     {"NotEqual", kGpuTypes, "a != b"},
     {"Less", kNumbers, "a < b"},
