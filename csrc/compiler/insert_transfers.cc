@@ -24,6 +24,9 @@ class TransferInserter {
     for (ValueId id = 0; id < std::ssize(program.values); ++id) {
       if (const Device* gpu = sites_.Of(id)) program.values[id].memory = gpu->memory();
     }
+    for (const Instruction& instruction : program.code) {
+      if (instruction.device->memory() != nullptr) gpus_.insert(instruction.device);
+    }
   }
 
   void Run() {
@@ -59,13 +62,20 @@ class TransferInserter {
       if (sites_.IsRead(instruction, i))
         instruction.inputs[i] = Bring(instruction.inputs[i], Wanted(position, i), spot);
     }
-    if (instruction.device->memory() != nullptr) {
-      busy_gpus_.insert(instruction.device);
-    } else if (std::ranges::any_of(instruction.node->input_uses, IsWrite)) {
-      // A variable on the host, such as the global step, must not change after a fault either.
-      for (const Device* gpu : busy_gpus_)
+    if (!HasLastingEffect(instruction)) return;
+    for (const Device* gpu : gpus_) {
+      if (gpu != instruction.device)
         Emit(program_.NewInstruction("_CheckFaults", instruction.node->name, gpu, {}), spot);
     }
+  }
+
+  // Such as a change to the global step or to a queue, which must not follow a fault that the host
+  // has not heard of yet. What a GPU has a kernel for, writes aside, ends with the run.
+  static bool HasLastingEffect(const Instruction& instruction) {
+    const NodeInfo& node = *instruction.node;
+    if (!node.is(Trait::kStateful) || instruction.marker != Marker::kNone) return false;
+    return std::ranges::any_of(node.input_uses, IsWrite) ||
+           (KernelRegistry::For(kGpu).Find(node) == nullptr && node.op->name() != "_RequireTaken");
   }
 
   const Device* Wanted(int position, int input) const {
@@ -162,7 +172,7 @@ class TransferInserter {
   // By the original, the copy's memory, and its segment, loop and guard.
   std::map<std::tuple<ValueId, Accelerator*, int, int, ValueId>, ValueId> copies_;
   std::map<std::pair<ValueId, const Device*>, ValueId> mirrors_;
-  std::set<const Device*> busy_gpus_;
+  std::set<const Device*> gpus_;
 };
 
 }  // namespace

@@ -138,6 +138,9 @@ const Device* Sites::Choose(const Instruction& instruction) {
       if (program_.values[first].facts.dtype == DType::kResource) contents_[first] = gpu;
       return gpu;
     }
+    case Site::kWithTable:
+      if (program_.values[instruction.inputs[0]].variable) return homes_[instruction.inputs[0]];
+      break;
     case Site::kDevice: break;
   }
   return placed != nullptr && CanRun(instruction, *placed) && !OnlyKeepsCount(instruction)

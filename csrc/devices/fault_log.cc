@@ -34,7 +34,7 @@ void FaultLog::Check() {
   is_in_doubt_ = fault.site != 0;
   if (fault.site == 0) return;
   const FaultSite& site = sites_.at(fault.site - 1);
-  throw Blame(InvalidArgument(site.describe(fault)), *site.node);
+  throw Blame(InvalidArgument(site.describe(fault, *site.node)), *site.node);
 }
 
 void FaultLog::Reset() {

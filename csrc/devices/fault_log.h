@@ -24,7 +24,7 @@ struct Fault {
 
 struct FaultSite {
   std::shared_ptr<const NodeInfo> node;
-  std::string (*describe)(const Fault&);
+  std::string (*describe)(const Fault&, const NodeInfo&);
 
   bool operator==(const FaultSite&) const = default;
 };

@@ -26,6 +26,7 @@ enum class Site : uint8_t {
   kHost,        // by the CPU's kernel, as what computes shapes does
   kWithData,    // where its operands are, since it only passes them on
   kWithHandle,  // where the elements are of the stack or array that input 0 names
+  kWithTable,   // as kDevice, unless input 0 is a variable: then there, since it takes only a part
 };
 
 struct KernelDef {

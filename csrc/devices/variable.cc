@@ -13,7 +13,14 @@ void CheckDType(const Variable& variable, DType dtype) {
   }
 }
 
+std::recursive_mutex& GpuMutex() {
+  static auto* const kMutex = new std::recursive_mutex;  // for threads that outlive main
+  return *kMutex;
+}
+
 }  // namespace
+
+Variable::GpuLock::GpuLock() : lock_(GpuMutex()) {}
 
 Tensor Variable::value() const {
   const ForkSafeLock lock(value_mutex_);
@@ -46,6 +53,8 @@ void Variable::CheckAssignable(const TensorType& type, bool keep_shape) const {
 
 void Variable::Store(const TensorType& type, Accelerator* source, const void* data,
                      const Tensor& spare, bool keep_shape) {
+  std::optional<GpuLock> gpu_lock;
+  if (memory_) gpu_lock.emplace();
   const ForkSafeLock lock(update_mutex_);
   const Tensor current = value();
   if (current.type() == type && IsPlain(dtype_)) {
@@ -77,6 +86,7 @@ Tensor Variable::Release() {
 Variable::Update::Update(Variable& variable, DType dtype, bool exclusive, Accelerator* user)
     : variable_(variable) {
   CheckDType(variable, dtype);
+  if (variable.memory_) gpu_lock_.emplace();
   const ForkGuard guard;
   std::unique_lock lock(variable.update_mutex_, std::defer_lock);
   if (exclusive) lock.lock();

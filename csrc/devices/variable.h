@@ -3,9 +3,11 @@
 #include <atomic>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 
+#include "base/fork.h"
 #include "base/tensor.h"
 #include "devices/accelerator.h"
 #include "devices/derived_cache.h"
@@ -17,6 +19,17 @@ namespace headrace {
 //
 // One in a GPU's memory serves the host's kernels too, through copies.
 class Variable : public Resource {
+  // Held for every change to a variable on a GPU. It keeps a kernel from landing between the two
+  // copies of an update on the host, which would undo it. One for all, so that it has no order.
+  class GpuLock {
+   public:
+    GpuLock();
+
+   private:
+    ForkGuard guard_;
+    std::scoped_lock<std::recursive_mutex> lock_;
+  };
+
  public:
   Variable(std::string name, DType dtype, Shape declared_shape = Shape::Unknown(),
            std::shared_ptr<Accelerator> memory = nullptr)
@@ -68,6 +81,7 @@ class Variable : public Resource {
 
    private:
     Variable& variable_;
+    std::optional<GpuLock> gpu_lock_;
     std::unique_lock<std::mutex> lock_;
     Tensor value_;
     Tensor original_;  // if `value_` is a copy on the host

@@ -17,11 +17,9 @@ void PlacementLog::ListDevices(std::span<const Device> devices) {
   for (const Device& device : devices) Log(StrCat(device.name(), " -> device: ", device.type()));
 }
 
-void PlacementLog::Watch(CompileOptions& options) {
-  options.on_placed = [this](const Node& node, const Device& device) {
-    if (logged_.insert(&node).second)
-      Log(StrCat(node.name(), ": (", node.type(), "): ", device.name()));
-  };
+void PlacementLog::Note(const Node& node, const Device& device) {
+  if (logged_.insert(&node).second)
+    Log(StrCat(node.name(), ": (", node.type(), "): ", device.name()));
 }
 
 }  // namespace headrace

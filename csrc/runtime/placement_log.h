@@ -11,8 +11,8 @@ namespace headrace {
 class PlacementLog {
  public:
   static void ListDevices(std::span<const Device> devices);
-  // Has the compiler print the device of each node that this log has not yet seen.
-  void Watch(CompileOptions& options);
+  // Prints the node's device, unless this log has seen the node before.
+  void Note(const Node& node, const Device& device);
 
  private:
   std::unordered_set<const Node*> logged_;  // guarded by the graph's lock

@@ -34,7 +34,10 @@ struct Session::State : Executor {
   Program CompileSignature(const Signature& signature, bool partial, Caller* caller = nullptr) {
     CompileOptions compile{devices, options.allow_soft_placement, optimization, partial};
     compile.caller = caller;
-    if (options.log_device_placement) log.Watch(compile);
+    if (options.log_device_placement)
+      compile.on_placed = [this](const Node& node, const Device& device) {
+        log.Note(node, device);
+      };
     return Compile(*graph, signature, compile);
   }
 

@@ -26,6 +26,13 @@ def cpu_session():
     return tf.Session(config=tf.ConfigProto(device_count={"GPU": 0}, allow_soft_placement=True))
 
 
+def two_gpus():
+    """A config that presents one GPU as two, of 16 MB each."""
+    config = tf.ConfigProto(device_count={"GPU": 1})
+    config.gpu_options.experimental.virtual_devices.add(memory_limit_mb=[16, 16])
+    return config
+
+
 def traced(session, fetches, feed=None):
     """The results, and the device and the op of each step."""
     metadata = tf.RunMetadata()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gpu_kit import agree, assert_close, cpu_session, data, traced
+from gpu_kit import agree, assert_close, cpu_session, data, traced, two_gpus
 
 import headrace as tf
 
@@ -21,13 +21,6 @@ def devices_of(session, fetches, feed=None):
 def logged(capfd):
     lines = [line.split(": ") for line in capfd.readouterr().out.splitlines()]
     return {line[0]: line[2].rpartition("device:")[2] for line in lines if len(line) == 3}
-
-
-def halves():
-    """Two devices on one GPU."""
-    config = tf.ConfigProto(device_count={"GPU": 1})
-    config.gpu_options.experimental.virtual_devices.add(memory_limit_mb=[16, 16])
-    return config
 
 
 def test_unplaced_ops_go_to_the_gpu_if_it_has_a_kernel(session):
@@ -122,6 +115,16 @@ def test_a_variable_goes_where_its_writers_can(capfd):
     assert [devices[name] for name in ("penalized", "penalized/Ftrl", "rows")] == ["CPU:0"] * 3
 
 
+@pytest.mark.parametrize("use_resource", [False, True])
+def test_rows_are_gathered_where_their_variable_is(use_resource):
+    with tf.device("/cpu:0"):
+        table = tf.Variable(tf.ones([100_000, 64]), use_resource=use_resource)
+    picks = tf.placeholder(tf.int32, [2])
+    with tf.Session(config=two_gpus()) as session:
+        session.run(table.initializer)
+        assert session.run(tf.reduce_sum(tf.gather(table, picks)), {picks: [1, 2]}) == 128
+
+
 def test_two_gpus_train_towers():
     x = tf.placeholder(tf.float32, [4, 3])
     weights = tf.Variable(data((3, 2)))
@@ -132,7 +135,7 @@ def test_two_gpus_train_towers():
     step = tf.train.MomentumOptimizer(0.1, 0.9).minimize(
         sum(losses), colocate_gradients_with_ops=True
     )
-    with tf.Session(config=halves()) as gpus, cpu_session() as cpu:
+    with tf.Session(config=two_gpus()) as gpus, cpu_session() as cpu:
         for session in cpu, gpus:
             session.run(tf.global_variables_initializer())
             _, steps = traced(session, step, {x: data((4, 3))})

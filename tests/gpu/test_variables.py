@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from gpu_kit import assert_close, cpu_session, data, traced
+from gpu_kit import assert_close, cpu_session, data, traced, two_gpus
 
 import headrace as tf
 
@@ -137,3 +137,54 @@ def test_numerics_are_checked_there_too(monkeypatch):
         assert session.run(v * v).tolist() == [1, 0]
         with pytest.raises(tf.errors.InvalidArgumentError, match="Log"):
             session.run(tf.log(v * v))
+
+
+def test_a_fault_stops_a_loop_from_counting_on(session):
+    x, count = tf.placeholder(tf.float32, [3]), tf.Variable(0, use_resource=True)
+
+    def body(i, total):
+        with tf.control_dependencies([count.assign_add(1, read_value=False)]):
+            return i + 1, total + tf.gather(x, tf.stack([i, i + 1]))
+
+    loop = tf.while_loop(lambda i, _: i < 100, body, [0, tf.zeros([2])])
+    session.run(count.initializer)
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        session.run(loop, {x: [1, 2, 3]})
+    assert session.run(count) == 3
+
+
+def test_no_effect_follows_a_fault():
+    x, calls = tf.placeholder(tf.float32, [3]), []
+    queue = tf.FIFOQueue(1, tf.int32, [[]])
+    with tf.device("/gpu:1"):
+        elsewhere = tf.Variable([1.0, 2])
+    write = tf.Variable([0.0, 0]).assign(tf.gather(x, [0, 9]))
+    with tf.control_dependencies([write.op]):
+        effects = [
+            queue.enqueue(1),
+            queue.dequeue(),
+            tf.py_func(lambda: calls.append(1), [], []),
+            elsewhere.assign_add([1, 1]).op,
+        ]
+    with tf.Session(config=two_gpus()) as session:
+        session.run(tf.global_variables_initializer())
+        for effect in effects:
+            with pytest.raises(tf.errors.InvalidArgumentError):
+                session.run(effect, {x: [1, 2, 3]})
+        np.testing.assert_equal([*session.run([queue.size(), elsewhere]), calls], [0, [1, 2], []])
+
+
+def test_updates_by_the_cpu_and_by_the_gpu_are_all_kept(session):
+    v = tf.Variable([0.0, 0], use_resource=True)
+    session.run(v.initializer)
+
+    def add(_):
+        with tf.control_dependencies([v.assign_add([1, 1], read_value=False)]):
+            return tf.constant(0)
+
+    iterator = tf.data.Dataset.range(200).map(add).make_initializable_iterator()
+    session.run(iterator.initializer)
+    steps = [iterator.get_next(), v.assign_add([1, 1], read_value=False)]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda step: [session.run(step) for _ in range(200)], steps))
+    assert session.run(v).tolist() == [400, 400]

@@ -24,10 +24,11 @@ Kernel Copies::Bind() const {
     steps.push_back({step.source, step.output, {b_.output(0).dtype, step.from, step.to}});
   return [steps = std::move(steps), constant = constant_](KernelContext& k) {
     for (const Bound& step : steps) {
-      void* to = k.output(step.output);
-      const void* from = step.source >= 0         ? k.input(step.source)
-                         : step.source == kOutput ? to
-                                                  : constant.data();
+      void* to = step.output == kScratch ? k.scratch() : k.output(step.output);
+      const void* from = step.source >= 0           ? k.input(step.source)
+                         : step.source == kConstant ? constant.data()
+                         : step.source == kOutput   ? to
+                                                    : k.scratch();
       step.copy(from, to, k.pool());
     }
   };

@@ -15,6 +15,7 @@ class Copies {
   // Sources other than an input.
   static constexpr int kConstant = -1;  // zero, unless another scalar is given
   static constexpr int kOutput = -2;
+  static constexpr int kScratch = -3;  // which may stand for an output too
 
   struct Step {
     int source;

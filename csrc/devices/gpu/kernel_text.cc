@@ -197,7 +197,7 @@ Launch KernelText::InGroups(int64_t groups, std::string_view body) const {
   return launch;
 }
 
-std::string DescribeBadIndex(const Fault& fault) {
+std::string DescribeBadIndex(const Fault& fault, const NodeInfo& /*node*/) {
   return StrCat("indices[", fault.position, "] = ", fault.value, " is not in [0, ", fault.limit,
                 ")");
 }

@@ -131,7 +131,7 @@ class KernelText {
 };
 
 // "index[3] = 9 is not in [0, 5)", as the CPU says it.
-std::string DescribeBadIndex(const Fault& fault);
+std::string DescribeBadIndex(const Fault& fault, const NodeInfo& node);
 
 // Statements that take `index` apart into the coordinates `prefix`0, `prefix`1... of an array whose
 // sizes are the expressions `sizes`. The first size is not used.

@@ -100,24 +100,43 @@ void ClusterSession::ReachTasksForDevices(const Signature& signature, RunControl
   const std::vector<ClusterTask>& tasks = roster_->tasks();
   for (const std::string& request : requests) {
     const DeviceName name = DeviceName::Parse(request);
-    if (name.type == kCpu && name.index.value_or(0) == 0) continue;
+    if (name.type.value_or(std::string(kCpu)) == kCpu && name.index.value_or(0) == 0) continue;
     const auto task = std::ranges::find_if(
         tasks, [&](const ClusterTask& each) { return name.Task().Matches(each.name); });
     if (task != tasks.end()) roster_->Reach(static_cast<int>(task - tasks.begin()), control);
   }
 }
 
+// Nothing if one of the tasks that the run needs turns out to have a GPU, which changes the places.
+std::optional<Partitioning> ClusterSession::TryToPartition(const Signature& signature, bool partial,
+                                                           RunControl& control) {
+  const auto count_gpus = [](const std::vector<DeviceName>& names) {
+    return std::ranges::count_if(names, [](const DeviceName& name) { return name.type == kGpu; });
+  };
+  const std::vector<DeviceName> known = roster_->KnownDevices();
+  const StandIns cluster(known);
+  CompileOptions compile{.devices = cluster.devices,
+                         .soft_placement = options_.allow_soft_placement,
+                         .partial = partial};
+  std::vector<std::pair<const Node*, const Device*>> places;
+  if (options_.log_device_placement)
+    compile.on_placed = [&](const Node& node, const Device& device) {
+      places.emplace_back(&node, &device);
+    };
+  Partitioning partitioning =
+      RouteStages(CompileStages(graph(), signature, compile), roster_->tasks());
+  for (const auto& [task, stages] : partitioning.stages) roster_->Reach(task, control);
+  if (count_gpus(roster_->KnownDevices()) != count_gpus(known)) return std::nullopt;
+  const ForkGuard guard;
+  const auto lock = graph().Lock();
+  for (const auto& [node, device] : places) log_.Note(*node, *device);
+  return partitioning;
+}
+
 std::shared_ptr<ClusterPlan> ClusterSession::Compile(const Signature& signature, bool partial,
                                                      RunControl& control) {
   CheckRunnable(signature);
   ReachTasksForDevices(signature, control);
-  const StandIns cluster(roster_->KnownDevices());
-  CompileOptions compile{.devices = cluster.devices,
-                         .soft_placement = options_.allow_soft_placement,
-                         .partial = partial};
-  if (options_.log_device_placement) log_.Watch(compile);
-  Partitioning partitioning =
-      RouteStages(CompileStages(graph(), signature, compile), roster_->tasks());
   std::shared_ptr<ClusterPlan> plan;
   {
     const ForkGuard guard;
@@ -125,7 +144,9 @@ std::shared_ptr<ClusterPlan> ClusterSession::Compile(const Signature& signature,
     plan = std::make_shared<ClusterPlan>(id(), signature, roster_);
   }
   try {
-    plan->Register(std::move(partitioning), is_own_graph_, control);
+    std::optional<Partitioning> partitioning;
+    while (!partitioning) partitioning = TryToPartition(signature, partial, control);
+    plan->Register(std::move(*partitioning), is_own_graph_, control);
     CheckOpen();
   } catch (...) {
     if (closed().requested()) roster_->Close();  // once more, for the tasks that this has reached

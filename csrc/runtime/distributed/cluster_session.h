@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "runtime/abstract_session.h"
@@ -33,6 +34,8 @@ class ClusterSession final : public AbstractSession {
  private:
   std::shared_ptr<ClusterPlan> Compile(const Signature& signature, bool partial,
                                        RunControl& control);
+  std::optional<Partitioning> TryToPartition(const Signature& signature, bool partial,
+                                             RunControl& control);
   void ReachTasksForDevices(const Signature& signature, RunControl& control);
 
   const SessionOptions options_;

@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 from gpu_kit import agree, data, with_gradients
@@ -104,3 +106,79 @@ def test_one_hot_and_sequences():
         ]
 
     agree(build, data((4, 5, 3)), np.array([0, 4, 2, 3]), slack=0)
+
+
+@pytest.mark.kernels(
+    "SpaceToBatch SpaceToBatchND BatchToSpace BatchToSpaceND SpaceToDepth DepthToSpace"
+)
+def test_blocks():
+    def build(x):
+        results = [tf.space_to_depth(x, 2), tf.depth_to_space(x, 2)]
+        for margins in [[0, 0], [0, 0]], [[1, 1], [0, 2]]:
+            results += [
+                tf.raw_ops.SpaceToBatch(input=x, paddings=margins, block_size=2),
+                tf.space_to_batch_nd(x, [2, 1], margins),
+            ]
+            results += [
+                tf.raw_ops.BatchToSpace(input=x, crops=margins, block_size=2),
+                tf.batch_to_space_nd(x, [2, 1], margins),
+            ]
+        return results
+
+    agree(build, data((4, 2, 6, 4)), slack=0)
+
+
+DIAGONALS = [
+    f"{prefix}Matrix{op}"
+    for prefix in ("", "Batch")
+    for op in ("Diag", "DiagPart", "SetDiag", "BandPart")
+]
+
+
+@pytest.mark.kernels(
+    " ".join(DIAGONALS) + " Diag DiagPart MatrixDiagV2 MatrixDiagPartV2 MatrixSetDiagV2"
+)
+def test_diagonals():
+    def build(x, lines):
+        raw = tf.raw_ops
+        results = [tf.diag(lines), tf.diag_part(x[0, :, :3])]
+        for prefix in "Matrix", "BatchMatrix":
+            results += [
+                getattr(raw, prefix + "Diag")(diagonal=lines),
+                getattr(raw, prefix + "DiagPart")(input=x),
+                getattr(raw, prefix + "SetDiag")(input=x, diagonal=lines),
+                getattr(raw, prefix + "BandPart")(
+                    input=x, num_lower=np.int64(1), num_upper=np.int64(-1)
+                ),
+            ]
+        return [
+            *results,
+            raw.MatrixDiagV2(diagonal=lines, k=1, num_rows=-1, num_cols=-1, padding_value=7.0),
+            raw.MatrixDiagPartV2(input=x, k=[-1, 1], padding_value=7.0),
+            raw.MatrixSetDiagV2(input=x, diagonal=lines, k=1),
+        ]
+
+    agree(build, data((2, 3, 5)), data((2, 3)), slack=0)
+
+
+@pytest.mark.kernels(
+    "ResizeArea "
+    + " ".join(
+        f"Resize{method}{kind}"
+        for method in ("Bilinear", "Bicubic", "NearestNeighbor")
+        for kind in ("", "Grad")
+    )
+)
+def test_resizing():
+    image = tf.image
+    for size, options in (
+        ([9, 4], {}),
+        ([3, 11], {"align_corners": True}),
+        ([7, 7], {"half_pixel_centers": True}),
+    ):
+        for method in image.resize_bilinear, image.resize_bicubic, image.resize_nearest_neighbor:
+            resize = functools.partial(method, size=size, **options)
+            agree(with_gradients(resize), data((2, 5, 6, 3)))
+    for batch in 2, 0:
+        pixels = data((batch, 5, 6, 3), np.uint8, 0, 256)
+        agree(lambda x: [image.resize_area(x, [2, 4]), image.resize_bilinear(x, [8, 3])], pixels)

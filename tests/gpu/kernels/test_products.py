@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from gpu_kit import FLOATS, agree, data, with_gradients
+from gpu_kit import FLOATS, agree, assert_close, data, with_gradients
 
 import headrace as tf
 
@@ -143,3 +143,15 @@ def test_pooling_of_volumes():
             lambda x, pool=pool: pool(x, [1, 2, 3, 2, 1], [1, 1, 2, 2, 1], "SAME")
         )
         agree(build, data((2, 3, 5, 4, 3)).round())
+
+
+@pytest.mark.slow_to_build
+def test_operands_far_into_the_memory():
+    value, x = tf.placeholder(tf.float32, []), tf.placeholder(tf.float32, [103, 103])
+    ballast = tf.Variable(tf.fill([20 << 20], value))
+    config = tf.ConfigProto(device_count={"GPU": 1})
+    config.gpu_options.experimental.virtual_devices.add(memory_limit_mb=[200])
+    a = data((103, 103))
+    with tf.Session(config=config) as session:
+        session.run(ballast.initializer, {value: 0})
+        assert_close(session.run(x @ x, {x: a}), a @ a)

@@ -111,3 +111,41 @@ def test_batch_norm(layout, is_training):
 @pytest.mark.parametrize("radius", [1, 9])
 def test_response_normalization(radius):
     agree(with_gradients(lambda x: tf.nn.lrn(x, radius, 1.5, 0.3, 0.75)), data((2, 3, 3, 7)))
+
+
+@pytest.mark.kernels("Cumsum Cumprod")
+@pytest.mark.parametrize("dtype", [np.float32, np.int32])
+def test_running_totals(dtype):
+    def build(x):
+        return [
+            rule(x, axis, exclusive, reverse)
+            for rule in (tf.cumsum, tf.cumprod)
+            for axis, exclusive, reverse in [
+                (0, False, False),
+                (1, True, False),
+                (1, False, True),
+                (2, True, True),
+            ]
+        ]
+
+    for shape in (3, 37, 5), (2, 1, 1301), (2, 0, 3):
+        agree(
+            build,
+            data(shape, dtype, 0.9, 1.1) if dtype is np.float32 else data(shape, dtype, -9, 9),
+        )
+
+
+@pytest.mark.kernels("CheckNumerics")
+def test_check_numerics(session):
+    for size in 1301, 0:
+        agree(lambda x: tf.check_numerics(x, "x"), data((size,)), slack=0)
+    x = tf.placeholder(tf.float32, [2])
+    for values, kinds in (
+        ([1, np.inf], "Inf"),
+        ([np.nan, 1], "NaN"),
+        ([-np.inf, np.nan], "Inf and NaN"),
+    ):
+        with pytest.raises(
+            tf.errors.InvalidArgumentError, match=f"odd : Tensor had {kinds} values"
+        ):
+            session.run(tf.check_numerics(x, "odd"), {x: values})

@@ -185,3 +185,14 @@ def test_a_loop_and_its_gradient():
         return tf.cond(row[0] > 0, lambda: grown + row, lambda: grown)
 
     agree(with_gradients(lambda x, first: tf.scan(step, x, first)), data((6, 5)), data((5,)))
+
+
+@pytest.mark.kernels("UnsortedSegmentProd UnsortedSegmentMax UnsortedSegmentMin")
+def test_other_rules_of_segments():
+    rules = [tf.unsorted_segment_prod, tf.unsorted_segment_max, tf.unsorted_segment_min]
+    agree(
+        lambda x, ids: [rule(x, ids, 6) for rule in rules],
+        data((9, 3)),
+        data((9,), np.int32, -1, 4),
+        slack=0,
+    )

@@ -406,3 +406,14 @@ def test_the_servers_config_is_the_default_for_its_sessions():
         value = tf.placeholder_with_default(1, ()) + 1
     with Cluster(tf.ConfigProto(allow_soft_placement=True), worker=1) as cluster:
         assert tf.Session(cluster.remote_target()).run(value) == 2
+
+
+def test_a_task_on_which_nothing_runs_is_not_waited_for():
+    with Cluster(ps=1, worker=1, absent=[("ps", 0)]) as cluster:
+        with tf.device(PS_0):
+            nothing = tf.no_op()
+        x = tf.placeholder(tf.float32, [])
+        with tf.control_dependencies([nothing]):
+            y = x + 1
+        with tf.Session(cluster.target()) as session:
+            assert session.run(y, {x: 2}, tf.RunOptions(timeout_in_ms=20_000)) == 3

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "devices/cpu/images/resampling.h"
+#include "devices/common/resampling.h"
 #include "devices/cpu/loops.h"
 #include "devices/cpu/rows.h"
 #include "devices/cpu/stages.h"
@@ -21,15 +21,6 @@ template <typename T>
 auto Vector(T* data, int64_t count) {
   using Array = Eigen::Array<std::remove_const_t<T>, Eigen::Dynamic, 1>;
   return Eigen::Map<std::conditional_t<std::is_const_v<T>, const Array, Array>>(data, count);
-}
-
-// The grid along an axis of the images, from the op's input to its output or the other way.
-PixelGrid GridOf(const BindContext& b, int axis, bool is_gradient = false) {
-  const int64_t input = b.input_shape(0).dim(axis);
-  const int64_t output = b.output_shape(0).dim(axis);
-  const AttrValue* half = b.node().attrs.Find("half_pixel_centers");
-  return {is_gradient ? output : input, is_gradient ? input : output,
-          b.attr("align_corners").AsBool(), half != nullptr && half->AsBool()};
 }
 
 // A kernel that converts its input to `dtype`, runs `stage`, and converts the result.

@@ -22,7 +22,12 @@ class Geometry {
       size("x_size", axis.input);
       size("y_size", axis.output);
       size("taps", axis.taps);
-      size("stride", axis.stride);
+      // The usual stride spares the input's gradient a division for each element that it loads.
+      if (axis.stride == 1) {
+        text.Define(StrCat("#define stride", i + 1, " 1"));
+      } else {
+        size("stride", axis.stride);
+      }
       size("dilation", axis.dilation);
       size("before", axis.before);
       x_pixels_ *= axis.input;

@@ -129,7 +129,7 @@ bool AreIndependent(const BindContext& b, std::span<const Copies::Step> steps) {
   int64_t unwritten = 0;
   for (int i = 0; i < b.num_outputs(); ++i) unwritten += b.output_shape(i).num_elements();
   for (const Copies::Step& step : steps) {
-    if (step.source == Copies::kOutput) return false;
+    if (step.source == Copies::kOutput || step.source == Copies::kScratch) return false;
     unwritten -= Shape(step.to.sizes).num_elements();
   }
   return unwritten == 0;
@@ -143,10 +143,12 @@ Kernel BindCopies(const BindContext& b, std::span<const Copies::Step> steps,
   std::vector<Launch> launches;
   std::vector<Part> waiting;
   for (const Copies::Step& step : steps) {
-    const Place to = Place::Output(b, step.output);
-    const Place from = step.source >= 0                 ? Place::Input(b, step.source)
-                       : step.source == Copies::kOutput ? to
-                                                        : Place::Passed(to.dtype);
+    const Place scratch = {Place::Kind::kScratch, b.output(0).dtype};
+    const Place to = step.output == Copies::kScratch ? scratch : Place::Output(b, step.output);
+    const Place from = step.source >= 0                   ? Place::Input(b, step.source)
+                       : step.source == Copies::kConstant ? Place::Passed(to.dtype)
+                       : step.source == Copies::kOutput   ? to
+                                                          : scratch;
     const Part part = {AsBits(from),
                        AsBits(to),
                        step.from.offset,

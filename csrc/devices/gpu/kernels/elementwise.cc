@@ -128,7 +128,9 @@ class Fusion {
       body_ += StrCat(" const T ", name++, " = ", parameter, ';');
     }
     if (formula.divides) {
-      const auto describe = [](const Fault&) -> std::string { return "Integer division by zero"; };
+      const auto describe = [](const Fault&, const NodeInfo&) -> std::string {
+        return "Integer division by zero";
+      };
       body_ +=
           StrCat(" if (b == 0) { v", number, " = 0; ", text_.Report({node, describe}), " } else");
     }

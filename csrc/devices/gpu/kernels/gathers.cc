@@ -66,7 +66,7 @@ Kernel BindReverseSequence(BindContext& b) {
       .Size("time_stride", shape.Slice(time_axis + 1).num_elements());
   text.Size("batch", shape.dim(batch_axis))
       .Size("batch_stride", shape.Slice(batch_axis + 1).num_elements());
-  const auto describe = [](const Fault& fault) {
+  const auto describe = [](const Fault& fault, const NodeInfo& /*node*/) {
     return StrCat("seq_lengths[", fault.position, "] = ", fault.value, " is not in [0, ",
                   fault.limit, "]");
   };
@@ -96,8 +96,9 @@ y[i] = hot == i / inner % depth ? on[0] : off[0];)");
 
 void AddKernels(KernelRegistry& kernels) {
   for (const char* op : {"Gather", "GatherV2", "ResourceGather"})
-    kernels.Add(op, kGpuTypes, BindGather);
-  for (const char* op : {"GatherNd", "ResourceGatherNd"}) kernels.Add(op, kGpuTypes, BindGatherNd);
+    kernels.Add(op, {.dtypes = kGpuTypes, .bind = BindGather, .site = Site::kWithTable});
+  for (const char* op : {"GatherNd", "ResourceGatherNd"})
+    kernels.Add(op, {.dtypes = kGpuTypes, .bind = BindGatherNd, .site = Site::kWithTable});
   kernels.Add("ReverseSequence", kGpuTypes, BindReverseSequence);
   kernels.Add("OneHot", kGpuTypes, BindOneHot);
 }

@@ -16,45 +16,56 @@ constexpr int64_t kEnoughGroups = 256;
 constexpr int64_t kShallowestPart = 256;
 
 // A group takes a tile of the result, and each thread 4x4 elements of that. They bring a slice of
-// each operand into shared memory, from which every element is then used 64 times. Loads are
-// clamped and not skipped, so that a compiler can work out a row's coordinates ahead of the loop.
+// each operand into shared memory, from which every element is then used 64 times, and read four at
+// once. The next slice is on its way to registers meanwhile. Loads are clamped and not skipped, so
+// that a compiler can work out a row's coordinates ahead of the loop.
 constexpr const char* kInTiles = R"(
-SHARED T a_tile[DEPTH][SIDE + 1], b_tile[DEPTH][SIDE + 1];
+SHARED T a_tile[DEPTH][SIDE + 4] ALIGNED, b_tile[DEPTH][SIDE + 4] ALIGNED;
 const Index across = (columns + SIDE - 1) / SIDE, down = (rows + SIDE - 1) / SIDE;
 const Index left = GROUP % across * SIDE, top = GROUP / across % down * SIDE;
 const Index batch = GROUP / across / down % count, part = GROUP / across / down / count;
-const Index end = min((part + 1) * span, depth);
-const int x_lane = THREAD % 16, y_lane = THREAD / 16;
-T sums[4][4];
+const Index begin = part * span, end = min(begin + span, depth);
+const int x_lane = THREAD % 16 * 4, y_lane = THREAD / 16 * 4;
+T sums[4][4], a_next[TURNS], b_next[TURNS];
 UNROLL for (int m = 0; m < 4; ++m) UNROLL for (int n = 0; n < 4; ++n) sums[m][n] = 0;
-for (Index start = part * span; start < end; start += DEPTH) {
-  UNROLL for (int turn = 0; turn < SIDE * DEPTH / GROUP_SIZE; ++turn) {
-    const int slot = turn * GROUP_SIZE + THREAD;
+for (Index start = begin; start < end + DEPTH; start += DEPTH) {
+  UNROLL for (int turn = 0; turn < TURNS; ++turn) {
     T value;
     {
-      const int d = a_in_depth ? slot % DEPTH : slot / SIDE, r = a_in_depth ? slot / DEPTH : slot % SIDE;
-      const Index row = min(top + r, rows - 1), k = min(start + d, end - 1);
+      const Index row = min(top + ALONG(A_IN_DEPTH), rows - 1), k = min(start + DOWN(A_IN_DEPTH), end - 1);
       LOAD_A
-      a_tile[d][r] = start + d < end ? value : 0;
+      a_next[turn] = start + DOWN(A_IN_DEPTH) < end ? value : 0;
     }
     {
-      const int d = b_in_depth ? slot % DEPTH : slot / SIDE, c = b_in_depth ? slot / DEPTH : slot % SIDE;
-      const Index column = min(left + c, columns - 1), k = min(start + d, end - 1);
+      const Index column = min(left + ALONG(B_IN_DEPTH), columns - 1), k = min(start + DOWN(B_IN_DEPTH), end - 1);
       LOAD_B
-      b_tile[d][c] = start + d < end ? value : 0;
+      b_next[turn] = start + DOWN(B_IN_DEPTH) < end ? value : 0;
+    }
+  }
+  if (start > begin) {
+    UNROLL for (int d = 0; d < DEPTH; ++d) {
+      UNROLL for (int m = 0; m < 4; ++m) UNROLL for (int n = 0; n < 4; ++n)
+        sums[m][n] = fma(a_tile[d][y_lane + m], b_tile[d][x_lane + n], sums[m][n]);
     }
   }
   BARRIER;
-  UNROLL for (int d = 0; d < DEPTH; ++d) {
-    UNROLL for (int m = 0; m < 4; ++m) UNROLL for (int n = 0; n < 4; ++n)
-      sums[m][n] = fma(a_tile[d][y_lane + 16 * m], b_tile[d][x_lane + 16 * n], sums[m][n]);
+  UNROLL for (int turn = 0; turn < TURNS; ++turn) {
+    a_tile[DOWN(A_IN_DEPTH)][ALONG(A_IN_DEPTH)] = a_next[turn];
+    b_tile[DOWN(B_IN_DEPTH)][ALONG(B_IN_DEPTH)] = b_next[turn];
   }
   BARRIER;
 }
 UNROLL for (int m = 0; m < 4; ++m) UNROLL for (int n = 0; n < 4; ++n) {
-  const Index row = top + y_lane + 16 * m, column = left + x_lane + 16 * n;
+  const Index row = top + y_lane + m, column = left + x_lane + n;
   if (row < rows && column < columns) STORE(sums[m][n]);
 })";
+
+// Which element of a slice a thread loads in each turn: its neighbours' lie beside it in memory.
+constexpr const char* kTurns = R"(
+#define ALIGNED __attribute__((aligned(16)))
+#define TURNS (SIDE * DEPTH / GROUP_SIZE)
+#define DOWN(in_depth) (in_depth ? THREAD % DEPTH : THREAD / SIDE + turn * (GROUP_SIZE / SIDE))
+#define ALONG(in_depth) (in_depth ? THREAD / DEPTH + turn * (GROUP_SIZE / DEPTH) : THREAD % SIDE))";
 
 // A thread for each element of the result.
 constexpr const char* kOneByOne = R"(
@@ -78,7 +89,7 @@ std::string Macro(std::string_view name, std::string statements) {
 }  // namespace
 
 Kernel ImplicitProduct::Bind(BindContext& b, KernelText text) const {
-  const bool is_tiled = std::min(rows, columns) >= kNarrowestTiled;
+  const bool is_tiled = std::min(rows, columns) >= kNarrowestTiled && depth > 0;
   const int64_t results = count * rows * columns;
   const int64_t groups = is_tiled
                              ? count * CeilDivide(rows, kTileSide) * CeilDivide(columns, kTileSide)
@@ -98,7 +109,8 @@ Kernel ImplicitProduct::Bind(BindContext& b, KernelText text) const {
   Kernel multiply;
   if (is_tiled) {
     text.Define(StrCat("#define SIDE ", kTileSide, "\n#define DEPTH ", kTileDepth));
-    text.Size("a_in_depth", a_runs_in_depth).Size("b_in_depth", b_runs_in_depth);
+    text.Define(kTurns).Define(
+        StrCat("#define A_IN_DEPTH ", a_runs_in_depth, "\n#define B_IN_DEPTH ", b_runs_in_depth));
     multiply = text.InGroups(parts * groups, kInTiles);
   } else {
     multiply = text.ForEach(parts * results, kOneByOne);

@@ -1,6 +1,5 @@
 // MatMul and its batched forms: by cuBLAS or CLBlast, or else by a kernel of our own.
 #include <algorithm>
-#include <limits>
 
 #include "devices/gpu/kernels/implicit_product.h"
 #include "devices/kernel_registry.h"
@@ -12,6 +11,9 @@ namespace {
 // In multiply-adds. A smaller product is over in the time that a launch takes, and a library takes
 // far longer to start than a small program runs.
 constexpr int64_t kLeastForLibrary = int64_t{1} << 20;
+
+// In elements of an operand. Libraries count those in 32 bits.
+constexpr int64_t kMostForLibrary = (int64_t{1} << 31) - (int64_t{1} << 25);
 
 // The axes of the batch, with the steps of `a` as `from_step` and those of `b` as `to_step`.
 std::vector<CopyAxis> BatchAxes(const BindContext& b) {
@@ -41,8 +43,9 @@ Product ProductOf(const BindContext& b) {
 bool SuitsLibrary(const Product& p) {
   const double work =
       static_cast<double>(p.count * p.rows * p.columns) * static_cast<double>(p.depth);
-  return work >= kLeastForLibrary &&
-         std::max({p.count, p.rows, p.columns, p.depth}) <= std::numeric_limits<int32_t>::max();
+  const int64_t largest =
+      p.count * std::max({p.rows * p.depth, p.depth * p.columns, p.rows * p.columns});
+  return work >= kLeastForLibrary && largest <= kMostForLibrary;
 }
 
 Kernel BindOwnKernel(BindContext& b, const Product& p, std::vector<CopyAxis> axes) {

@@ -1,4 +1,4 @@
-// Sum and its kin, and the positions of extremes.
+// Sum and its kin, their running forms, and the positions of extremes.
 #include "devices/gpu/kernels/teams.h"
 #include "devices/kernel_registry.h"
 
@@ -79,6 +79,69 @@ if (own != best) position = length;
 if (team < teams && lane == 0) y[team] = position;)"));
 }
 
+// Each member of a team has a stretch of a line, and starts from the totals of those before it.
+template <Rule kRule>
+Kernel BindScan(BindContext& b) {
+  const auto& [dtype, shape] = b.input(0);
+  const int axis = CanonicalAxis(b.input_value(1).ToInts()[0], shape.rank());
+  const int64_t inner = shape.Slice(axis + 1).num_elements();
+  const Teams teams(shape.num_elements() / shape.dim(axis), shape.dim(axis), inner == 1);
+  KernelText text(b, dtype);
+  teams.DeclareIn(text);
+  text.Define(RuleText(kRule, dtype))
+      .Input("x", 0)
+      .Output("y")
+      .Size("length", shape.dim(axis))
+      .Size("inner", inner);
+  text.Size("exclusive", b.attr("exclusive").AsBool()).Size("reverse", b.attr("reverse").AsBool());
+  text.Define(
+      "#define AT ((team / inner * length + (reverse ? length - 1 - j : j)) * inner + team % "
+      "inner)");
+  text.Define("#define TAKE(value) { const T a = total, b = value; total = COMBINED; }");
+  return text.InGroups(teams.groups(), StrCat(R"(
+SHARED T totals[GROUP_SIZE];
+const Index group = GROUP;)",
+                                              kFindTeam, R"(
+const Index stretch = (length + lanes - 1) / lanes, first = lane * stretch;
+const Index end = team < teams ? min(first + stretch, length) : 0;
+T total = IDENTITY;
+for (Index j = first; j < end; ++j) TAKE(x[AT])
+totals[THREAD] = total;
+BARRIER;
+total = IDENTITY;
+for (int back = lane; back > 0; --back) TAKE(totals[THREAD - back * lane_step])
+for (Index j = first; j < end; ++j) {
+  const T before = total;
+  TAKE(x[AT])
+  y[AT] = exclusive ? before : total;
+})"));
+}
+
+// `value` counts the infinities in its low half, and the NaNs in its high one.
+std::string DescribeNumerics(const Fault& fault, const NodeInfo& node) {
+  const bool has_nan = fault.value >> 32 != 0;
+  const bool has_inf = static_cast<uint32_t>(fault.value) != 0;
+  return StrCat(node.attr("message").AsString(), " : Tensor had ",
+                !has_nan   ? "Inf"
+                : !has_inf ? "NaN"
+                           : "Inf and NaN",
+                " values");
+}
+
+Kernel BindCheckNumerics(BindContext& b) {
+  const auto& [dtype, shape] = b.input(0);
+  const Place found = Place::Scratch(b, DType::kInt64, 1);
+  const Reduction count = {.shape = {shape.num_elements()},
+                           .is_reduced = {1},
+                           .element = "x[at] != x[at] ? (i64)1 << 32 : fabs(x[at]) == INF"};
+  KernelText copy(b, dtype);
+  copy.Input("x", 0).Output("y").Reads("found", found);
+  const std::string report = copy.Report({b.shared_node(), DescribeNumerics}, "0", "found[0]");
+  return InTurn(
+      {count.Bind(b, KernelText(b, DType::kInt64).Input("x", 0), found),
+       copy.ForEach(shape.num_elements(), "y[i] = x[i];\nif (i == 0 && found[0] != 0) " + report)});
+}
+
 void AddKernels(KernelRegistry& kernels) {
   kernels.Add("Sum", kGpuNumberTypes, BindReduction<Rule::kSum>);
   kernels.Add("Mean", kGpuNumberTypes, BindMean);
@@ -90,6 +153,9 @@ void AddKernels(KernelRegistry& kernels) {
   kernels.Add("All", kIndexTypes, BindReduction<Rule::kMin>);
   kernels.Add("BiasAddGrad", kGpuNumberTypes, BindBiasAddGrad);
   kernels.Add("L2Loss", kGpuFloatTypes, BindL2Loss);
+  kernels.Add("Cumsum", kGpuNumberTypes, BindScan<Rule::kSum>);
+  kernels.Add("Cumprod", kGpuNumberTypes, BindScan<Rule::kProduct>);
+  kernels.Add("CheckNumerics", kGpuFloatTypes, BindCheckNumerics);
   kernels.Add("ArgMax", kGpuNumberTypes, BindSearch</*kLargest=*/true>);
   kernels.Add("ArgMin", kGpuNumberTypes, BindSearch</*kLargest=*/false>);
 }

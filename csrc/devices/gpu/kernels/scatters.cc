@@ -1,5 +1,6 @@
 // Kernels that write rows at indices which are themselves data, into a new tensor or a variable.
 #include <algorithm>
+#include <limits>
 
 #include "devices/gpu/kernels/row_updates.h"
 #include "devices/kernel_registry.h"
@@ -42,20 +43,33 @@ RowUpdates::Indices Tuples(const BindContext& b, int input) {
   return {input, b.input_shape(input).Slice(0, -1).num_elements(), b.input_shape(input).dim(-1)};
 }
 
-Kernel SumIntoZeros(BindContext& b, const RowUpdates::Indices& indices, int updates) {
-  return [rows = Combining(b, indices, updates, Place::Output(b), "a + b"), result = b.output(0),
-          memory = b.memory()](KernelContext& k) {
-    memory->Clear(k.output(0), result.bytes());
+// Fills the output with `start`, and combines the updates with that.
+Kernel CombineAnew(BindContext& b, const RowUpdates::Indices& indices, int updates,
+                   std::string_view rule, double start) {
+  const TensorType& result = b.output(0);
+  const Launch fill = KernelText(b, result.dtype)
+                          .Output("y")
+                          .Number("start", result.dtype, start)
+                          .ForEach(result.shape.num_elements(), "y[i] = start;");
+  return [=, rows = Combining(b, indices, updates, Place::Output(b), rule)](KernelContext& k) {
+    fill(k);
     rows.Run(k, result.shape);
   };
 }
 
-Kernel BindSegmentSum(BindContext& b) {
-  return SumIntoZeros(
-      b, {.input = 1, .count = b.input_shape(1).num_elements(), .skips_negative = true}, 0);
+// The extreme of no rows is the nearest finite number to an infinity.
+Kernel BindSegments(BindContext& b) {
+  const std::string& op = b.node().op->name();
+  const RowUpdates::Indices ids = {
+      .input = 1, .count = b.input_shape(1).num_elements(), .skips_negative = true};
+  if (op.ends_with("Sum")) return CombineAnew(b, ids, 0, "a + b", 0);
+  if (op.ends_with("Prod")) return CombineAnew(b, ids, 0, "a * b", 1);
+  const double largest = b.output(0).dtype == DType::kFloat32 ? std::numeric_limits<float>::max()
+                                                              : std::numeric_limits<double>::max();
+  return CombineAnew(b, ids, 0, RuleOf(b.node()), op.ends_with("Max") ? -largest : largest);
 }
 
-Kernel BindScatterNd(BindContext& b) { return SumIntoZeros(b, Tuples(b, 0), 1); }
+Kernel BindScatterNd(BindContext& b) { return CombineAnew(b, Tuples(b, 0), 1, "a + b", 0); }
 
 Kernel BindTensorScatter(BindContext& b) {
   return [rows = Combining(b, Tuples(b, 1), 2, Place::Output(b), RuleOf(b.node())),
@@ -87,7 +101,8 @@ Kernel BindScatter(BindContext& b) {
 }
 
 void AddKernels(KernelRegistry& kernels) {
-  kernels.Add("UnsortedSegmentSum", kGpuFloatTypes, BindSegmentSum);
+  for (const char* rule : {"Sum", "Prod", "Max", "Min"})
+    kernels.Add(StrCat("UnsortedSegment", rule), kGpuFloatTypes, BindSegments);
   kernels.Add("ScatterNd", kGpuFloatTypes, BindScatterNd);
   for (const Combiner& combiner : kCombiners) {
     if (combiner.has_tuple_form)

@@ -64,7 +64,7 @@ ACROSS_TEAM(shares, loss, a + b);
 if (team < teams && lane == 0) losses[team] = loss;)");
 }
 
-std::string DescribeBadLabel(const Fault& fault) {
+std::string DescribeBadLabel(const Fault& fault, const NodeInfo& /*node*/) {
   return StrCat("Received a label value of ", fault.value, " for row ", fault.position,
                 ", which is outside the valid range of [0, ", fault.limit, ")");
 }

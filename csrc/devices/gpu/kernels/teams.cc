@@ -65,6 +65,17 @@ struct AxisSet {
   int64_t count = 1;
 };
 
+}  // namespace
+
+std::string_view Extreme(DType dtype, bool lowest) {
+  switch (dtype) {
+    case DType::kBool: return lowest ? "0" : "1";
+    case DType::kInt32: return lowest ? "(int)(1u << 31)" : "(int)(~0u >> 1)";
+    case DType::kInt64: return lowest ? "(i64)((u64)1 << 63)" : "(i64)(~(u64)0 >> 1)";
+    default: return lowest ? "-INF" : "INF";
+  }
+}
+
 // A maximum or a minimum passes over NaN, as on the CPU.
 std::string RuleText(Reduction::Rule rule, DType dtype) {
   const bool is_float = kGpuFloatTypes.contains(dtype);
@@ -76,17 +87,6 @@ std::string RuleText(Reduction::Rule rule, DType dtype) {
     case Reduction::Rule::kProduct: return define("1", is_float ? "a * b" : "(T)((u64)a * (u64)b)");
     case Reduction::Rule::kMax: return define(Extreme(dtype, true), "a < b ? b : a");
     default: return define(Extreme(dtype, false), "b < a ? b : a");
-  }
-}
-
-}  // namespace
-
-std::string_view Extreme(DType dtype, bool lowest) {
-  switch (dtype) {
-    case DType::kBool: return lowest ? "0" : "1";
-    case DType::kInt32: return lowest ? "(int)(1u << 31)" : "(int)(~0u >> 1)";
-    case DType::kInt64: return lowest ? "(i64)((u64)1 << 63)" : "(i64)(~(u64)0 >> 1)";
-    default: return lowest ? "-INF" : "INF";
   }
 }
 

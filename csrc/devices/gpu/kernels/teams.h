@@ -49,6 +49,8 @@ struct Reduction {
   Kernel Bind(BindContext& b, KernelText text, Place result) const;
 };
 
+// Defines IDENTITY, and COMBINED, which is the rule in `a` and `b`.
+std::string RuleText(Reduction::Rule rule, DType dtype);
 // The value that any other outdoes.
 std::string_view Extreme(DType dtype, bool lowest);
 

@@ -18,6 +18,7 @@ using Object = void*;  // a platform, device, context, queue, buffer, program, k
   F(Object, clCreateContext, const intptr_t*, unsigned, const Object*, void*, void*, int*)      \
   F(Object, clCreateCommandQueue, Object, Object, uint64_t, int*)                               \
   F(Object, clCreateBuffer, Object, uint64_t, size_t, void*, int*)                              \
+  F(Object, clCreateSubBuffer, Object, uint64_t, unsigned, const void*, int*)                   \
   F(int, clReleaseMemObject, Object)                                                            \
   F(int, clEnqueueWriteBuffer, Object, Object, unsigned, size_t, size_t, const void*, unsigned, \
     const Object*, Object*)                                                                     \
@@ -72,6 +73,7 @@ using Object = void*;  // a platform, device, context, queue, buffer, program, k
   F(kRoundsDivision, 128, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) \
   F(kContextPlatform, 0x1084, CL_CONTEXT_PLATFORM)             \
   F(kReadWrite, 1, CL_MEM_READ_WRITE)                          \
+  F(kRegion, 0x1220, CL_BUFFER_CREATE_TYPE_REGION)             \
   F(kBinarySizes, 0x1165, CL_PROGRAM_BINARY_SIZES)             \
   F(kBinaries, 0x1166, CL_PROGRAM_BINARIES)                    \
   F(kBuildLog, 0x1183, CL_PROGRAM_BUILD_LOG)                   \

@@ -174,7 +174,15 @@ class OpenClDriver final : public Driver {
   std::string blas() const override { return clblast_ != nullptr ? "CLBlast" : ""; }
 
   void Multiply(const Product& product, const void* a, const void* b, void* c) override {
-    const std::array places = {buffers_.Find(a), buffers_.Find(b), buffers_.Find(c)};
+    const auto bytes = [&](int64_t matrix, int64_t step) {
+      return (matrix + (product.count - 1) * step) * SizeOf(product.dtype);
+    };
+    const int64_t results = product.rows * product.columns;
+    std::vector<Owned> parts;
+    const std::array places = {
+        Near(a, bytes(product.rows * product.depth, product.a_step), parts),
+        Near(b, bytes(product.depth * product.columns, product.b_step), parts),
+        Near(c, bytes(results, results), parts)};
     Check(product.dtype == DType::kFloat32
               ? Gemm<float>(clblast_->CLBlastSgemm, clblast_->CLBlastSgemmStridedBatched, product,
                             places)
@@ -189,8 +197,7 @@ class OpenClDriver final : public Driver {
   Function Build(const std::string& source, std::string& binary) override {
     const char* text = source.c_str();
     int status = 0;
-    const Program program =
-        Own(api_.clCreateProgramWithSource(context_, 1, &text, nullptr, &status));
+    const Owned program = Own(api_.clCreateProgramWithSource(context_, 1, &text, nullptr, &status));
     Check(status, "taking a kernel's source");
     Function function = Finalize(program);
     if (function == nullptr) {
@@ -209,18 +216,32 @@ class OpenClDriver final : public Driver {
     const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
     const size_t size = binary.size();
     int status = 0;
-    const Program program =
+    const Owned program =
         Own(api_.clCreateProgramWithBinary(context_, 1, &device_, &size, &bytes, nullptr, &status));
     return status == kSuccess ? Finalize(program) : nullptr;
   }
 
  private:
-  using Program = std::unique_ptr<void, int (*)(Object)>;
+  using Owned = std::unique_ptr<void, int (*)(Object)>;
 
-  Program Own(Object program) const { return {program, api_.clReleaseProgram}; }
+  // CLBlast's offsets have 32 bits. So an operand far into its buffer gets a part of that as a
+  // buffer of its own, which is added to `parts`.
+  Buffers::Place Near(const void* address, size_t bytes, std::vector<Owned>& parts) const {
+    constexpr size_t kFar = size_t{64} << 20;
+    const auto [buffer, offset] = buffers_.Find(address);
+    if (offset < kFar) return {buffer, offset};
+    const std::array<size_t, 2> region = {offset / kFar * kFar, offset % kFar + bytes};
+    int status = 0;
+    parts.emplace_back(api_.clCreateSubBuffer(buffer, kReadWrite, kRegion, region.data(), &status),
+                       api_.clReleaseMemObject);
+    Check(status, "taking a part of a buffer");
+    return {parts.back().get(), offset % kFar};
+  }
+
+  Owned Own(Object program) const { return {program, api_.clReleaseProgram}; }
 
   // Null if the program does not build. The kernel keeps it alive.
-  Function Finalize(const Program& program) const {
+  Function Finalize(const Owned& program) const {
     int status =
         api_.clBuildProgram(program.get(), 1, &device_, options_.c_str(), nullptr, nullptr);
     return status == kSuccess ? api_.clCreateKernel(program.get(), kEntryPoint, &status) : nullptr;

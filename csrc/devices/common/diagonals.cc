@@ -5,6 +5,7 @@
 
 #include "devices/common/copies.h"
 #include "devices/cpu/rows.h"
+#include "devices/gpu/kernel_text.h"
 #include "devices/kernel_registry.h"
 
 namespace headrace {
@@ -82,6 +83,13 @@ Kernel BindMatrixBandPart(BindContext& b) {
   const int64_t columns = shape.dim(-1);
   const int64_t below = BandWidth(b, 1, "num_lower", rows);
   const int64_t above = BandWidth(b, 2, "num_upper", columns);
+  if (b.memory() != nullptr) {
+    gpu::KernelText text(b, b.output(0).dtype);
+    text.Input("x", 0).Output("y").Size("rows", rows).Size("columns", columns);
+    return text.Size("below", below).Size("above", above).ForEach(shape.num_elements(), R"(
+const Index diagonal = i % columns - i / columns % rows;
+y[i] = diagonal >= -below && diagonal <= above ? x[i] : 0;)");
+  }
   const int64_t all_rows = shape.num_elements() / columns;
   const Rows lines(b.input(0).dtype, columns);
   const auto size = static_cast<int64_t>(SizeOf(lines.dtype()));
@@ -98,21 +106,24 @@ Kernel BindMatrixBandPart(BindContext& b) {
   };
 }
 
-void AddKernels(KernelRegistry& kernels) {
-  kernels.Add("Diag", kPlainTypes, BindDiag);
-  kernels.Add("DiagPart", kPlainTypes, BindDiagPart);
+void AddKernels(KernelRegistry& kernels, DTypeSet dtypes) {
+  kernels.Add("Diag", dtypes, BindDiag);
+  kernels.Add("DiagPart", dtypes, BindDiagPart);
   for (const std::string prefix : {"", "Batch"}) {
-    kernels.Add(prefix + "MatrixDiag", kPlainTypes, BindMatrixDiag);
-    kernels.Add(prefix + "MatrixDiagPart", kPlainTypes, BindMatrixDiagPart);
-    kernels.Add(prefix + "MatrixSetDiag", kPlainTypes, BindMatrixSetDiag);
-    kernels.Add(prefix + "MatrixBandPart", kPlainTypes, BindMatrixBandPart);
+    kernels.Add(prefix + "MatrixDiag", dtypes, BindMatrixDiag);
+    kernels.Add(prefix + "MatrixDiagPart", dtypes, BindMatrixDiagPart);
+    kernels.Add(prefix + "MatrixSetDiag", dtypes, BindMatrixSetDiag);
+    kernels.Add(prefix + "MatrixBandPart", dtypes, BindMatrixBandPart);
   }
-  kernels.Add("MatrixDiagV2", kPlainTypes, BindMatrixDiag);
-  kernels.Add("MatrixDiagPartV2", kPlainTypes, BindMatrixDiagPart);
-  kernels.Add("MatrixSetDiagV2", kPlainTypes, BindMatrixSetDiag);
+  kernels.Add("MatrixDiagV2", dtypes, BindMatrixDiag);
+  kernels.Add("MatrixDiagPartV2", dtypes, BindMatrixDiagPart);
+  kernels.Add("MatrixSetDiagV2", dtypes, BindMatrixSetDiag);
 }
 
-const KernelFamily kFamily(kCpu, AddKernels);
+const KernelFamily kCpuFamily(kCpu,
+                              [](KernelRegistry& kernels) { AddKernels(kernels, kPlainTypes); });
+const KernelFamily kGpuFamily(kGpu,
+                              [](KernelRegistry& kernels) { AddKernels(kernels, kGpuTypes); });
 
 }  // namespace
 }  // namespace headrace

@@ -1,4 +1,4 @@
-#include "devices/cpu/images/resampling.h"
+#include "devices/common/resampling.h"
 
 #include <algorithm>
 #include <array>
@@ -52,6 +52,14 @@ PixelGrid::Between PixelGrid::Neighbors(int64_t i) const {
 int64_t PixelGrid::Nearest(int64_t i) const {
   const float x = (static_cast<float>(i) + (half_pixel_centers_ ? 0.5F : 0)) * scale_;
   return Clamp(Floor(align_corners_ ? std::round(x) : x));
+}
+
+PixelGrid GridOf(const BindContext& b, int axis, bool is_gradient) {
+  const int64_t input = b.input_shape(0).dim(axis);
+  const int64_t output = b.output_shape(0).dim(axis);
+  const AttrValue* half = b.node().attrs.Find("half_pixel_centers");
+  return {is_gradient ? output : input, is_gradient ? input : output,
+          b.attr("align_corners").AsBool(), half != nullptr && half->AsBool()};
 }
 
 Resampling Resampling::Nearest(const PixelGrid& grid) {

@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "devices/kernel.h"
+
 namespace headrace {
 
 // Where the new pixels lie among the old. Models depend on the float32 rounding here.
@@ -39,6 +41,9 @@ class PixelGrid {
   bool half_pixel_centers_;
   float scale_;
 };
+
+// The grid along an axis of the images, from the op's input to its output or the other way.
+PixelGrid GridOf(const BindContext& b, int axis, bool is_gradient = false);
 
 class Resampling {
  public:

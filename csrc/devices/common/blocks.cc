@@ -1,20 +1,12 @@
-// Blocks and patches of images, each as one strided copy of the padded input.
+// Moving blocks of images between their space, their batch and their depth.
 #include <array>
-#include <utility>
 
 #include "devices/common/copies.h"
-#include "devices/cpu/images/images.h"
+#include "devices/kernel_registry.h"
+#include "ops/sliding_window.h"
 
 namespace headrace {
 namespace {
-
-Kernel ReadPadded(BindContext& b, PaddedCopy pad, const Window& from) {
-  b.ReserveScratch(pad.bytes());
-  return [pad = std::move(pad),
-          copy = StridedCopy(b.output(0).dtype, from, Window::Of(from.sizes))](KernelContext& k) {
-    copy(pad(k.input(0), k.scratch(), k.pool()), k.output(0), k.pool());
-  };
-}
 
 // The blocks' sizes, and the margins before and after each axis of the images.
 struct Blocking {
@@ -28,6 +20,20 @@ struct Blocking {
       before[i + 1] = margins[2 * i];
       after[i + 1] = margins[2 * i + 1];
     }
+  }
+
+  Dims WithMargins(const Shape& images) const {
+    Dims grown = images.dims();
+    for (int i = 0; i < images.rank(); ++i)
+      grown[i] = AddDims(grown[i], AddDims(before[i], after[i]));
+    return grown;
+  }
+
+  // The images among their margins.
+  Window Interior(const Shape& images) const {
+    Window window = Window::Of(WithMargins(images));
+    for (int i = 0; i < images.rank(); ++i) window = window.Sliced(i, before[i], images.dim(i));
+    return window;
   }
 
   // The elements of whole images, by their place in the block and then as in the batched form.
@@ -50,25 +56,29 @@ struct Blocking {
 
 Kernel BindSpaceToBatch(BindContext& b) {
   const Blocking blocking(b);
-  const PaddedCopy pad(b.input(0).dtype, b.input_shape(0).dims(), blocking.before, blocking.after);
-  return ReadPadded(b, pad, blocking.Batched(pad.padded()));
+  const Shape& shape = b.input_shape(0);
+  const Dims padded = blocking.WithMargins(shape);
+  const Window batched = blocking.Batched(Window::Of(padded));
+  if (padded == shape.dims()) return Copies(b).Read(0, batched).Bind();
+  b.ReserveScratch(b.output(0).bytes());
+  return Copies(b)
+      .Add(Copies::kConstant, {}, Window::Of(padded), Copies::kScratch)
+      .Add(0, Window::Of(shape), blocking.Interior(shape), Copies::kScratch)
+      .Read(Copies::kScratch, batched)
+      .Bind();
 }
 
 Kernel BindBatchToSpace(BindContext& b) {
   const Blocking blocking(b);
-  const auto& [dtype, shape] = b.output(0);
-  Dims uncropped = shape.dims();
-  for (int i = 0; i < shape.rank(); ++i) uncropped[i] += blocking.before[i] + blocking.after[i];
-  Window kept = Window::Of(uncropped);
-  const Window batched = blocking.Batched(kept);
+  const Shape& shape = b.output_shape(0);
+  const Dims uncropped = blocking.WithMargins(shape);
+  const Window batched = blocking.Batched(Window::Of(uncropped));
   if (uncropped == shape.dims()) return Copies(b).Add(0, Window::Of(batched.sizes), batched).Bind();
-  for (int i = 0; i < shape.rank(); ++i) kept = kept.Sliced(i, blocking.before[i], shape.dim(i));
   b.ReserveScratch(b.input(0).bytes());
-  return [interleave = StridedCopy(dtype, Window::Of(batched.sizes), batched),
-          crop = StridedCopy(dtype, kept, Window::Of(shape))](KernelContext& k) {
-    interleave(k.input(0), k.scratch(), k.pool());
-    crop(k.scratch(), k.output(0), k.pool());
-  };
+  return Copies(b)
+      .Add(0, Window::Of(batched.sizes), batched, Copies::kScratch)
+      .Read(Copies::kScratch, blocking.Interior(shape))
+      .Bind();
 }
 
 // The elements of the spacious form in the order of the deep one.
@@ -98,31 +108,21 @@ Kernel BindDepthToSpace(BindContext& b) {
   return Copies(b).Add(0, Window::Of(to.sizes), to).Bind();
 }
 
-Kernel BindPatches(BindContext& b) {
-  const SlidingWindow window =
-      ListedWindow(b.node(), b.input_shape(0), Dims(b.attr("ksizes").AsInts()),
-                   Dims(b.attr("strides").AsInts()));
-  if (!window.is_spatial) throw Unimplemented("Patches extend over space alone");
-  const PaddedCopy pad = PadForWindow(b.input(0).dtype, window);
-  Window patches = WindowOrigins(window, pad.padded());
-  const Window taps = WindowTaps(window, pad.padded(), window.channels);
-  patches.sizes.append(taps.sizes);
-  patches.strides.append(taps.strides);
-  return ReadPadded(b, pad, patches);
-}
-
-void AddKernels(KernelRegistry& kernels) {
+void AddKernels(KernelRegistry& kernels, DTypeSet plain, DTypeSet all) {
   for (const char* op : {"SpaceToBatch", "SpaceToBatchND"})
-    kernels.Add(op, kPlainTypes, BindSpaceToBatch);
+    kernels.Add(op, plain, BindSpaceToBatch);
   for (const char* op : {"BatchToSpace", "BatchToSpaceND"})
-    kernels.Add(op, kPlainTypes, BindBatchToSpace);
-  kernels.Add("SpaceToDepth", kAllTypes, BindSpaceToDepth);
-  kernels.Add("DepthToSpace", kAllTypes, BindDepthToSpace);
-  kernels.Add("ExtractImagePatches", kRealTypes, BindPatches);
-  kernels.Add("ExtractVolumePatches", kRealTypes, BindPatches);
+    kernels.Add(op, plain, BindBatchToSpace);
+  kernels.Add("SpaceToDepth", all, BindSpaceToDepth);
+  kernels.Add("DepthToSpace", all, BindDepthToSpace);
 }
 
-const KernelFamily kFamily(kCpu, AddKernels);
+const KernelFamily kCpuFamily(kCpu, [](KernelRegistry& kernels) {
+  AddKernels(kernels, kPlainTypes, kAllTypes);
+});
+const KernelFamily kGpuFamily(kGpu, [](KernelRegistry& kernels) {
+  AddKernels(kernels, kGpuTypes, kGpuTypes);
+});
 
 }  // namespace
 }  // namespace headrace
