@@ -73,6 +73,7 @@ using Object = void*;  // a platform, device, context, queue, buffer, program, k
   F(kRoundsDivision, 128, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) \
   F(kContextPlatform, 0x1084, CL_CONTEXT_PLATFORM)             \
   F(kReadWrite, 1, CL_MEM_READ_WRITE)                          \
+  F(kInHostMemory, 16, CL_MEM_ALLOC_HOST_PTR)                  \
   F(kRegion, 0x1220, CL_BUFFER_CREATE_TYPE_REGION)             \
   F(kBinarySizes, 0x1165, CL_PROGRAM_BINARY_SIZES)             \
   F(kBinaries, 0x1166, CL_PROGRAM_BINARIES)                    \

@@ -90,6 +90,9 @@ class OpenClDriver final : public Driver {
     Check(status, "making a queue");
     if ((AskForNumber(api_.clGetDeviceInfo, device, kFloat32Features) & kRoundsDivision) != 0)
       options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
+    // PoCL otherwise puts off allocating, and aborts if it then cannot.
+    if (AskForNumber(api_.clGetDeviceInfo, device, kDeviceType) == kCpuDeviceType)
+      buffer_flags_ |= kInHostMemory;
     toolchain_ = StrCat(AskForText(api_.clGetPlatformInfo, platform, kPlatformName), ' ',
                         AskForText(api_.clGetDeviceInfo, device, kDriverVersion), " for ",
                         AskForText(api_.clGetDeviceInfo, device, kDeviceName), ' ', options_);
@@ -98,7 +101,7 @@ class OpenClDriver final : public Driver {
   void* Allocate(size_t bytes) override {
     if (bytes > Buffers::kLargest) return nullptr;
     int status = 0;
-    Object buffer = api_.clCreateBuffer(context_, kReadWrite, bytes, nullptr, &status);
+    Object buffer = api_.clCreateBuffer(context_, buffer_flags_, bytes, nullptr, &status);
     for (const int64_t full :
          {kAllocationFailed, kOutOfResources, kOutOfHostMemory, kInvalidBufferSize}) {
       if (status == full) return nullptr;
@@ -273,6 +276,7 @@ class OpenClDriver final : public Driver {
   Object context_ = nullptr;
   Object queue_ = nullptr;
   std::string options_ = "-w -cl-denorms-are-zero";  // as on the CPU
+  uint64_t buffer_flags_ = kReadWrite;
   std::string toolchain_;
   Buffers buffers_;
   std::vector<std::shared_ptr<void>> staging_;
