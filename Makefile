@@ -114,6 +114,7 @@ check-gpu: package $(VENV)/.lint $(BUILD)/cuda/.ready
 	  LD_LIBRARY_PATH=$(abspath $(BUILD))/release/cuda_emulator $(python) -m pytest tests/gpu
 	bash tests/gpu/check_oclgrind.sh $(python) tests/gpu/kernels -m 'not slow_to_build'
 	HEADRACE_GPU=opencl-any $(python) tests/conformance/run.py $(gpu_areas)
+	HEADRACE_GPU=opencl-any $(python) -m pytest tests/python/ops tests/python/test_loop_gradients.py
 
 $(BUILD)/cuda/.ready: $(VENV)/.ready
 	$(pip_install) --upgrade --target $(@D) --group cuda-check
@@ -153,7 +154,8 @@ check-asan: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
 	  ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:$(failing_malloc) \
 	  $(sanitized) $(python) -S -m pytest --capture=sys tests/python/ops tests/python/kernels \
 	  $(patsubst %,tests/python/test_%.py,$(engine_heavy)) \
-	  tests/python/cluster/test_cluster_programs.py tests/python/cluster/test_cluster_sessions.py
+	  tests/python/cluster/test_cluster_programs.py tests/python/cluster/test_cluster_sessions.py \
+	  tests/gpu/kernels tests/gpu/test_placement.py tests/gpu/test_variables.py -m 'not slow_to_build'
 
 check-tsan: $(VENV)/.ready $(if $(CONDA),$(deps)/.ready)
 	$(cmake) -B $(BUILD)/tsan -DHEADRACE_SANITIZE=thread

@@ -50,7 +50,7 @@ static_assert(!kIsCalledAlike<int(unsigned*, int), decltype(cuDeviceTotalMem_v2)
 #define CHECK_FUNCTION(result, name, ...) \
   static_assert(kIsCalledAlike<result(__VA_ARGS__), decltype(name)>, #name);
 #define CHECK_CONSTANT(name, value, theirs) \
-  static_assert(name == static_cast<int64_t>(theirs), #theirs);
+  static_assert((name) == static_cast<int64_t>(theirs), #theirs);
 
 namespace check_cuda {
 using namespace headrace::gpu::cuda;

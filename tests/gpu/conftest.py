@@ -1,4 +1,4 @@
-"""HEADRACE_TEST_GPU gives these tests their HEADRACE_GPU. Without it they take any OpenCL device."""
+"""HEADRACE_TEST_GPU gives these tests their HEADRACE_GPU. By default it is opencl-any."""
 
 import functools
 import os
@@ -10,6 +10,12 @@ import pytest
 import headrace as tf
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
+SKIPPED = "The GPU's tests were skipped: they need an OpenCL device, such as PoCL's"
+
+
+def pytest_terminal_summary(terminalreporter):
+    if any(SKIPPED in report.longrepr[2] for report in terminalreporter.stats.get("skipped", [])):
+        terminalreporter.write_line(SKIPPED)
 
 
 @functools.cache
@@ -24,7 +30,7 @@ def on_gpu(request, monkeypatch):
     if not has_gpu():
         if "HEADRACE_TEST_GPU" in os.environ:
             pytest.fail(f"{gpu_kit.DRIVER} has no device that works: see `headrace devices`")
-        pytest.skip("the GPU's tests need an OpenCL device, such as PoCL's")
+        pytest.skip(SKIPPED)
     gpu_kit.ran_on_gpu.clear()
     with tf.Graph().as_default():
         yield

@@ -66,7 +66,7 @@ def assert_close(got, expected, slack=1):
 def agree(build, *arrays, slack=1, runs=1, shapes=None):
     """Feed `arrays` to `build(*placeholders)`, which is placed on GPU:0 with no soft placement.
 
-    Its results, and the variables after each run, must be those of the CPU. Returns the last results.
+    Its results, which are returned, and the variables after each run must be those of the CPU.
     """
     with tf.Graph().as_default():
         tf.set_random_seed(1)

@@ -148,7 +148,7 @@ def test_full_memory_is_an_error_that_passes(allow_growth):
     total = tf.reduce_sum(x * v[0])
     with tf.Session(config=tf.ConfigProto(gpu_options=options)) as session:
         session.run(v.initializer)
-        with pytest.raises(tf.errors.ResourceExhaustedError, match="OOM when allocating .* GPU"):
+        with pytest.raises(tf.errors.ResourceExhaustedError, match=r"OOM when allocating .* GPU"):
             session.run(total, {x: np.ones(3 << 20)})
         # Together these need far more than there is.
         for size in range(100_000, 1_500_000, 100_000):

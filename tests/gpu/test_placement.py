@@ -11,6 +11,7 @@ from gpu_kit import agree, assert_close, cpu_session, data, traced, two_gpus
 import headrace as tf
 
 ROOT = Path(__file__).parents[2]
+WORKLOADS = runpy.run_path(ROOT / "benchmarks/workloads.py")["WORKLOADS"]
 
 
 def devices_of(session, fetches, feed=None):
@@ -210,12 +211,9 @@ def test_a_small_cnn_trains_there(capfd):
     assert {devices[name] for name in names} == {"GPU:0"}
 
 
-@pytest.mark.parametrize(
-    "name",
-    "fit_plane softmax_train mlp_train pinn_train embedding_train lstm_train cnn_train transformer_train".split(),
-)
+@pytest.mark.parametrize("name", [name for name in WORKLOADS if WORKLOADS[name](0.05).optimizer])
 def test_only_feeds_and_fetches_cross_in_a_training_step(name, monkeypatch):
-    work = runpy.run_path(ROOT / "benchmarks/workloads.py")["WORKLOADS"][name](0.1)
+    work = WORKLOADS[name](0.1)
     make_step = runpy.run_path(ROOT / "benchmarks/engines.py")["session_engine"]
     steps = []
 

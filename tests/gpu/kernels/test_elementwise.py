@@ -4,9 +4,9 @@ from gpu_kit import FLOATS, agree, data
 
 import headrace as tf
 
-UNARY = """Neg Abs Square Reciprocal Inv Floor Ceil Round Rint Sqrt Rsqrt Exp Expm1 Log Log1p Sin Cos
-Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh Erf Erfc Lgamma IsNan IsInf IsFinite Tanh Sigmoid Relu
-Relu6 LeakyRelu Elu Selu Softplus Softsign Sign"""
+UNARY = """Neg Abs Square Reciprocal Inv Floor Ceil Round Rint Sqrt Rsqrt Exp Expm1 Log Log1p Sin
+Cos Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh Erf Erfc Lgamma IsNan IsInf IsFinite Tanh Sigmoid
+Relu Relu6 LeakyRelu Elu Selu Softplus Softsign Sign"""
 COMPARISONS = "Maximum Minimum Equal NotEqual Less LessEqual Greater GreaterEqual"
 BINARY = f"""Add AddV2 Sub Mul Div RealDiv DivNoNan MulNoNan Xdivy FloorDiv Mod TruncateMod
 FloorMod Pow SquaredDifference Atan2 ReciprocalGrad InvGrad SqrtGrad RsqrtGrad TanhGrad SigmoidGrad

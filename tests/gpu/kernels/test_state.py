@@ -5,7 +5,7 @@ from gpu_kit import FLOATS, agree, data, with_gradients
 import headrace as tf
 from headrace import _core
 
-RULES = "Momentum Adagrad AdagradV2 RMSProp CenteredRMSProp Adadelta".split()
+RULES = ["Momentum", "Adagrad", "AdagradV2", "RMSProp", "CenteredRMSProp", "Adadelta"]
 APPLY = [
     f"{kind}{form}{rule}"
     for kind in ("", "Resource")
@@ -15,7 +15,7 @@ APPLY = [
 SCATTERS = [
     f"{kind}Scatter{rule}"
     for kind in ("", "Resource")
-    for rule in "Update Add Sub Mul Div Min Max NdUpdate NdAdd NdSub".split()
+    for rule in ["Update", "Add", "Sub", "Mul", "Div", "Min", "Max", "NdUpdate", "NdAdd", "NdSub"]
 ]
 
 
@@ -153,11 +153,9 @@ def test_normal_samples(dtype):
 
 
 @pytest.mark.kernels(
-    " ".join(
-        f"TensorArray{verb}V3"
-        for verb in ["", *"Write Read Scatter Gather Split Concat Grad Size Close".split()]
-    )
-    + " TensorArrayGradWithShape"
+    """TensorArrayV3 TensorArrayWriteV3 TensorArrayReadV3 TensorArrayScatterV3 TensorArrayGatherV3
+    TensorArraySplitV3 TensorArrayConcatV3 TensorArrayGradV3 TensorArraySizeV3 TensorArrayCloseV3
+    TensorArrayGradWithShape"""
 )
 def test_tensor_arrays():
     def array(size, **options):

@@ -51,7 +51,7 @@ struct Axes {
 };
 
 // A float that an integer cannot hold becomes the lowest one, as on the CPU.
-std::string CastOf(DType from, DType to, bool truncates) {
+std::string_view CastOf(DType from, DType to, bool truncates) {
   if (to == DType::kBool) return "a != 0";
   if (truncates && from == DType::kFloat64 && to == DType::kFloat32)
     return "TO_FLOAT_TOWARD_ZERO(a)";

@@ -124,7 +124,7 @@ Kernel Reduction::Bind(BindContext& b, KernelText text, Place result) const {
               parts > 1 ? 1 : static_cast<double>(last_divisor));
   const std::string first = kept.Locate(text, "first", "team");
   const std::string further = reduced.Locate(text, "further", "j");
-  const Launch launch = text.InGroups(
+  Launch launch = text.InGroups(
       parts * teams.groups(),
       StrCat(R"(
 SHARED T pool[GROUP_SIZE];

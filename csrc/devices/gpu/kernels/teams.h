@@ -31,7 +31,8 @@ class Teams {
 // It takes the number of the group from `group`.
 inline constexpr const char* kFindTeam = R"(
 const int lane = THREAD / lane_step % lanes;
-const Index team = group * (GROUP_SIZE / lanes) + THREAD / (lane_step * lanes) * lane_step + THREAD % lane_step;
+const int own_team = THREAD / (lane_step * lanes) * lane_step + THREAD % lane_step;
+const Index team = group * (GROUP_SIZE / lanes) + own_team;
 )";
 
 // A reduction over any axes of an array, in one launch, or in two if the results are few.

@@ -118,7 +118,7 @@ class OpenClDriver final : public Driver {
   }
 
   void Upload(void* to, const void* from, size_t bytes) override {
-    const auto [buffer, offset] = buffers_.Find(to);
+    auto [buffer, offset] = buffers_.Find(to);
     Check(api_.clEnqueueWriteBuffer(queue_, buffer, /*blocks=*/0, offset, bytes, from, 0, nullptr,
                                     nullptr),
           "an upload");
@@ -133,7 +133,7 @@ class OpenClDriver final : public Driver {
   }
 
   void Clear(void* to, size_t bytes) override {
-    const auto [buffer, offset] = buffers_.Find(to);
+    auto [buffer, offset] = buffers_.Find(to);
     const uint32_t zero = 0;
     const size_t width = (offset | bytes) % sizeof zero == 0 ? sizeof zero : 1;
     Check(
@@ -166,7 +166,7 @@ class OpenClDriver final : public Driver {
   }
 
   void Download(void* to, const void* from, size_t bytes) override {
-    const auto [buffer, offset] = buffers_.Find(from);
+    auto [buffer, offset] = buffers_.Find(from);
     Check(api_.clEnqueueReadBuffer(queue_, buffer, /*blocks=*/1, offset, bytes, to, 0, nullptr,
                                    nullptr),
           "a download");
@@ -231,7 +231,7 @@ class OpenClDriver final : public Driver {
   // buffer of its own, which is added to `parts`.
   Buffers::Place Near(const void* address, size_t bytes, std::vector<Owned>& parts) const {
     constexpr size_t kFar = size_t{64} << 20;
-    const auto [buffer, offset] = buffers_.Find(address);
+    auto [buffer, offset] = buffers_.Find(address);
     if (offset < kFar) return {buffer, offset};
     const std::array<size_t, 2> region = {offset / kFar * kFar, offset % kFar + bytes};
     int status = 0;
