@@ -7,5 +7,5 @@ set(folder ${PROJECT_BINARY_DIR}/cuda_emulator)
 set_target_properties(cuda_emulator PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder})
 foreach(name libcuda.so.1 libnvrtc.so.13 libcublas.so.13)
   add_custom_command(TARGET cuda_emulator POST_BUILD
-                     COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda_emulator.so ${folder}/${name})
+    COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda_emulator.so ${folder}/${name})
 endforeach()

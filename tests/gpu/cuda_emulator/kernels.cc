@@ -33,10 +33,12 @@ struct { unsigned x; } threadIdx, blockIdx;
 void (*__syncthreads)();
 template <typename T> T min(T a, T b) { return b < a ? b : a; }
 template <typename T> T max(T a, T b) { return a < b ? b : a; }
-int atomicCAS(int* at, int expected, int value) { return __sync_val_compare_and_swap(at, expected, value); }
+int atomicCAS(int* at, int old, int value) { return __sync_val_compare_and_swap(at, old, value); }
 unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long)a * b >> 32; }
 float __int_as_float(int bits) { return __builtin_bit_cast(float, bits); }
-float __double2float_rz(double x) { return fabs((float)x) > fabs(x) ? nextafterf((float)x, 0) : (float)x; }
+float __double2float_rz(double x) {
+  return fabs((float)x) > fabs(x) ? nextafterf((float)x, 0) : (float)x;
+}
 )";
 
 constexpr const char* kAfter = R"(

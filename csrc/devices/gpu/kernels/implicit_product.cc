@@ -32,12 +32,14 @@ for (Index start = begin; start < end + DEPTH; start += DEPTH) {
   UNROLL for (int turn = 0; turn < TURNS; ++turn) {
     T value;
     {
-      const Index row = min(top + ALONG(A_IN_DEPTH), rows - 1), k = min(start + DOWN(A_IN_DEPTH), end - 1);
+      const Index row = min(top + ALONG(A_IN_DEPTH), rows - 1);
+      const Index k = min(start + DOWN(A_IN_DEPTH), end - 1);
       LOAD_A
       a_next[turn] = start + DOWN(A_IN_DEPTH) < end ? value : 0;
     }
     {
-      const Index column = min(left + ALONG(B_IN_DEPTH), columns - 1), k = min(start + DOWN(B_IN_DEPTH), end - 1);
+      const Index column = min(left + ALONG(B_IN_DEPTH), columns - 1);
+      const Index k = min(start + DOWN(B_IN_DEPTH), end - 1);
       LOAD_B
       b_next[turn] = start + DOWN(B_IN_DEPTH) < end ? value : 0;
     }

@@ -117,7 +117,8 @@ KernelText ResponseText(const BindContext& b, int input) {
   for (const char* name : {"bias", "alpha", "beta"})
     text.Number(name, dtype, b.attr(name).AsFloat());
   return text.Define(R"(
-#define NEIGHBOURS(j, c) for (Index j = max(c - radius, (Index)0); j <= min(c + radius, channels - 1); ++j)
+#define NEIGHBOURS(j, c) \
+  for (Index j = max(c - radius, (Index)0); j <= min(c + radius, channels - 1); ++j)
 #define BASE(c) (squares(x + pixel, c, radius, channels) * alpha + bias)
 FUNCTION T squares(GLOBAL const T* x, Index c, Index radius, Index channels) {
   T sum = 0;

@@ -31,7 +31,8 @@ constexpr const char* kForFloat32 = R"(
 #define UNIT(j) ((T)(bits[j] & 0x7FFFFFu) / 8388608.0f)
 #define ANGLE(unit) fma(unit, 6.2831854820251465f, unit * -1.7484555314695172e-7f))";
 constexpr const char* kForFloat64 = R"(
-#define UNIT(j) ((T)(((u64)bits[2 * (j)] << 32 | bits[2 * (j) + 1]) & (~(u64)0 >> 12)) / 4503599627370496.0)
+#define UNIT(j) \
+  ((T)(((u64)bits[2 * (j)] << 32 | bits[2 * (j) + 1]) & (~(u64)0 >> 12)) / 4503599627370496.0)
 #define ANGLE(unit) (6.283185307179586 * unit))";
 
 // Standard normal values by the Box-Muller transform.
@@ -86,7 +87,8 @@ for (int filled = 0; filled < WIDTH; ++next) {
   T drawn[WIDTH];
   DRAW(next);
   normals(bits, drawn);
-  for (int j = 0; j < WIDTH; ++j) if (filled < WIDTH && fabs(drawn[j]) < 2) values[filled++] = drawn[j];
+  for (int j = 0; j < WIDTH; ++j)
+    if (filled < WIDTH && fabs(drawn[j]) < 2) values[filled++] = drawn[j];
 })"));
 }
 
@@ -98,7 +100,8 @@ Kernel BindIntegers(BindContext& b) {
                   ? "#define WORD(j) bits[j]"
                   : "#define WORD(j) ((u64)bits[2 * j + 1] << 32 | bits[2 * j])");
   const Launch launch = Sampling(b, text, R"(DRAW(i);
-UNROLL for (int j = 0; j < WIDTH; ++j) values[j] = (T)((u64)low + WORD(j) % ((u64)high - (u64)low));)");
+UNROLL for (int j = 0; j < WIDTH; ++j)
+  values[j] = (T)((u64)low + WORD(j) % ((u64)high - (u64)low));)");
   return [=, source = BitSource(b), count = b.output_shape(0).num_elements(),
           last = b.num_inputs() - 1](KernelContext& k) {
     if (count == 0) return;

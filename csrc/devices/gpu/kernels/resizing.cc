@@ -113,7 +113,8 @@ Kernel BindBilinear(BindContext& b) {
 T lines[2];
 UNROLL for (int j = 0; j < 2; ++j) {
   const T left = OLD(down[2 * row + j], across[2 * column]);
-  lines[j] = left + (OLD(down[2 * row + j], across[2 * column + 1]) - left) * across_fractions[column];
+  const T right = OLD(down[2 * row + j], across[2 * column + 1]);
+  lines[j] = left + (right - left) * across_fractions[column];
 }
 y[i] = lines[0] + (lines[1] - lines[0]) * down_fractions[row];)");
 }

@@ -27,7 +27,8 @@ for (Index j = THREAD; j < block; j += GROUP_SIZE) held[j] = keys[first + j];
 BARRIER;
 for (Index run = shortest; run <= longest; run *= 2) {
   for (Index reach = min(run, block) / 2; reach > 0; reach /= 2) {
-    for (Index pair = THREAD; pair < block / 2; pair += GROUP_SIZE) ORDER_PAIR(held, first, pair, run, reach)
+    for (Index pair = THREAD; pair < block / 2; pair += GROUP_SIZE)
+      ORDER_PAIR(held, first, pair, run, reach)
     BARRIER;
   }
 }
