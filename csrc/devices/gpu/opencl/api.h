@@ -18,7 +18,6 @@ using Object = void*;  // a platform, device, context, queue, buffer, program, k
   F(Object, clCreateContext, const intptr_t*, unsigned, const Object*, void*, void*, int*)      \
   F(Object, clCreateCommandQueue, Object, Object, uint64_t, int*)                               \
   F(Object, clCreateBuffer, Object, uint64_t, size_t, void*, int*)                              \
-  F(Object, clCreateSubBuffer, Object, uint64_t, unsigned, const void*, int*)                   \
   F(int, clReleaseMemObject, Object)                                                            \
   F(int, clEnqueueWriteBuffer, Object, Object, unsigned, size_t, size_t, const void*, unsigned, \
     const Object*, Object*)                                                                     \
@@ -74,7 +73,6 @@ using Object = void*;  // a platform, device, context, queue, buffer, program, k
   F(kContextPlatform, 0x1084, CL_CONTEXT_PLATFORM)             \
   F(kReadWrite, 1, CL_MEM_READ_WRITE)                          \
   F(kInHostMemory, 16, CL_MEM_ALLOC_HOST_PTR)                  \
-  F(kRegion, 0x1220, CL_BUFFER_CREATE_TYPE_REGION)             \
   F(kBinarySizes, 0x1165, CL_PROGRAM_BINARY_SIZES)             \
   F(kBinaries, 0x1166, CL_PROGRAM_BINARIES)                    \
   F(kBuildLog, 0x1183, CL_PROGRAM_BUILD_LOG)                   \

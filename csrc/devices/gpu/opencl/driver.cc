@@ -125,11 +125,7 @@ class OpenClDriver final : public Driver {
   }
 
   void Copy(void* to, const void* from, size_t bytes) override {
-    const Buffers::Place source = buffers_.Find(from);
-    const Buffers::Place target = buffers_.Find(to);
-    Check(api_.clEnqueueCopyBuffer(queue_, source.buffer, target.buffer, source.offset,
-                                   target.offset, bytes, 0, nullptr, nullptr),
-          "a copy");
+    CopyBetween(buffers_.Find(to), buffers_.Find(from), bytes);
   }
 
   void Clear(void* to, size_t bytes) override {
@@ -192,6 +188,8 @@ class OpenClDriver final : public Driver {
               : Gemm<double>(clblast_->CLBlastDgemm, clblast_->CLBlastDgemmStridedBatched, product,
                              places),
           "CLBlast");
+    if (const Buffers::Place result = buffers_.Find(c); result.buffer != places[2].buffer)
+      CopyBetween(result, places[2], bytes(results, results));
   }
 
   std::string Prelude() const override { return kPrelude; }
@@ -227,18 +225,24 @@ class OpenClDriver final : public Driver {
  private:
   using Owned = std::unique_ptr<void, int (*)(Object)>;
 
-  // CLBlast's offsets have 32 bits. So an operand far into its buffer gets a part of that as a
-  // buffer of its own, which is added to `parts`.
+  // CLBlast's offsets have 32 bits. So an operand far into its buffer is copied to one of its own,
+  // which is added to `parts`. Writing through sub-buffers that overlap would be undefined.
   Buffers::Place Near(const void* address, size_t bytes, std::vector<Owned>& parts) const {
     constexpr size_t kFar = size_t{64} << 20;
-    auto [buffer, offset] = buffers_.Find(address);
-    if (offset < kFar) return {buffer, offset};
-    const std::array<size_t, 2> region = {offset / kFar * kFar, offset % kFar + bytes};
+    const Buffers::Place place = buffers_.Find(address);
+    if (place.offset < kFar) return place;
     int status = 0;
-    parts.emplace_back(api_.clCreateSubBuffer(buffer, kReadWrite, kRegion, region.data(), &status),
+    parts.emplace_back(api_.clCreateBuffer(context_, buffer_flags_, bytes, nullptr, &status),
                        api_.clReleaseMemObject);
-    Check(status, "taking a part of a buffer");
-    return {parts.back().get(), offset % kFar};
+    Check(status, "allocating for a product");
+    CopyBetween({parts.back().get(), 0}, place, bytes);
+    return {parts.back().get(), 0};
+  }
+
+  void CopyBetween(Buffers::Place to, Buffers::Place from, size_t bytes) const {
+    Check(api_.clEnqueueCopyBuffer(queue_, from.buffer, to.buffer, from.offset, to.offset, bytes, 0,
+                                   nullptr, nullptr),
+          "a copy");
   }
 
   Owned Own(Object program) const { return {program, api_.clReleaseProgram}; }
