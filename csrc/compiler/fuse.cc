@@ -14,12 +14,16 @@ namespace {
 
 // Bounds the tiles that a group keeps in cache.
 constexpr size_t kMostMembers = 64;
-// Bounds the arguments of a GPU's kernel, for which OpenCL promises room for 64.
-constexpr size_t kMostGpuOperands = 48;
 constexpr int kAfterAll = std::numeric_limits<int>::max();
 
 const Shape& ResultShape(const Program& program, const Instruction& instruction) {
   return program.values[instruction.outputs[0]].facts.shape;
+}
+
+// A GPU's kernel takes a float attribute as an argument too.
+size_t CountOperands(const Instruction& instruction) {
+  return instruction.inputs.size() +
+         std::ranges::count(instruction.node->op->attrs(), AttrKind::kFloat, &AttrDef::kind);
 }
 
 class Fuser {
@@ -65,9 +69,9 @@ class Fuser {
     const Instruction& last = program_.code[place];
     if (last.device != instruction.device) return false;
     if (last.device->memory() != nullptr) {
-      size_t operands = instruction.inputs.size();
-      for (const int member : members_[place]) operands += program_.code[member].inputs.size();
-      if (operands > kMostGpuOperands) return false;
+      size_t operands = CountOperands(instruction);
+      for (const int member : members_[place]) operands += CountOperands(program_.code[member]);
+      if (operands > Accelerator::kMostOperands) return false;
     }
     return !members_[place].empty() && members_[place].size() < kMostMembers &&
            last.segment == instruction.segment && last.guard == instruction.guard &&

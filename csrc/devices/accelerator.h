@@ -14,6 +14,9 @@ namespace headrace {
 // threads.
 class Accelerator {
  public:
+  // For one kernel. OpenCL promises room for 128 arguments, of which a tensor takes two.
+  static constexpr size_t kMostOperands = 48;
+
   virtual ~Accelerator() = default;
 
   // Whether it has kernels for elements of that type.

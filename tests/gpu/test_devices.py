@@ -1,6 +1,7 @@
 """Finding GPUs, sharing out their memory, and keeping their kernels."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -118,6 +119,19 @@ def test_kernels_are_kept_on_disk_and_mended(tmp_path):
     damaged.write_bytes(damaged.read_bytes()[:-9])
     assert [path for path, inode in files().items() if inode != first[path]] == [damaged]
     assert child("-c", SQUARE, HEADRACE_CACHE_DIR="/dev/null/cache").stdout == "[0. 1.]\n"
+
+
+def test_a_fused_kernel_has_no_more_arguments_than_opencl_promises(tmp_path, monkeypatch, session):
+    monkeypatch.setenv("HEADRACE_CACHE_DIR", str(tmp_path))
+    chain = [tf.placeholder(tf.float64, [3])]
+    for _ in range(60):
+        chain.append(tf.nn.leaky_relu(chain[-1], 0.5))
+    results = session.run(chain[1:], {chain[0]: [-1, 0, 1]})
+    assert results[-1].tolist() == [-(0.5**60), 0, 1]
+    sources = [path.read_bytes() for path in (tmp_path / "kernels").iterdir()]
+    lists = [re.search(rb"KERNEL void entry\((.*)\) \{", source)[1] for source in sources]
+    # A buffer is two arguments, and its declaration has a comma.
+    assert 50 < max(parameters.count(b",") + 1 for parameters in lists) <= 128
 
 
 def test_the_child_of_a_fork_is_refused_and_does_not_hang():

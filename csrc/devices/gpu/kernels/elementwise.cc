@@ -172,7 +172,7 @@ Kernel BindElementwise(BindContext& b) {
     };
   }
   // An AddN may have more operands than a kernel can take.
-  constexpr int kMostOperands = 48;
+  constexpr size_t kMostOperands = Accelerator::kMostOperands;
   std::vector<Operand> operands = OperandsOf(b);
   std::span rest(operands);
   std::vector<Kernel> launches;
