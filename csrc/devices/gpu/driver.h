@@ -24,7 +24,7 @@ struct Argument {
   bool is_address = false;
 };
 
-// c = a b, or c += a b, for `count` pairs of dense, row-major matrices.
+// c = a b, or c += a b, for `count` pairs of dense, row-major matrices that follow one another.
 struct Product {
   DType dtype = DType::kFloat32;
   int64_t rows = 0;
@@ -34,12 +34,10 @@ struct Product {
   bool transposes_b = false;
   bool adds_to_c = false;
   int64_t count = 1;
-  int64_t a_step = 0;  // in elements, from one pair to the next
-  int64_t b_step = 0;
 };
 
 // One device, and one queue of commands for it. Stream calls it from one thread at a time, but for
-// Build and Load, which may overlap the rest. A failure throws.
+// Build, Load and the const functions, which may overlap the rest. A failure throws.
 class Driver {
  public:
   using Function = void*;
@@ -63,6 +61,7 @@ class Driver {
 
   // The name of the library for Multiply, or empty if it is not installed.
   virtual std::string blas() const = 0;
+  virtual bool CanMultiply(const Product& product) const = 0;
   virtual void Multiply(const Product& product, const void* a, const void* b, void* c) = 0;
 
   // Defines the dialect that kernels are written in: see kernel_text.h.

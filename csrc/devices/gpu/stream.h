@@ -30,6 +30,7 @@ class Stream {
   void Finish();
 
   std::string blas() const { return driver_->blas(); }
+  bool CanMultiply(const Product& product) const { return driver_->CanMultiply(product); }
   void Multiply(const Product& product, const void* a, const void* b, void* c);
 
   // The kernel with that source, from memory, from the disk or else from the compiler.

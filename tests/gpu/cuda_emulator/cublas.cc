@@ -20,7 +20,7 @@ int Gemm(Object handle, int a_form, int b_form, int m, int n, int k, T alpha, co
   const bool turns_a = a_form == kTransposed;
   const bool turns_b = b_form == kTransposed;
   if (lda < std::max(turns_a ? k : m, 1) || ldb < std::max(turns_b ? n : k, 1) ||
-      ldc < std::max(m, 1))
+      ldc < std::max(m, 1) || a_step == 0 || b_step == 0 || c_step == 0)
     return kInvalidValue;
   return Enqueue(static_cast<Blas*>(handle)->stream, [=] {
     for (int64_t at = 0; at < int64_t{count} * m * n; ++at) {

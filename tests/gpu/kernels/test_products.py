@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from gpu_kit import FLOATS, agree, assert_close, data, with_gradients
+from gpu_kit import DRIVER, FLOATS, agree, assert_close, data, with_gradients
 
 import headrace as tf
 
@@ -53,6 +53,17 @@ def test_large_matrices_by_the_library(dtype):
 def test_large_batches_by_the_library():
     for batches in [(3,), (3,)], [(), (3,)]:
         products(*batches, 71, 73, 75)
+
+
+@pytest.mark.slow_to_build
+def test_a_large_matrix_times_a_batch():
+    agree(tf.matmul, data((513, 511)), data((2, 511, 515)))
+
+
+@pytest.mark.slow_to_build
+@pytest.mark.skipif(DRIVER == "cuda", reason="The emulator of cuBLAS is too slow for this size")
+def test_a_batch_of_matrices_that_need_no_padding():
+    agree(tf.matmul, data((2, 1024, 1024)), data((2, 1024, 1024), seed=1))
 
 
 @pytest.mark.kernels("_AddMatMul")
@@ -146,11 +157,12 @@ def test_pooling_of_volumes():
 
 
 @pytest.mark.slow_to_build
+@pytest.mark.skipif(DRIVER == "cuda", reason="Only CLBlast takes offsets")
 def test_operands_far_into_the_memory():
     value, x = tf.placeholder(tf.float32, []), tf.placeholder(tf.float32, [103, 103])
-    ballast = tf.Variable(tf.fill([20 << 20], value))
+    ballast = tf.Variable(tf.fill([260 << 20], value))
     config = tf.ConfigProto(device_count={"GPU": 1})
-    config.gpu_options.experimental.virtual_devices.add(memory_limit_mb=[200])
+    config.gpu_options.experimental.virtual_devices.add(memory_limit_mb=[2200])
     a = data((103, 103))
     with tf.Session(config=config) as session:
         session.run(ballast.initializer, {value: 0})

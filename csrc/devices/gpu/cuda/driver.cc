@@ -1,7 +1,9 @@
 #include "devices/gpu/driver.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <limits>
 
 #include "base/status.h"
 #include "devices/gpu/cuda/libraries.h"
@@ -101,6 +103,11 @@ class CudaDriver final : public Driver {
 
   std::string blas() const override { return cublas_ != nullptr ? "cuBLAS" : ""; }
 
+  bool CanMultiply(const Product& p) const override {
+    return cublas_ != nullptr &&
+           std::max({p.count, p.rows, p.columns, p.depth}) <= std::numeric_limits<int>::max();
+  }
+
   void Multiply(const Product& product, const void* a, const void* b, void* c) override {
     const Current current(*this);
     if (blas_handle_ == nullptr) {
@@ -158,16 +165,17 @@ class CudaDriver final : public Driver {
     return status != kSuccess ? status : api_.cuModuleGetFunction(&function, module, kEntryPoint);
   }
 
-  // cuBLAS is column-major, and so sees each matrix transposed: it is asked for c' = b' a'.
+  // cuBLAS is column-major, and so sees each matrix transposed: it is asked for c' = b' a'. Its
+  // manual forbids a stride of zero, and makes no exception for a batch of one.
   template <typename T>
   int Gemm(auto gemm, const Product& p, const void* a, const void* b, void* c) const {
     const T alpha = 1;
     const T beta = p.adds_to_c ? 1 : 0;
     return gemm(blas_handle_, p.transposes_b ? kTransposed : kAsItIs,
                 p.transposes_a ? kTransposed : kAsItIs, p.columns, p.rows, p.depth, &alpha,
-                static_cast<const T*>(b), p.transposes_b ? p.depth : p.columns, p.b_step,
-                static_cast<const T*>(a), p.transposes_a ? p.rows : p.depth, p.a_step, &beta,
-                static_cast<T*>(c), p.columns, p.rows * p.columns, p.count);
+                static_cast<const T*>(b), p.transposes_b ? p.depth : p.columns, p.depth * p.columns,
+                static_cast<const T*>(a), p.transposes_a ? p.rows : p.depth, p.rows * p.depth,
+                &beta, static_cast<T*>(c), p.columns, p.rows * p.columns, p.count);
   }
 
   static void CheckBlas(int status) {

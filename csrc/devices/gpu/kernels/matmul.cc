@@ -12,8 +12,8 @@ namespace {
 // far longer to start than a small program runs.
 constexpr int64_t kLeastForLibrary = int64_t{1} << 20;
 
-// In elements of an operand. Libraries count those in 32 bits.
-constexpr int64_t kMostForLibrary = (int64_t{1} << 31) - (int64_t{1} << 25);
+// A product of this size keeps a fast GPU busy for about as long as the next takes to launch.
+constexpr int64_t kLeastForOwnCall = int64_t{1} << 27;
 
 // The axes of the batch, with the steps of `a` as `from_step` and those of `b` as `to_step`.
 std::vector<CopyAxis> BatchAxes(const BindContext& b) {
@@ -40,12 +40,19 @@ Product ProductOf(const BindContext& b) {
           .count = shape.Slice(0, -2).num_elements()};
 }
 
-bool SuitsLibrary(const Product& p) {
-  const double work =
-      static_cast<double>(p.count * p.rows * p.columns) * static_cast<double>(p.depth);
-  const int64_t largest =
-      p.count * std::max({p.rows * p.depth, p.depth * p.columns, p.rows * p.columns});
-  return work >= kLeastForLibrary && largest <= kMostForLibrary;
+double WorkOf(const Product& p) {
+  return static_cast<double>(p.count * p.rows * p.columns) * static_cast<double>(p.depth);
+}
+
+// A call of the library for each `pair` along `axis`.
+Kernel BindCalls(Stream& stream, const Product& pair, CopyAxis axis) {
+  return [&stream, pair, axis, size = SizeOf(pair.dtype)](KernelContext& k) {
+    for (int64_t i = 0; i < axis.count; ++i) {
+      stream.Multiply(pair, k.input<char>(0) + i * axis.from_step * size,
+                      k.input<char>(1) + i * axis.to_step * size,
+                      k.output<char>(0) + i * pair.rows * pair.columns * size);
+    }
+  };
 }
 
 Kernel BindOwnKernel(BindContext& b, const Product& p, std::vector<CopyAxis> axes) {
@@ -89,15 +96,18 @@ Kernel BindMatMul(BindContext& b) {
     axes.clear();
   }
   Stream& stream = Share::Of(b).stream();
-  if (axes.size() > 1 || !SuitsLibrary(product) || stream.blas().empty())
-    return BindOwnKernel(b, product, axes);
-  if (!axes.empty()) {
-    product.a_step = axes[0].from_step;
-    product.b_step = axes[0].to_step;
+  const bool repeats_none = std::ranges::all_of(
+      axes, [](const CopyAxis& axis) { return axis.from_step != 0 && axis.to_step != 0; });
+  if (repeats_none && WorkOf(product) >= kLeastForLibrary && stream.CanMultiply(product)) {
+    return [product, &stream](KernelContext& k) {
+      stream.Multiply(product, k.input(0), k.input(1), k.output(0));
+    };
   }
-  return [product, &stream](KernelContext& k) {
-    stream.Multiply(product, k.input(0), k.input(1), k.output(0));
-  };
+  Product pair = product;
+  pair.count = 1;
+  if (axes.size() == 1 && WorkOf(pair) >= kLeastForOwnCall && stream.CanMultiply(pair))
+    return BindCalls(stream, pair, axes[0]);
+  return BindOwnKernel(b, product, axes);
 }
 
 Kernel BindAddMatMul(BindContext& b) {

@@ -43,10 +43,7 @@ using Object = void*;  // a platform, device, context, queue, buffer, program, k
 
 #define HEADRACE_CLBLAST_FUNCTIONS_FOR(F, T, letter)                                              \
   F(int, CLBlast##letter##gemm, int, int, int, size_t, size_t, size_t, T, Object, size_t, size_t, \
-    Object, size_t, size_t, T, Object, size_t, size_t, Object*, Object*)                          \
-  F(int, CLBlast##letter##gemmStridedBatched, int, int, int, size_t, size_t, size_t, T, Object,   \
-    size_t, size_t, size_t, Object, size_t, size_t, size_t, T, Object, size_t, size_t, size_t,    \
-    size_t, Object*, Object*)
+    Object, size_t, size_t, T, Object, size_t, size_t, Object*, Object*)
 #define HEADRACE_CLBLAST_FUNCTIONS(F) \
   HEADRACE_CLBLAST_FUNCTIONS_FOR(F, float, S) HEADRACE_CLBLAST_FUNCTIONS_FOR(F, double, D)
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <limits>
 
 #include "base/status.h"
 #include "base/tensor.h"
@@ -34,6 +35,9 @@ typedef ulong u64;
 #define INF INFINITY
 #define TO_FLOAT_TOWARD_ZERO convert_float_rtz
 )";
+
+// In bytes. The usual regions of a memory pool end before it.
+constexpr size_t kFarOffset = size_t{1} << 30;
 
 // Buffers have no addresses, so they are given some: a number in the high bits, and an offset in
 // the low ones. No process has memory there, so a host that reads one by mistake faults at once.
@@ -172,24 +176,29 @@ class OpenClDriver final : public Driver {
 
   std::string blas() const override { return clblast_ != nullptr ? "CLBlast" : ""; }
 
-  void Multiply(const Product& product, const void* a, const void* b, void* c) override {
-    const auto bytes = [&](int64_t matrix, int64_t step) {
-      return (matrix + (product.count - 1) * step) * SizeOf(product.dtype);
-    };
-    const int64_t results = product.rows * product.columns;
+  // CLBlast's routine for batches ignores the offsets of large matrices that need no padding. The
+  // one for a pair pads all three matrices into one buffer, and counts that in 32 bits.
+  bool CanMultiply(const Product& p) const override {
+    constexpr double kMostPadding = 128;
+    constexpr size_t kMostElements = std::numeric_limits<int>::max() - kFarOffset / sizeof(float);
+    const auto padded = [](int64_t size) { return static_cast<double>(size) + kMostPadding; };
+    const double elements =
+        (padded(p.rows) + padded(p.columns)) * padded(p.depth) + padded(p.rows) * padded(p.columns);
+    return clblast_ != nullptr && p.count == 1 && elements <= kMostElements;
+  }
+
+  void Multiply(const Product& p, const void* a, const void* b, void* c) override {
+    const size_t size = SizeOf(p.dtype);
+    const size_t result_bytes = p.rows * p.columns * size;
     std::vector<Owned> parts;
-    const std::array places = {
-        Near(a, bytes(product.rows * product.depth, product.a_step), parts),
-        Near(b, bytes(product.depth * product.columns, product.b_step), parts),
-        Near(c, bytes(results, results), parts)};
-    Check(product.dtype == DType::kFloat32
-              ? Gemm<float>(clblast_->CLBlastSgemm, clblast_->CLBlastSgemmStridedBatched, product,
-                            places)
-              : Gemm<double>(clblast_->CLBlastDgemm, clblast_->CLBlastDgemmStridedBatched, product,
-                             places),
+    const std::array places = {Near(a, p.rows * p.depth * size, parts),
+                               Near(b, p.depth * p.columns * size, parts),
+                               Near(c, result_bytes, parts)};
+    Check(p.dtype == DType::kFloat32 ? Gemm<float>(clblast_->CLBlastSgemm, p, places)
+                                     : Gemm<double>(clblast_->CLBlastDgemm, p, places),
           "CLBlast");
     if (const Buffers::Place result = buffers_.Find(c); result.buffer != places[2].buffer)
-      CopyBetween(result, places[2], bytes(results, results));
+      CopyBetween(result, places[2], result_bytes);
   }
 
   std::string Prelude() const override { return kPrelude; }
@@ -228,9 +237,8 @@ class OpenClDriver final : public Driver {
   // CLBlast's offsets have 32 bits. So an operand far into its buffer is copied to one of its own,
   // which is added to `parts`. Writing through sub-buffers that overlap would be undefined.
   Buffers::Place Near(const void* address, size_t bytes, std::vector<Owned>& parts) const {
-    constexpr size_t kFar = size_t{64} << 20;
     const Buffers::Place place = buffers_.Find(address);
-    if (place.offset < kFar) return place;
+    if (place.offset < kFarOffset) return place;
     int status = 0;
     parts.emplace_back(api_.clCreateBuffer(context_, buffer_flags_, bytes, nullptr, &status),
                        api_.clReleaseMemObject);
@@ -255,23 +263,16 @@ class OpenClDriver final : public Driver {
   }
 
   template <typename T>
-  int Gemm(auto single, auto batched, const Product& p,
-           const std::array<Buffers::Place, 3>& places) {
+  int Gemm(auto gemm, const Product& p, const std::array<Buffers::Place, 3>& places) {
     const auto& [a, b, c] = places;
     const int a_form = p.transposes_a ? kTransposed : kAsItIs;
     const int b_form = p.transposes_b ? kTransposed : kAsItIs;
     const size_t a_width = p.transposes_a ? p.rows : p.depth;
     const size_t b_width = p.transposes_b ? p.depth : p.columns;
     const T beta = p.adds_to_c ? 1 : 0;
-    if (p.count == 1) {
-      return single(kRowMajor, a_form, b_form, p.rows, p.columns, p.depth, 1, a.buffer,
-                    a.offset / sizeof(T), a_width, b.buffer, b.offset / sizeof(T), b_width, beta,
-                    c.buffer, c.offset / sizeof(T), p.columns, &queue_, nullptr);
-    }
-    return batched(kRowMajor, a_form, b_form, p.rows, p.columns, p.depth, 1, a.buffer,
-                   a.offset / sizeof(T), a_width, p.a_step, b.buffer, b.offset / sizeof(T), b_width,
-                   p.b_step, beta, c.buffer, c.offset / sizeof(T), p.columns, p.rows * p.columns,
-                   p.count, &queue_, nullptr);
+    return gemm(kRowMajor, a_form, b_form, p.rows, p.columns, p.depth, 1, a.buffer,
+                a.offset / sizeof(T), a_width, b.buffer, b.offset / sizeof(T), b_width, beta,
+                c.buffer, c.offset / sizeof(T), p.columns, &queue_, nullptr);
   }
 
   const Api& api_ = Api::Get();
