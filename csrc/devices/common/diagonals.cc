@@ -1,11 +1,8 @@
 // Kernels that read or write the diagonals of matrices.
 #include <algorithm>
-#include <cstring>
 #include <string>
 
 #include "devices/common/copies.h"
-#include "devices/cpu/rows.h"
-#include "devices/gpu/kernel_text.h"
 #include "devices/kernel_registry.h"
 
 namespace headrace {
@@ -69,43 +66,6 @@ Kernel BindMatrixSetDiag(BindContext& b) {
   return copies.Bind();
 }
 
-// How many diagonals on one side of the main one are kept. A negative count keeps all.
-int64_t BandWidth(const BindContext& b, int input, const char* name, int64_t limit) {
-  b.input_shape(input).WithRank(0);
-  const int64_t width = b.input_value(input).ToInts()[0];
-  if (width > limit) throw InvalidArgument(name, " must be at most ", limit, ", but is ", width);
-  return width < 0 ? limit : width;
-}
-
-Kernel BindMatrixBandPart(BindContext& b) {
-  const Shape shape = b.input_shape(0).WithRankAtLeast(2);
-  const int64_t rows = shape.dim(-2);
-  const int64_t columns = shape.dim(-1);
-  const int64_t below = BandWidth(b, 1, "num_lower", rows);
-  const int64_t above = BandWidth(b, 2, "num_upper", columns);
-  if (b.memory() != nullptr) {
-    gpu::KernelText text(b, b.output(0).dtype);
-    text.Input("x", 0).Output("y").Size("rows", rows).Size("columns", columns);
-    return text.Size("below", below).Size("above", above).ForEach(shape.num_elements(), R"(
-const Index diagonal = i % columns - i / columns % rows;
-y[i] = diagonal >= -below && diagonal <= above ? x[i] : 0;)");
-  }
-  const int64_t all_rows = shape.num_elements() / columns;
-  const Rows lines(b.input(0).dtype, columns);
-  const auto size = static_cast<int64_t>(SizeOf(lines.dtype()));
-  return [=](KernelContext& k) {
-    k.pool().ParallelRanges(all_rows, 4 * lines.copy_nanos(), [&](int64_t first, int64_t last) {
-      std::memset(lines.At(k.output(0), first), 0, (last - first) * columns * size);
-      for (int64_t i = first; i < last; ++i) {
-        const int64_t begin = std::clamp<int64_t>(i % rows - below, 0, columns);
-        const int64_t end = std::min(i % rows + above + 1, columns);
-        const int64_t offset = (i * columns + begin) * size;
-        std::memcpy(k.output<char>(0) + offset, k.input<char>(0) + offset, (end - begin) * size);
-      }
-    });
-  };
-}
-
 void AddKernels(KernelRegistry& kernels, DTypeSet dtypes) {
   kernels.Add("Diag", dtypes, BindDiag);
   kernels.Add("DiagPart", dtypes, BindDiagPart);
@@ -113,7 +73,6 @@ void AddKernels(KernelRegistry& kernels, DTypeSet dtypes) {
     kernels.Add(prefix + "MatrixDiag", dtypes, BindMatrixDiag);
     kernels.Add(prefix + "MatrixDiagPart", dtypes, BindMatrixDiagPart);
     kernels.Add(prefix + "MatrixSetDiag", dtypes, BindMatrixSetDiag);
-    kernels.Add(prefix + "MatrixBandPart", dtypes, BindMatrixBandPart);
   }
   kernels.Add("MatrixDiagV2", dtypes, BindMatrixDiag);
   kernels.Add("MatrixDiagPartV2", dtypes, BindMatrixDiagPart);

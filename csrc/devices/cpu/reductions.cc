@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "devices/common/reduced_axes.h"
 #include "devices/cpu/loops.h"
 #include "devices/cpu/reduction_pass.h"
 #include "devices/cpu/stages.h"
@@ -102,13 +103,6 @@ Kernel BindAxes(BindContext& b, Reduction reduction, const Dims& is_reduced, int
   return std::move(stages).Bind(b);
 }
 
-Dims NamedAxes(const BindContext& b) {
-  const int rank = b.input_shape(0).rank();
-  Dims is_reduced(rank);
-  for (const int64_t axis : b.input_value(1).ToInts()) is_reduced[CanonicalAxis(axis, rank)] = 1;
-  return is_reduced;
-}
-
 template <Reduction kReduction>
 Kernel BindReduction(BindContext& b) {
   return BindAxes(b, kReduction, NamedAxes(b));
@@ -119,12 +113,7 @@ Kernel BindMean(BindContext& b) {
                   b.input_shape(0).num_elements() / b.output_shape(0).num_elements());
 }
 
-Kernel BindBiasAddGrad(BindContext& b) {
-  const int rank = b.input_shape(0).rank();
-  Dims is_reduced(rank, 1);
-  is_reduced[b.attr("data_format").AsString() == "NCHW" ? 1 : rank - 1] = 0;
-  return BindAxes(b, Reduction::kSum, is_reduced);
-}
+Kernel BindBiasAddGrad(BindContext& b) { return BindAxes(b, Reduction::kSum, AllButChannels(b)); }
 
 Kernel BindL2Loss(BindContext& b) {
   return BindAxes(b, Reduction::kSumOfSquares, Dims(b.input_shape(0).rank(), 1), /*divisor=*/2);

@@ -1,10 +1,10 @@
 // Kernels that change some rows or slices of a variable. The updates of one row are taken in their
 // order, so that repeated indices give the same bits on every run. A bad index changes nothing.
-#include <algorithm>
 #include <bit>
 #include <utility>
 #include <vector>
 
+#include "devices/common/scatter_rules.h"
 #include "devices/cpu/row_update.h"
 #include "devices/cpu/strided_copy.h"
 #include "devices/kernel_registry.h"
@@ -79,10 +79,7 @@ class Scatter {
   void operator()(KernelContext& k) const {
     const Variable::Update target(*variable_, updates_.dtype, is_exclusive_);
     const Shape row_shape = target.shape().WithRankAtLeast(depth_).Slice(depth_);
-    if (!is_one_value_ && updates_.shape != picks_.Concat(row_shape)) {
-      throw InvalidArgument("Updates of shape ", updates_.shape, " at ", picks_,
-                            " indices do not fit a variable of shape ", target.shape());
-    }
+    if (!is_one_value_) ExpectUpdatesFit(updates_.shape, picks_, depth_, target.shape());
     std::vector<int64_t> positions = Positions(k, target.shape());
     const Rows rows(updates_.dtype, row_shape.num_elements());
     const auto apply = [&](const RowUpdate& update, const Tensor& source, int64_t step) {
@@ -125,35 +122,17 @@ class Scatter {
   RowUpdate update_;
 };
 
-struct Combiner {
-  std::string_view suffix;  // of the op's name
-  std::string_view op;
-  DTypeSet dtypes;
-  bool has_tuple_form;
-};
-
-constexpr DTypeSet kArithmetic = kRealTypes | kComplexTypes;
-constexpr Combiner kCombiners[] = {
-    {"Update", "", kAllTypes, true},       {"Add", "Add", kArithmetic, true},
-    {"Sub", "Sub", kArithmetic, true},     {"Mul", "Mul", kArithmetic, false},
-    {"Div", "Div", kArithmetic, false},    {"Min", "Minimum", kRealTypes, false},
-    {"Max", "Maximum", kRealTypes, false},
-};
-
 template <bool kByTuples>
 Kernel BindScatter(BindContext& b) {
-  const auto* combiner = std::ranges::find_if(kCombiners, [&](const Combiner& candidate) {
-    return b.node().op->name().ends_with(candidate.suffix);
-  });
-  return Scatter(b, combiner->op, kByTuples);
+  return Scatter(b, ScatterRuleOf(b.node()).op, kByTuples);
 }
 
 void AddKernels(KernelRegistry& kernels) {
-  for (const Combiner& combiner : kCombiners) {
+  for (const ScatterRule& rule : kScatterRules) {
     for (const char* prefix : {"Scatter", "ResourceScatter"}) {
-      kernels.Add(StrCat(prefix, combiner.suffix), combiner.dtypes, BindScatter<false>);
-      if (!combiner.has_tuple_form) continue;
-      kernels.Add(StrCat(prefix, "Nd", combiner.suffix), combiner.dtypes, BindScatter<true>);
+      kernels.Add(StrCat(prefix, rule.suffix), rule.dtypes, BindScatter<false>);
+      if (rule.has_tuple_form)
+        kernels.Add(StrCat(prefix, "Nd", rule.suffix), rule.dtypes, BindScatter<true>);
     }
   }
 }

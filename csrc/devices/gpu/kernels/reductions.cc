@@ -1,4 +1,5 @@
 // Sum and its kin, their running forms, and the positions of extremes.
+#include "devices/common/reduced_axes.h"
 #include "devices/gpu/kernels/teams.h"
 #include "devices/kernel_registry.h"
 
@@ -13,13 +14,6 @@ Kernel Reduce(BindContext& b, Reduction reduction) {
   return reduction.Bind(b, KernelText(b, b.output(0).dtype).Input("x", 0), Place::Output(b));
 }
 
-Dims NamedAxes(const BindContext& b) {
-  const int rank = b.input_shape(0).rank();
-  Dims is_reduced(rank);
-  for (const int64_t axis : b.input_value(1).ToInts()) is_reduced[CanonicalAxis(axis, rank)] = 1;
-  return is_reduced;
-}
-
 template <Rule kRule>
 Kernel BindReduction(BindContext& b) {
   return Reduce(b, {.rule = kRule, .is_reduced = NamedAxes(b)});
@@ -30,12 +24,7 @@ Kernel BindMean(BindContext& b) {
                     .divisor = b.input_shape(0).num_elements() / b.output_shape(0).num_elements()});
 }
 
-Kernel BindBiasAddGrad(BindContext& b) {
-  const int rank = b.input_shape(0).rank();
-  Dims is_reduced(rank, 1);
-  is_reduced[b.attr("data_format").AsString() == "NCHW" ? 1 : rank - 1] = 0;
-  return Reduce(b, {.is_reduced = is_reduced});
-}
+Kernel BindBiasAddGrad(BindContext& b) { return Reduce(b, {.is_reduced = AllButChannels(b)}); }
 
 Kernel BindL2Loss(BindContext& b) {
   return Reduce(

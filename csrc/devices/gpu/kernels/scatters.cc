@@ -1,7 +1,8 @@
 // Kernels that write rows at indices which are themselves data, into a new tensor or a variable.
-#include <algorithm>
 #include <limits>
 
+#include "devices/common/scatter_rules.h"
+#include "devices/gpu/kernels/formulas.h"
 #include "devices/gpu/kernels/row_updates.h"
 #include "devices/kernel_registry.h"
 #include "devices/variable.h"
@@ -9,23 +10,10 @@
 namespace headrace::gpu {
 namespace {
 
-struct Combiner {
-  std::string_view suffix;  // of the op's name
-  std::string_view rule;    // of the target `a` and the update `b`
-  bool has_tuple_form;
-};
-
-constexpr Combiner kCombiners[] = {
-    {"Update", "b", true},           {"Add", "a + b", true},  {"Sub", "a - b", true},
-    {"Mul", "a * b", false},         {"Div", "a / b", false}, {"Min", "b < a ? b : a", false},
-    {"Max", "a < b ? b : a", false},
-};
-
-std::string_view RuleOf(const NodeInfo& node) {
-  return std::ranges::find_if(
-             kCombiners,
-             [&](const Combiner& each) { return node.op->name().ends_with(each.suffix); })
-      ->rule;
+// An expression of the target `a` and the update `b`.
+std::string_view RuleOf(const BindContext& b, DType dtype) {
+  const std::string_view op = ScatterRuleOf(b.node()).op;
+  return op.empty() ? "b" : FindFormula(op, dtype).value;
 }
 
 RowUpdates Combining(BindContext& b, const RowUpdates::Indices& indices, int updates, Place target,
@@ -66,13 +54,14 @@ Kernel BindSegments(BindContext& b) {
   if (op.ends_with("Prod")) return CombineAnew(b, ids, 0, "a * b", 1);
   const double largest = b.output(0).dtype == DType::kFloat32 ? std::numeric_limits<float>::max()
                                                               : std::numeric_limits<double>::max();
-  return CombineAnew(b, ids, 0, RuleOf(b.node()), op.ends_with("Max") ? -largest : largest);
+  return CombineAnew(b, ids, 0, RuleOf(b, b.output(0).dtype),
+                     op.ends_with("Max") ? -largest : largest);
 }
 
 Kernel BindScatterNd(BindContext& b) { return CombineAnew(b, Tuples(b, 0), 1, "a + b", 0); }
 
 Kernel BindTensorScatter(BindContext& b) {
-  return [rows = Combining(b, Tuples(b, 1), 2, Place::Output(b), RuleOf(b.node())),
+  return [rows = Combining(b, Tuples(b, 1), 2, Place::Output(b), RuleOf(b, b.output(0).dtype)),
           result = b.output(0), memory = b.memory()](KernelContext& k) {
     memory->Copy(k.output(0), k.input(0), result.bytes());
     rows.Run(k, result.shape);
@@ -86,16 +75,13 @@ Kernel BindScatter(BindContext& b) {
       kByTuples ? Tuples(b, 1) : RowUpdates::Indices{1, picks.num_elements()};
   const TensorType& updates = b.input(2);
   const bool is_one_value = !kByTuples && updates.shape.is_scalar();
-  const RowUpdates rows =
-      Combining(b, indices, 2, Place::Passed(updates.dtype), RuleOf(b.node()), is_one_value);
+  const RowUpdates rows = Combining(b, indices, 2, Place::Passed(updates.dtype),
+                                    RuleOf(b, updates.dtype), is_one_value);
   // The variable's shape is known only when the kernel runs.
   return [=, variable = b.variable(0), memory = b.memory()](KernelContext& k) {
     const Variable::Update target(*variable, updates.dtype, /*exclusive=*/false, memory);
-    const Shape row_shape = target.shape().WithRankAtLeast(indices.depth).Slice(indices.depth);
-    if (!is_one_value && updates.shape != picks.Concat(row_shape)) {
-      throw InvalidArgument("Updates of shape ", updates.shape, " at ", picks,
-                            " indices do not fit a variable of shape ", target.shape());
-    }
+    target.shape().WithRankAtLeast(indices.depth);
+    if (!is_one_value) ExpectUpdatesFit(updates.shape, picks, indices.depth, target.shape());
     rows.Run(k, target.shape(), std::array<const void*, 1>{target.data()});
   };
 }
@@ -104,13 +90,13 @@ void AddKernels(KernelRegistry& kernels) {
   for (const char* rule : {"Sum", "Prod", "Max", "Min"})
     kernels.Add(StrCat("UnsortedSegment", rule), kGpuFloatTypes, BindSegments);
   kernels.Add("ScatterNd", kGpuFloatTypes, BindScatterNd);
-  for (const Combiner& combiner : kCombiners) {
-    if (combiner.has_tuple_form)
-      kernels.Add(StrCat("TensorScatter", combiner.suffix), kGpuFloatTypes, BindTensorScatter);
+  for (const ScatterRule& rule : kScatterRules) {
+    if (rule.has_tuple_form)
+      kernels.Add(StrCat("TensorScatter", rule.suffix), kGpuFloatTypes, BindTensorScatter);
     for (const char* prefix : {"Scatter", "ResourceScatter"}) {
-      kernels.Add(StrCat(prefix, combiner.suffix), kGpuFloatTypes, BindScatter<false>);
-      if (combiner.has_tuple_form)
-        kernels.Add(StrCat(prefix, "Nd", combiner.suffix), kGpuFloatTypes, BindScatter<true>);
+      kernels.Add(StrCat(prefix, rule.suffix), kGpuFloatTypes, BindScatter<false>);
+      if (rule.has_tuple_form)
+        kernels.Add(StrCat(prefix, "Nd", rule.suffix), kGpuFloatTypes, BindScatter<true>);
     }
   }
 }
