@@ -122,7 +122,7 @@ $(BUILD)/cuda/.ready: $(VENV)/.ready
 
 GPU_PEERS ?= $(abspath $(BUILD))/gpu-peers/bin/python
 gpu-setup: package $(BUILD)/cuda/.ready ## Download what gpu-check needs, PyTorch and JAX included
-	$(PYTHON) -m venv $(BUILD)/gpu-peers
+	$(PYTHON) -m venv --clear $(BUILD)/gpu-peers
 	$(python) -m pip --python $(BUILD)/gpu-peers/bin/python install --quiet --group gpu-peers
 
 # It needs no network. The peers must not see our copies of NVIDIA's libraries.
